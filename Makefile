@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PYTHON VENV VIDEO
+
+.PHONY: demo test install lint lock
+
+# VIDEO goes through the environment, so that no character in its name means anything to the shell.
+demo: install
+	@$(VENV)/bin/wearbuddy demo $${VIDEO:+--video "$$VIDEO"}
+
+test:
+	@tools/install.sh dev parity
+	$(VENV)/bin/pytest
+
+install:
+	@tools/install.sh demo
+
+lint:
+	@tools/install.sh dev
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+# Needs uv.
+LOCK = uv pip compile --quiet --no-header --no-annotate --upgrade pyproject.toml --python-version 3.10
+lock:
+	$(LOCK) --universal --extra dev --extra parity --output-file .ci/locked.txt
+	echo 'numpy==1.26.*' | $(LOCK) --extra dev --constraints - --output-file .ci/locked-numpy1.txt
