@@ -1,0 +1,1 @@
+"""Turns published checkpoints into bundles, without PyTorch."""

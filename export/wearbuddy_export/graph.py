@@ -1,0 +1,85 @@
+"""A small builder for ONNX graphs at opset 17, the newest that TensorRT 8.6 reads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from wearbuddy_models.arrays import Array
+from wearbuddy_models.manifest import EncoderPrecision
+
+OPSET = 17
+IR_VERSION = 8
+ONNX_RUNTIME = "com.microsoft"  # its own operators: only int8 graphs, which nothing else runs, may use them
+# Seven bits: without VNNI, x86 adds pairs of products in 16 bits, which full-range weights overflow.
+_WEIGHT_RANGE = 63
+
+
+class Graph:
+    """Values are named by strings. An array given as an input becomes a constant."""
+
+    def __init__(self, precision: EncoderPrecision) -> None:
+        self.precision = precision
+        opsets = [helper.make_opsetid("", OPSET)]
+        if precision == "int8":
+            opsets.append(helper.make_opsetid(ONNX_RUNTIME, 1))
+        self._model = helper.make_model(
+            helper.make_graph([], "encoder", [], []),
+            opset_imports=opsets,
+            ir_version=IR_VERSION,
+            producer_name="wearbuddy",
+        )
+        self._graph = self._model.graph
+
+    def input(self, name: str, element: int, shape: Sequence[int]) -> str:
+        self._graph.input.append(helper.make_tensor_value_info(name, element, shape))
+        return name
+
+    def op(self, kind: str, *inputs: str | Array | float, **attributes: Any) -> str:
+        return self._node(kind, inputs, 1, attributes)[0]
+
+    def reshape(self, value: str, *shape: int) -> str:
+        return self.op("Reshape", value, np.array(shape, np.int64))
+
+    def transpose(self, value: str, *axes: int) -> str:
+        return self.op("Transpose", value, perm=axes)
+
+    def linear(self, value: str, weight: Array, bias: Array | None = None) -> str:
+        """`weight` is [outputs, inputs], as checkpoints store it."""
+        product = (
+            self.op("MatMul", value, weight.T) if self.precision == "fp32" else self._int8_product(value, weight.T)
+        )
+        return product if bias is None else self.op("Add", product, bias)
+
+    def _int8_product(self, value: str, weight: Array) -> str:
+        """Each token is scaled by its own peak first, or one outlier token would coarsen all the others."""
+        peaks = self.op("Add", self.op("ReduceMax", self.op("Abs", value), axes=[-1]), 1e-12)
+        quantised, step, zero = self._node("DynamicQuantizeLinear", [self.op("Div", value, peaks)], 3, {})
+        scales = (np.maximum(np.abs(weight).max(axis=0), 1e-12) / _WEIGHT_RANGE).astype(np.float32)
+        weight = np.rint(weight / scales).astype(np.int8)
+        product = self.op("MatMulInteger", quantised, weight, zero, np.zeros(len(scales), np.int8))
+        product = self.op("Mul", self.op("Cast", product, to=TensorProto.FLOAT), self.op("Mul", step, scales))
+        return self.op("Mul", product, peaks)
+
+    def save(self, path: Path, value: str, name: str, shape: Sequence[int]) -> None:
+        self._graph.node.append(helper.make_node("Identity", [value], [name]))
+        self._graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
+        onnx.save(self._model, path)
+
+    def _node(
+        self, kind: str, inputs: Sequence[str | Array | float], outputs: int, attributes: dict[str, Any]
+    ) -> list[str]:
+        name = f"{kind}_{len(self._graph.node)}"
+        results = [f"{name}:{number}" for number in range(outputs)]
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        self._graph.node.append(helper.make_node(kind, names, results, name, **attributes))
+        return results
+
+    def _constant(self, value: Array | float) -> str:
+        name = f"constant_{len(self._graph.initializer)}"
+        array = value if isinstance(value, np.ndarray) else np.array(value, np.float32)
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        return name

@@ -1,0 +1,28 @@
+"""The exact files of the default models, on which every published figure was measured."""
+
+from typing import NamedTuple
+
+
+class Pin(NamedTuple):
+    revision: str
+    sha256: dict[str, str]
+
+
+PINS = {
+    "google/siglip-base-patch16-224": Pin(
+        "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+        {
+            "model.safetensors": "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
+            "config.json": "cd85b3d28829722820bcb89a2cfbb4160e55fd359249a3044da724166a8d9688",
+            "tokenizer.json": "c6e405cb7c670d56636a9402c81023a55bc6c3c53d89cf02b92f5c5005bfe920",
+        },
+    ),
+    "HuggingFaceTB/SmolVLM2-500M-Video-Instruct": Pin(
+        "4cde9d208e19519c36917aa170fffc7e381aa0ad",
+        {
+            "model.safetensors": "b9bfd456c9472c0acd5719d6e514c4b859891af205ee1a736552fd3497b8b0c3",
+            "config.json": "ea6bc1237e96247f6258de3e202e2e62b93d6f386dc47e7b36b5588bf3a15e17",
+            "tokenizer.json": "5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a",
+        },
+    ),
+}

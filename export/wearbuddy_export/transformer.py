@@ -1,0 +1,93 @@
+"""SigLIP's transformer as ONNX nodes. Its text tower, its image tower and SmolVLM's tower all use it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+
+from wearbuddy_export.checkpoint import Checkpoint
+from wearbuddy_export.graph import ONNX_RUNTIME, Graph
+from wearbuddy_models.errors import ModelError
+from wearbuddy_models.manifest import Preprocessing
+
+
+class Tower:
+    """The tensors under `prefix`. Sizes that a config leaves out have transformers' defaults, or the weights' own."""
+
+    def __init__(self, checkpoint: Checkpoint, prefix: str, config: Mapping[str, Any]) -> None:
+        self._checkpoint, self._prefix = checkpoint, prefix
+        self.length, self.width = self["embeddings.position_embedding.weight"].shape
+        self.layers = len({name.split(".layers.")[1].split(".")[0] for name in checkpoint.names(f"{prefix}.encoder.")})
+        self.heads: int = config.get("num_attention_heads", 16 if config.get("model_type") == "smolvlm_vision" else 12)
+        self.epsilon: float = config.get("layer_norm_eps", 1e-6)
+        if (activation := config.get("hidden_act", "gelu_pytorch_tanh")) != "gelu_pytorch_tanh":
+            raise ModelError(f"{checkpoint.name} uses the activation {activation}, which cannot be exported.")
+
+    def __getitem__(self, name: str) -> Any:
+        return self._checkpoint[f"{self._prefix}.{name}"]
+
+    @property
+    def patch(self) -> int:
+        return int(self["embeddings.patch_embedding.weight"].shape[-1])
+
+    @property
+    def grid(self) -> int:
+        """Patches along each side of a picture."""
+        return math.isqrt(self.length)
+
+    def embed_pixels(self, graph: Graph, preprocessing: Preprocessing) -> str:
+        size = preprocessing.size
+        pixels = graph.op("Cast", graph.input("pixels", TensorProto.UINT8, [1, size, size, 3]), to=TensorProto.FLOAT)
+        mean, std = (255 * np.array(x, np.float32).reshape(3, 1, 1) for x in (preprocessing.mean, preprocessing.std))
+        pixels = graph.op("Div", graph.op("Sub", graph.transpose(pixels, 0, 3, 1, 2), mean), std)
+        kernel, bias = self["embeddings.patch_embedding.weight"], self["embeddings.patch_embedding.bias"]
+        patches = graph.op("Conv", pixels, kernel, bias, strides=[self.patch] * 2)
+        return graph.transpose(graph.reshape(patches, 1, self.width, self.length), 0, 2, 1)
+
+    def encode(self, graph: Graph, embedded: str, final_norm: str) -> str:
+        """[1, length, width] in and out."""
+        state = graph.op("Add", embedded, self["embeddings.position_embedding.weight"])
+        for number in range(self.layers):
+            layer = f"encoder.layers.{number}"
+            attended = self._attention(graph, self.norm(graph, state, f"{layer}.layer_norm1"), f"{layer}.self_attn")
+            state = graph.op("Add", state, attended)
+            state = graph.op(
+                "Add", state, self.mlp(graph, self.norm(graph, state, f"{layer}.layer_norm2"), f"{layer}.mlp")
+            )
+        return self.norm(graph, state, final_norm)
+
+    def norm(self, graph: Graph, value: str, name: str) -> str:
+        # The native operator: written out, it overflows in FP16.
+        return graph.op("LayerNormalization", value, self[f"{name}.weight"], self[f"{name}.bias"], epsilon=self.epsilon)
+
+    def linear(self, graph: Graph, value: str, name: str) -> str:
+        return graph.linear(value, self[f"{name}.weight"], self[f"{name}.bias"])
+
+    def mlp(self, graph: Graph, value: str, name: str) -> str:
+        return self.linear(graph, _gelu(graph, self.linear(graph, value, f"{name}.fc1")), f"{name}.fc2")
+
+    def split_heads(self, graph: Graph, value: str, *axes: int) -> str:
+        return graph.transpose(graph.reshape(value, 1, self.length, self.heads, self.width // self.heads), *axes)
+
+    def _attention(self, graph: Graph, value: str, name: str) -> str:
+        if graph.precision == "int8":  # the fused operator never holds the whole matrix of scores
+            projected = [self.linear(graph, value, f"{name}.{part}_proj") for part in "qkv"]
+            mixed = graph.op("MultiHeadAttention", *projected, domain=ONNX_RUNTIME, num_heads=self.heads)
+            return self.linear(graph, mixed, f"{name}.out_proj")
+        scale = np.float32((self.width // self.heads) ** -0.5)
+        queries = graph.linear(value, self[f"{name}.q_proj.weight"] * scale, self[f"{name}.q_proj.bias"] * scale)
+        queries = self.split_heads(graph, queries, 0, 2, 1, 3)
+        keys = self.split_heads(graph, self.linear(graph, value, f"{name}.k_proj"), 0, 2, 3, 1)
+        values = self.split_heads(graph, self.linear(graph, value, f"{name}.v_proj"), 0, 2, 1, 3)
+        mixed = graph.op("MatMul", graph.op("Softmax", graph.op("MatMul", queries, keys), axis=-1), values)
+        mixed = graph.reshape(graph.transpose(mixed, 0, 2, 1, 3), 1, self.length, self.width)
+        return self.linear(graph, mixed, f"{name}.out_proj")
+
+
+def _gelu(graph: Graph, x: str) -> str:
+    """The tanh form, in the order of operations that ONNX Runtime recognises and fuses."""
+    cubic = graph.op("Add", x, graph.op("Mul", graph.op("Pow", x, 3.0), 0.044715))
+    gate = graph.op("Add", graph.op("Tanh", graph.op("Mul", cubic, math.sqrt(2 / math.pi))), 1.0)
+    return graph.op("Mul", graph.op("Mul", x, 0.5), gate)

@@ -1,0 +1,16 @@
+"""Names for the arrays that cross package boundaries."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float32]
+
+
+def unit(vectors: Array) -> Floats:
+    """Scales each row to length one, so that a dot product is a cosine."""
+    vectors = vectors.astype(np.float32)
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-12))
+    return scaled

@@ -1,0 +1,13 @@
+"""Errors whose message is meant for the user: it names the cause and the remedy."""
+
+
+class WearbuddyError(Exception):
+    """Something the user can put right."""
+
+
+class ModelError(WearbuddyError):
+    """A model, a bundle or a back end cannot be used."""
+
+
+class PromptTooLong(WearbuddyError):
+    """A prompt and its reply do not fit the model's context."""

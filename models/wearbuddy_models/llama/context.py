@@ -1,0 +1,162 @@
+"""A llama.cpp model and its KV memory. Arguments that would abort the process are checked here."""
+
+import ctypes
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import llama_cpp
+import numpy as np
+
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.errors import ModelError
+
+BATCH = 128  # also how often a GPU, which has no abort hook, notices a cancellation
+SEQUENCES = 16
+
+log = logging.getLogger(__name__)
+
+# The hook is polled between graph nodes, where a Python callback would slow decoding many times over.
+# strlen is native, and a cancellation's flag is a string of length 0 or 1.
+_ABORT_HOOK = ctypes.cast(ctypes.CDLL(None).strlen, llama_cpp.ggml_abort_callback)
+
+
+@llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
+def _forward_log(_level: int, text: bytes, _data: object) -> None:
+    log.debug("%s", text.decode(errors="replace").rstrip())
+
+
+def start_library() -> None:
+    llama_cpp.llama_log_set(_forward_log, ctypes.c_void_p())
+    llama_cpp.llama_backend_init()
+
+
+class Entry(NamedTuple):
+    sequence: int
+    position: int
+    token: int
+    wants_logits: bool
+
+
+class Context:
+    def __init__(self, path: Path, size: int, threads: int) -> None:
+        start_library()
+        model_params = llama_cpp.llama_model_default_params()
+        model_params.n_gpu_layers = -1 if llama_cpp.llama_supports_gpu_offload() else 0
+        self.backend = "llama.cpp GPU" if model_params.n_gpu_layers else "llama.cpp CPU"
+        self._model: Any = llama_cpp.llama_model_load_from_file(bytes(path), model_params)
+        if not self._model:
+            raise ModelError(f"llama.cpp cannot load {path}. Run with --verbose for its reason.")
+
+        params = llama_cpp.llama_context_default_params()
+        params.n_ctx, params.n_seq_max = size, SEQUENCES
+        params.n_batch = params.n_ubatch = BATCH
+        params.n_threads = params.n_threads_batch = threads
+        params.kv_unified = True  # sequences share cells, so a fork costs nothing
+        params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED
+        self._context: Any = llama_cpp.llama_init_from_model(self._model, params)
+        if not self._context:
+            llama_cpp.llama_model_free(self._model)
+            raise ModelError(f"llama.cpp cannot make a context of {size} tokens. Lower `context_tokens`.")
+
+        self._memory: Any = llama_cpp.llama_get_memory(self._context)
+        self.vocabulary: Any = llama_cpp.llama_model_get_vocab(self._model)
+        self.vocabulary_size = llama_cpp.llama_vocab_n_tokens(self.vocabulary)
+        self.width = llama_cpp.llama_model_n_embd_inp(self._model)
+        self.size = size
+        self._token_batch: Any = llama_cpp.llama_batch_init(BATCH, 0, 1)
+        self._row_batch: Any = llama_cpp.llama_batch_init(BATCH, self.width, 1)
+
+    def close(self) -> None:
+        if self._context:
+            llama_cpp.llama_batch_free(self._token_batch)
+            llama_cpp.llama_batch_free(self._row_batch)
+            llama_cpp.llama_free(self._context)
+            llama_cpp.llama_model_free(self._model)
+            self._context = None
+
+    def tokenize(self, text: str, *, control: bool) -> list[int]:
+        data = text.encode(errors="replace")
+        tokens = (llama_cpp.llama_token * (len(data) + 1))()
+        count = llama_cpp.llama_tokenize(self.vocabulary, data, len(data), tokens, len(tokens), False, control)
+        return tokens[:count]
+
+    def piece(self, token: int) -> bytes:
+        buffer = ctypes.create_string_buffer(256)
+        length = llama_cpp.llama_token_to_piece(self.vocabulary, token, buffer, len(buffer), 0, False)
+        return buffer.raw[: max(length, 0)]
+
+    def ends_reply(self, token: int) -> bool:
+        return bool(llama_cpp.llama_vocab_is_eog(self.vocabulary, token))
+
+    def clear(self, *, wipe: bool = False) -> None:
+        """Empties the KV memory; `wipe` also overwrites it."""
+        llama_cpp.llama_memory_clear(self._memory, wipe)
+
+    def fork(self, source: int, target: int) -> None:
+        llama_cpp.llama_memory_seq_cp(self._memory, _checked(source), _checked(target), -1, -1)
+
+    def drop(self, sequence: int) -> None:
+        llama_cpp.llama_memory_seq_rm(self._memory, _checked(sequence), -1, -1)
+
+    def save(self, sequence: int) -> "ctypes.Array[ctypes.c_uint8]":
+        size: int = llama_cpp.llama_state_seq_get_size(self._context, _checked(sequence))
+        state = (ctypes.c_uint8 * size)()
+        llama_cpp.llama_state_seq_get_data(self._context, state, len(state), sequence)
+        return state
+
+    def restore(self, sequence: int, state: "ctypes.Array[ctypes.c_uint8]") -> None:
+        if not llama_cpp.llama_state_seq_set_data(self._context, state, len(state), _checked(sequence)):
+            raise ModelError("llama.cpp could not restore a cached prompt.")
+
+    def decode(self, entries: Sequence[Entry], cancel: Cancellation) -> Iterator[Floats]:
+        """Yields the logits of each entry that wants them. Each array is valid until the next is taken."""
+        batch = self._token_batch
+        for start in range(0, len(entries), BATCH):
+            chunk = entries[start : start + BATCH]
+            for slot, entry in enumerate(chunk):
+                batch.token[slot] = entry.token
+                _place(batch, slot, entry.sequence, entry.position, entry.wants_logits)
+            self._run(batch, len(chunk), cancel)
+            for slot, entry in enumerate(chunk):
+                if entry.wants_logits:
+                    logits = llama_cpp.llama_get_logits_ith(self._context, slot)
+                    yield np.ctypeslib.as_array(logits, (self.vocabulary_size,))
+
+    def decode_rows(self, sequence: int, position: int, rows: Array, cancel: Cancellation) -> None:
+        """Feeds visual tokens as embeddings."""
+        if rows.ndim != 2 or rows.shape[1] != self.width:
+            raise ModelError(f"Visual tokens of shape {rows.shape} do not fit a model of width {self.width}.")
+        if not np.isfinite(rows).all():  # llama.cpp would accept them, and spoil other sequences
+            raise ModelError("The vision tower gave values that are not finite. Try --backend cpu.")
+        batch = self._row_batch
+        for start in range(0, len(rows), BATCH):
+            chunk = rows[start : start + BATCH]
+            np.ctypeslib.as_array(batch.embd, chunk.shape)[:] = chunk
+            for slot in range(len(chunk)):
+                _place(batch, slot, sequence, position + start + slot, False)
+            self._run(batch, len(chunk), cancel)
+
+    def _run(self, batch: Any, count: int, cancel: Cancellation) -> None:
+        cancel.check()
+        batch.n_tokens = count
+        llama_cpp.llama_set_abort_callback(self._context, _ABORT_HOOK, ctypes.c_void_p(cancel.address))
+        status = llama_cpp.llama_decode(self._context, batch)
+        cancel.check()
+        if status:
+            raise ModelError(f"llama.cpp failed to decode (status {status}). Run with --verbose for its reason.")
+
+
+def _checked(sequence: int) -> int:
+    if not 0 <= sequence < SEQUENCES:
+        raise IndexError(f"sequence {sequence} is outside 0 to {SEQUENCES - 1}")
+    return sequence
+
+
+def _place(batch: Any, slot: int, sequence: int, position: int, wants_logits: bool) -> None:
+    batch.pos[slot] = position
+    batch.n_seq_id[slot] = 1
+    batch.seq_id[slot][0] = _checked(sequence)
+    batch.logits[slot] = wants_logits

@@ -1,0 +1,167 @@
+"""A language model in llama.cpp that reads stored visual tokens.
+
+Every call starts from empty KV memory and restores the longest prefix that it has saved. So a
+cancelled or failed call leaves nothing behind, and attention never pays for cached prompts.
+"""
+
+import codecs
+import ctypes
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.errors import PromptTooLong
+from wearbuddy_models.llama.context import SEQUENCES, Context, Entry
+from wearbuddy_models.llama.grammar import Grammar
+from wearbuddy_models.llama.layout import Layout, Run, lay_out
+from wearbuddy_models.manifest import LanguageManifest
+from wearbuddy_models.prompt import Picture, Prompt, Schema
+
+_LANES = SEQUENCES // 2  # prompts in one batch; each needs a second sequence to try continuations on
+_MAX_CHARACTERS_PER_TOKEN = 32
+
+
+class LlamaModel:
+    """Serves one call at a time. `visual_tokens` gives the tower's output for a picture."""
+
+    def __init__(
+        self,
+        weights: Path,
+        manifest: LanguageManifest,
+        visual_tokens: Callable[[Picture, Cancellation], Array],
+        *,
+        threads: int,
+        context_tokens: int = 2048,
+        cache_bytes: int = 256 << 20,
+    ) -> None:
+        self._context = Context(weights, context_tokens, threads)
+        self._manifest, self._visual_tokens, self._cache_bytes = manifest, visual_tokens, cache_bytes
+        self._saved: OrderedDict[tuple[Run, ...], ctypes.Array[ctypes.c_uint8]] = OrderedDict()
+        self.backend = self._context.backend
+        self.tokens_decoded = self.tokens_reused = 0
+
+    def close(self) -> None:
+        self._saved.clear()
+        self._context.close()
+
+    def lay_out(self, prompt: Prompt) -> Layout:
+        return lay_out(prompt, self._manifest.chat, partial(self._context.tokenize, control=True), self._tokenize)
+
+    def generate(
+        self, prompt: Prompt, max_tokens: int, cancel: Cancellation, schema: Schema | None = None
+    ) -> Iterator[str]:
+        layout = self.lay_out(prompt)
+        position = self._length(layout)
+        self._require_room(position + max_tokens)
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a token can end inside a character
+        with ExitStack() as stack:
+            grammar = schema and stack.enter_context(closing(Grammar(self._context.vocabulary, schema)))
+            (logits,) = self._prefill([layout], cancel)
+            for count in range(1, max_tokens + 1):
+                token = grammar.choose(logits) if grammar else int(logits.argmax())
+                if self._context.ends_reply(token):
+                    break
+                if text := decoder.decode(self._context.piece(token)):
+                    yield text
+                if count < max_tokens:
+                    (logits,) = self._context.decode([Entry(0, position + count - 1, token, True)], cancel)
+
+    def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
+        layout = self.lay_out(prompt)
+        self._require_room(self._length(layout))
+        self._context.clear()
+        self._load_prefix(0, layout.prefix, cancel)
+
+    def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:
+        layouts = [self.lay_out(prompt) for prompt in prompts]
+        options = [self._tokenize(text) for text in continuations]
+        room = max(map(self._length, layouts), default=1) + max(map(len, options), default=0)
+        self._require_room(room)
+        lanes = min(_LANES, self._context.size // room)
+        scores = np.zeros((len(layouts), len(options)), np.float32)
+        for start in range(0, len(layouts), lanes):
+            group = layouts[start : start + lanes]
+            first = self._prefill(group, cancel)
+            for column, option in enumerate(options):
+                if option:
+                    opening = np.array([_log_probability(logits, option[0]) for logits in first])
+                    scores[start : start + lanes, column] = opening + self._score_rest(group, option, cancel)
+        return scores
+
+    def _score_rest(self, layouts: Sequence[Layout], option: Sequence[int], cancel: Cancellation) -> Floats:
+        """The log-likelihood of `option` past its first token, on a fork of each prefilled prompt."""
+        entries = []
+        for lane, layout in enumerate(layouts):
+            self._context.drop(_LANES + lane)
+            self._context.fork(lane, _LANES + lane)
+            entries += [
+                Entry(_LANES + lane, at, token, True) for at, token in enumerate(option[:-1], self._length(layout))
+            ]
+        targets = list(option[1:]) * len(layouts)
+        terms = [_log_probability(*pair) for pair in zip(self._context.decode(entries, cancel), targets, strict=True)]
+        totals: Floats = np.array(terms, np.float32).reshape(len(layouts), len(option) - 1).sum(axis=1)
+        return totals
+
+    def _prefill(self, layouts: Sequence[Layout], cancel: Cancellation) -> list[Floats]:
+        """Puts each prompt in a sequence of its own, and returns the logits that follow each."""
+        self._context.clear()
+        entries = []
+        for lane, layout in enumerate(layouts):
+            if lane and layout.prefix == layouts[lane - 1].prefix:
+                self._context.fork(lane - 1, lane)
+            else:
+                self._load_prefix(lane, layout.prefix, cancel)
+            end = self._length(layout) - 1
+            start = end + 1 - len(layout.tail)
+            entries += [Entry(lane, at, token, at == end) for at, token in enumerate(layout.tail, start)]
+        self.tokens_decoded += len(entries)
+        return [logits.copy() for logits in self._context.decode(entries, cancel)]
+
+    def _load_prefix(self, lane: int, prefix: tuple[Run, ...], cancel: Cancellation) -> None:
+        known = next((count for count in range(len(prefix), 0, -1) if prefix[:count] in self._saved), 0)
+        position = sum(map(self._run_length, prefix[:known]))
+        if known:
+            self._saved.move_to_end(prefix[:known])
+            self._context.restore(lane, self._saved[prefix[:known]])
+            self.tokens_reused += position
+        for count, run in enumerate(prefix[known:], known + 1):
+            if isinstance(run, Picture):
+                self._context.decode_rows(lane, position, self._visual_tokens(run, cancel), cancel)
+            else:
+                list(self._context.decode([Entry(lane, *place, False) for place in enumerate(run, position)], cancel))
+            position += self._run_length(run)
+            self.tokens_decoded += self._run_length(run)
+            self._save(lane, prefix[:count])
+
+    def _save(self, lane: int, prefix: tuple[Run, ...]) -> None:
+        self._saved[prefix] = self._context.save(lane)
+        while sum(map(len, self._saved.values())) > self._cache_bytes:
+            self._saved.popitem(last=False)
+
+    def _tokenize(self, text: str) -> list[int]:
+        self._require_room(len(text) // _MAX_CHARACTERS_PER_TOKEN)
+        return self._context.tokenize(text, control=False)
+
+    def _run_length(self, run: Run) -> int:
+        return self._manifest.tokens_per_picture if isinstance(run, Picture) else len(run)
+
+    def _length(self, layout: Layout) -> int:
+        return sum(map(self._run_length, layout.prefix)) + len(layout.tail)
+
+    def _require_room(self, tokens: int) -> None:
+        if tokens > self._context.size:
+            raise PromptTooLong(
+                f"The prompt and its reply need at least {tokens} tokens, and the model's context holds "
+                f"{self._context.size}. Shorten it, or raise `context_tokens`."
+            )
+
+
+def _log_probability(logits: Floats, token: int) -> float:
+    peak = logits.max()
+    return float(logits[token] - peak - np.log(np.exp(logits - peak).sum()))

@@ -1,0 +1,57 @@
+"""One ONNX graph, with one input and one output, in ONNX Runtime."""
+
+from pathlib import Path
+from typing import Literal
+
+import onnxruntime
+
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.errors import ModelError
+
+Provider = Literal["tensorrt", "cuda", "cpu"]
+_PROVIDERS: dict[Provider, str] = {
+    "tensorrt": "TensorrtExecutionProvider",
+    "cuda": "CUDAExecutionProvider",
+    "cpu": "CPUExecutionProvider",
+}
+
+
+class OnnxRunner:
+    """Fails rather than run on another provider than the one asked for, as ONNX Runtime silently would."""
+
+    def __init__(self, path: Path, provider: Provider, threads: int) -> None:
+        wanted = _PROVIDERS[provider]
+        if wanted not in onnxruntime.get_available_providers():
+            raise ModelError(
+                f"The {provider} back end is not in this build of ONNX Runtime. "
+                "Install onnxruntime-gpu, or use --backend cpu."
+            )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        # Idle threads that spin would take the cores from llama.cpp.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, providers=[wanted], enable_fallback=0)
+        except Exception as error:  # its errors share no base class
+            raise ModelError(f"ONNX Runtime cannot load {path} on {provider}: {error}") from error
+        self._session.disable_fallback()
+        self.backend: str = self._session.get_providers()[0]
+        if self.backend != wanted:
+            raise ModelError(
+                f"The {provider} back end did not start: ONNX Runtime chose {self.backend}. "
+                "Check the GPU's driver and libraries, or use --backend cpu."
+            )
+        self._input = self._session.get_inputs()[0].name
+
+    def run(self, value: Array, cancel: Cancellation) -> Floats:
+        options = onnxruntime.RunOptions()
+        options.log_severity_level = 4
+        try:
+            with cancel.calling(lambda: setattr(options, "terminate", True)):
+                output: Floats = self._session.run(None, {self._input: value}, options)[0]
+        except Exception:
+            cancel.check()
+            raise
+        return output

@@ -1,0 +1,58 @@
+"""What a language model is asked: text and references to frames. Runners own tokens, positions and caches."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+
+from wearbuddy_models.arrays import Floats
+from wearbuddy_models.cancellation import Cancellation
+
+
+class Box(NamedTuple):
+    """A region of a picture, in fractions of its width and height."""
+
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+
+
+WHOLE = Box(0.0, 0.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A stored frame, or a crop of one."""
+
+    frame: int
+    box: Box = WHOLE
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["user", "assistant"]
+    parts: tuple[str | Picture, ...]
+
+
+# The last turn is left open: the model continues it.
+Prompt: TypeAlias = tuple[Turn, ...]
+Schema: TypeAlias = Mapping[str, Any]
+
+
+def chat(*parts: str | Picture, after: Sequence[tuple[str, str]] = (), opening: str = "") -> Prompt:
+    """A user's message that follows the exchanges in `after`, and a reply that starts with `opening`."""
+    earlier = [turn for asked, reply in after for turn in (Turn("user", (asked,)), Turn("assistant", (reply,)))]
+    return (*earlier, Turn("user", parts), Turn("assistant", (opening,) if opening else ()))
+
+
+class LanguageModel(Protocol):
+    def generate(
+        self, prompt: Prompt, max_tokens: int, cancel: Cancellation, schema: Schema | None = None
+    ) -> Iterator[str]:
+        """Streams the most likely continuation, as JSON that fits `schema` if one is given."""
+
+    def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
+        """Reads `prompt` as far as its last picture, so that prompts which start alike pay only for the rest."""
+
+    def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:
+        """The log-likelihood of each continuation (columns) after each prompt (rows)."""
