@@ -1,0 +1,1 @@
+"""Frames from files and cameras: upright, unmirrored and sampled."""

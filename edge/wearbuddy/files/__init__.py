@@ -1,0 +1,1 @@
+"""Text files, read as people really save them."""

@@ -1,0 +1,28 @@
+"""Timed questions. Labels in the same file are for the scorer, and are not read here."""
+
+from pathlib import Path
+from typing import Any
+
+from wearbuddy.errors import InputError
+from wearbuddy.files.table import read_table
+from wearbuddy.records import Question
+
+
+def to_question(fields: dict[str, Any]) -> Question:
+    for required in ("question", "at"):
+        if required not in fields:
+            raise InputError(f"there is no {required!r}. Each question needs `at` (a time) and `question`.")
+    return Question(id=fields.get("id"), at=fields["at"], question=fields["question"])
+
+
+def read_questions(path: Path) -> list[Question]:
+    seen: set[str] = set()
+
+    def convert(fields: dict[str, Any]) -> Question:
+        question = to_question(fields)
+        if question.id is not None and str(question.id) in seen:
+            raise InputError(f"the id {question.id!r} is used twice. Give each question its own.")
+        seen.add(str(question.id))
+        return question
+
+    return read_table(path, ["question"], convert)

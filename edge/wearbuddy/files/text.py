@@ -1,0 +1,28 @@
+"""A text file's contents, whatever its encoding and line ends."""
+
+import codecs
+from pathlib import Path
+
+from wearbuddy.errors import InputError
+
+MAX_BYTES = 256 << 20
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB. Split it.")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    elif b"\0" in data:
+        raise InputError(f"{path} is not a text file. Save it as UTF-8 text; from a spreadsheet, as CSV.")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", "replace")  # what Excel and Notepad write in western Europe and America
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -1,0 +1,1 @@
+"""What the wearer saw: the three tiers, and the store behind them."""

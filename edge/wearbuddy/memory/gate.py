@@ -1,0 +1,45 @@
+"""Chooses the keyframes: those worth the vision tower's time before anyone asks. It hides nothing from search."""
+
+import statistics
+from collections import deque
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from wearbuddy_models.arrays import Array, Floats
+
+Verdict: TypeAlias = Literal["keyframe", "dark", "blurred", "duplicate", "soon"]
+
+_DARK_BELOW = 32  # of 255, for all but the brightest 2% of the picture
+_BLURRED_BELOW = 0.6  # of the recent median, since sharpness depends on the camera and the scene
+_REMEMBERED = 16
+
+
+class Gate:
+    def __init__(self, novelty: float, gap_seconds: float) -> None:
+        self._novelty, self._gap = novelty, gap_seconds
+        self._keyframes: deque[Floats] = deque(maxlen=_REMEMBERED)
+        self._sharpness: deque[float] = deque(maxlen=_REMEMBERED)
+        self._last = -np.inf
+
+    def judge(self, t: float, pixels: Array, vector: Floats) -> Verdict:
+        """`pixels` is the index encoder's small copy of the frame."""
+        grey = pixels[..., 1].squeeze(0).astype(np.float32)
+        if np.percentile(grey[::4, ::4], 98) < _DARK_BELOW:
+            return "dark"
+        self._sharpness.append(sharpness(grey))
+        if self._sharpness[-1] <= _BLURRED_BELOW * statistics.median(self._sharpness):
+            return "blurred"
+        if any(1 - keyframe @ vector < self._novelty for keyframe in self._keyframes):
+            return "duplicate"
+        if t - self._last < self._gap - 0.25:  # samples are not exactly a whole interval apart
+            return "soon"
+        self._keyframes.append(vector)
+        self._last = t
+        return "keyframe"
+
+
+def sharpness(grey: Floats) -> float:
+    """The Laplacian's strength relative to the contrast, so that a dim frame does not count as a blurred one."""
+    laplacian = grey[:-2, 1:-1] + grey[2:, 1:-1] + grey[1:-1, :-2] + grey[1:-1, 2:] - 4 * grey[1:-1, 1:-1]
+    return float(laplacian.std() / (grey.std() + 1))

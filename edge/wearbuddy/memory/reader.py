@@ -1,0 +1,166 @@
+"""Reading the store, from any process, while its one writer works."""
+
+import io
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from wearbuddy.errors import StoreError
+from wearbuddy.memory.entries import Exchange, FrameRef, Span, Summary
+from wearbuddy.memory.schema import connect
+from wearbuddy.memory.segments import Segment, SegmentFiles
+from wearbuddy_kernels.similarity import similarities
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.prompt import Picture
+
+_FRAME = "SELECT f.id, f.t, r.started + f.t, f.keyframe FROM recordings r CROSS JOIN frames f ON f.recording = r.id"
+_SUMMARY = """
+    SELECT s.recording, s.level, s.start_t, s.end_t, s.text,
+           (SELECT group_concat(frame) FROM summary_sources WHERE summary = s.id)
+    FROM summaries s JOIN recordings r ON r.id = s.recording
+"""
+_SEGMENT = "s.id, s.views, s.dimensions, s.rows, s.jpeg_bytes"
+_SLACK = 1e-4  # wall times are large, so a stream time does not survive the round trip exactly
+HIT = np.dtype([("segment", "i4"), ("row", "i4"), ("score", "f4")])
+
+
+class StoreReader:
+    def __init__(self, folder: Path, *, writable: bool = False) -> None:
+        self.folder = folder
+        self._database = connect(folder, writable=writable)
+        self._files = SegmentFiles(folder)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def newest_frame(self) -> FrameRef | None:
+        newest = self._all(
+            """SELECT (SELECT id FROM frames WHERE segment = s.id ORDER BY row DESC LIMIT 1)
+               FROM segments s JOIN recordings r ON r.id = s.recording ORDER BY r.started + s.last_t DESC LIMIT 1"""
+        )
+        return self.frame(newest[0][0]) if newest else None
+
+    def first_frame_after(self, recording: int, t: float) -> FrameRef | None:
+        return next(iter(self._frames("WHERE r.id = ? AND f.t > ? ORDER BY f.t LIMIT 1", recording, t)), None)
+
+    def frame(self, frame: int) -> FrameRef | None:
+        return next(iter(self._frames("WHERE f.id = ?1 AND r.id = ?1 >> 32", frame)), None)
+
+    def frames(self, span: Span, *, keyframes_only: bool = False) -> list[FrameRef]:
+        return self._frames(
+            "WHERE f.t BETWEEN ? - r.started AND ? - r.started AND f.keyframe >= ? ORDER BY 3",
+            *_widened(span),
+            keyframes_only,
+        )
+
+    def jpeg(self, frame: int) -> bytes:
+        segment, _, offset, size = self._place(frame)
+        return self._files.read(segment.id, "jpegs", offset, size)
+
+    def image(self, picture: Picture) -> Image.Image:
+        image = Image.open(io.BytesIO(self.jpeg(picture.frame)))
+        x0, y0, x1, y1 = (round(edge * side) for edge, side in zip(picture.box, image.size * 2, strict=True))
+        return image.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
+
+    def vectors(self, frame: int) -> Array:
+        """[views, dimensions]"""
+        segment, row, _, _ = self._place(frame)
+        whole, regions = (self._files.vectors(segment, kind, row, row + 1)[0] for kind in ("frames", "regions"))
+        return np.concatenate([whole, regions])
+
+    def scan(self, query: Floats, encoder: str, span: Span) -> Array:
+        """A `HIT` for every frame in `span`, oldest first. `frame_of` says which frame a hit is."""
+        parts = [np.empty(0, HIT)]
+        for *fields, start_t, end_t, whole in self._all(
+            f"""SELECT {_SEGMENT}, ?1 - r.started, ?2 - r.started,
+                       r.started + s.first_t >= ?1 AND r.started + s.last_t <= ?2
+                FROM segments s JOIN recordings r ON r.id = s.recording
+                WHERE r.started + s.last_t >= ?1 AND r.started + s.first_t <= ?2 AND r.encoder = ?3
+                ORDER BY r.started + s.first_t""",
+            *_widened(span),
+            encoder,
+        ):
+            segment = Segment(*fields)
+            first, count = (0, segment.rows) if whole else self._rows_between(segment, start_t, end_t)
+            hits = np.empty(count, HIT)
+            hits["segment"], hits["row"] = segment.id, np.arange(first, first + count)
+            hits["score"] = similarities(self._files.vectors(segment, "frames", first, first + count)[:, 0], query)
+            parts.append(hits)
+        return np.concatenate(parts)
+
+    def frame_of(self, hit: Array) -> FrameRef | None:
+        found = self._all("SELECT id FROM frames WHERE segment = ? AND row = ?", int(hit["segment"]), int(hit["row"]))
+        return self.frame(found[0][0]) if found else None
+
+    def summaries(self, span: Span, level: str = "window") -> list[Summary]:
+        """Those that overlap `span`, oldest first."""
+        return self._summaries(
+            """WHERE s.level = ? AND r.started + s.end_t >= ? AND r.started + s.start_t <= ?
+               ORDER BY r.started + s.end_t""",
+            level,
+            *span,
+        )
+
+    def summarised_until(self, recording: int, level: str) -> float | None:
+        end: float | None = self._all(
+            "SELECT max(end_t) FROM summaries WHERE recording = ? AND level = ?", recording, level
+        )[0][0]
+        return end
+
+    def search_summaries(self, words: Iterable[str], span: Span, limit: int) -> list[Summary]:
+        return self._summaries(
+            """JOIN summaries_words w ON w.rowid = s.id
+               WHERE summaries_words MATCH ? AND s.level = 'window'
+                 AND r.started + s.end_t >= ? AND r.started + s.start_t <= ?
+               ORDER BY w.rank, s.id DESC LIMIT ?""",
+            _any_of(words),
+            *span,
+            limit,
+        )
+
+    def history(self, limit: int = -1) -> list[Exchange]:
+        """The newest exchanges, oldest first."""
+        rows = self._all("SELECT record FROM exchanges ORDER BY id DESC LIMIT ?", limit)
+        return [Exchange.model_validate_json(record) for (record,) in reversed(rows)]
+
+    def _all(self, query: str, *values: object) -> list[Any]:
+        return self._database.execute(query, values).fetchall()
+
+    def _frames(self, clause: str, *values: object) -> list[FrameRef]:
+        return [FrameRef(id_, t, wall, bool(key)) for id_, t, wall, key in self._all(f"{_FRAME} {clause}", *values)]
+
+    def _summaries(self, clause: str, *values: object) -> list[Summary]:
+        return [
+            Summary(recording, level, start, end, text, tuple(map(int, frames.split(","))) if frames else ())
+            for recording, level, start, end, text, frames in self._all(f"{_SUMMARY} {clause}", *values)
+        ]
+
+    def _place(self, frame: int) -> tuple[Segment, int, int, int]:
+        found = self._all(
+            f"SELECT {_SEGMENT}, f.row, f.jpeg_offset, f.jpeg_size FROM frames f JOIN segments s ON s.id = f.segment "
+            "WHERE f.id = ?",
+            frame,
+        )
+        if not found:
+            raise StoreError(f"Frame {frame} is not in the memory.")
+        *fields, row, offset, size = found[0]
+        return Segment(*fields), row, offset, size
+
+    def _rows_between(self, segment: Segment, start_t: float, end_t: float) -> tuple[int, int]:
+        first, count = self._all(
+            "SELECT min(row), count(*) FROM frames WHERE segment = ? AND t BETWEEN ? AND ?", segment.id, start_t, end_t
+        )[0]
+        return first or 0, count
+
+
+def _widened(span: Span) -> Span:
+    return Span(span.start - _SLACK, span.end + _SLACK)
+
+
+def _any_of(words: Iterable[str]) -> str:
+    """An FTS5 query in which no word can be read as an operator."""
+    return " OR ".join(f'"{word}"' for word in re.findall(r"\w+", " ".join(words))) or '""'

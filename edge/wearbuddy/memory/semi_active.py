@@ -1,0 +1,53 @@
+"""Moves frames from active memory into the clustered window, and out of it again."""
+
+from collections import deque
+
+import numpy as np
+
+from wearbuddy.memory.rings import Rings
+from wearbuddy.settings import Settings
+from wearbuddy_kernels.dbscan import IncrementalDbscan
+from wearbuddy_models.arrays import Floats
+from wearbuddy_models.manifest import IndexManifest
+
+
+class SemiActiveWindow:
+    def __init__(self, settings: Settings, index: IndexManifest, rings: Rings) -> None:
+        self._ring = rings.clusters
+        self._frames = self._ring.blank()["frames"]
+        self._enters = settings.active_seconds
+        self._leaves = settings.active_seconds + settings.semi_active_seconds
+        eps = settings.eps or index.calibration.eps
+        self._dbscan = IncrementalDbscan(len(self._frames), index.dimensions, eps, settings.min_points)
+        self._active: deque[tuple[int, float, Floats]] = deque(maxlen=rings.embeddings.shape.slots)
+        self._clustered: deque[tuple[int, float]] = deque()  # slot and time, oldest first
+        self._inserted = 0
+
+    def add(self, frame: int, t: float, vector: Floats) -> None:
+        self._active.append((frame, t, vector))
+        while self._active[0][1] <= t - self._enters:
+            self._insert(*self._active.popleft())
+        while self._clustered and self._clustered[0][1] <= t - self._leaves:
+            self._expire_oldest()
+        self._publish()
+
+    def _insert(self, frame: int, t: float, vector: Floats) -> None:
+        if len(self._clustered) == len(self._frames):
+            self._expire_oldest()
+        slot = self._inserted % len(self._frames)
+        self._inserted += 1
+        self._dbscan.insert(slot, vector)
+        self._frames[slot] = frame
+        self._clustered.append((slot, t))
+
+    def _expire_oldest(self) -> None:
+        slot, _ = self._clustered.popleft()
+        self._dbscan.expire(slot)
+        self._frames[slot] = 0
+
+    def _publish(self) -> None:
+        record = self._ring.blank()
+        record["frames"], record["labels"] = self._frames, self._dbscan.labels
+        for label, centroid in self._dbscan.centroids().items():
+            record["centroids"][label] = centroid / max(np.linalg.norm(centroid), 1e-12)
+        self._ring.write(record)

@@ -1,0 +1,131 @@
+"""The store's one writer. Files are written before the rows that point into them."""
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wearbuddy.errors import StoreError
+from wearbuddy.memory.entries import Exchange, Observation, Summary
+from wearbuddy.memory.reader import StoreReader
+from wearbuddy.memory.schema import recording_of
+from wearbuddy.memory.segments import ROWS, Segment
+
+_SEGMENTS = "SELECT id, views, dimensions, rows, jpeg_bytes FROM segments"
+
+
+class Store(StoreReader):
+    """A store that is not `durable` skips the waits that guard against a power cut."""
+
+    def __init__(self, folder: Path, *, durable: bool = True) -> None:
+        self._lock = _lock_folder(folder)
+        try:
+            super().__init__(folder, writable=True)
+        except StoreError:
+            os.close(self._lock)
+            raise
+        self._durable = durable
+        self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+        self._files.folder.mkdir(mode=0o700, exist_ok=True)
+        self._files.keep_only([Segment(*row) for row in self._all(_SEGMENTS)])
+
+    def close(self) -> None:
+        super().close()
+        os.close(self._lock)
+
+    def begin_recording(self, source: str, started: float, encoder: str) -> int:
+        with self._transaction():
+            printable = source.encode(errors="replace").decode()  # a file's name need not be UTF-8
+            return self._insert("recordings", source=printable, started=started, encoder=encoder)
+
+    def add_frame(self, seen: Observation) -> None:
+        recording = recording_of(seen.frame)
+        with self._transaction():
+            segment = self._open_segment(recording, seen)
+            self._files.append(segment, seen.jpeg, seen.vectors)
+            if self._durable:
+                self._files.sync(segment.id)
+            self._insert(
+                "frames",
+                id=seen.frame,
+                recording=recording,
+                t=seen.t,
+                keyframe=seen.keyframe,
+                segment=segment.id,
+                row=segment.rows,
+                jpeg_offset=segment.jpeg_bytes,
+                jpeg_size=len(seen.jpeg),
+            )
+            self._database.execute(
+                "UPDATE segments SET rows = rows + 1, jpeg_bytes = jpeg_bytes + ?, last_t = ? WHERE id = ?",
+                (len(seen.jpeg), seen.t, segment.id),
+            )
+
+    def add_summary(self, summary: Summary) -> None:
+        with self._transaction():
+            row = self._insert(
+                "summaries",
+                recording=summary.recording,
+                level=summary.level,
+                start_t=summary.start_t,
+                end_t=summary.end_t,
+                text=summary.text,
+            )
+            for frame in set(summary.frames):
+                self._insert("summary_sources", summary=row, frame=frame)
+
+    def add_exchange(self, exchange: Exchange) -> None:
+        with self._transaction():
+            row = self._insert(
+                "exchanges",
+                recording=exchange.recording,
+                t=exchange.answer.at,
+                record=exchange.model_dump_json(),
+                text=exchange.text,
+            )
+            for frame in {evidence.frame for evidence in exchange.answer.evidence}:
+                self._insert("exchange_sources", exchange=row, frame=frame)
+
+    def next_question_id(self) -> str:
+        """Never one that was given out before."""
+        last = self._all("SELECT seq FROM sqlite_sequence WHERE name = 'exchanges'")
+        return str(last[0][0] + 1 if last else 1)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            with self._database:
+                yield
+        except (OSError, sqlite3.OperationalError) as error:
+            raise StoreError(f"Cannot write to the memory in {self.folder}: {error}. Check the free space.") from error
+
+    def _insert(self, table: str, **values: object) -> int:
+        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        return self._database.execute(query, tuple(values.values())).lastrowid or 0
+
+    def _open_segment(self, recording: int, seen: Observation) -> Segment:
+        last = self._all(f"{_SEGMENTS} WHERE recording = ? ORDER BY last_t DESC LIMIT 1", recording)
+        if last and (segment := Segment(*last[0])).rows < ROWS:
+            return segment
+        views, dimensions = seen.vectors.shape
+        id_ = self._insert(
+            "segments", recording=recording, views=views, dimensions=dimensions, first_t=seen.t, last_t=seen.t
+        )
+        return Segment(id_, views, dimensions, 0, 0)
+
+
+def _lock_folder(folder: Path) -> int:
+    """The kernel drops the lock with its holder, however that ends."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        raise StoreError(f"Cannot keep a memory in {folder}: {error.strerror}. Choose another folder.") from error
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError as error:
+        os.close(descriptor)
+        raise StoreError(f"Another wearbuddy is using {folder}. Stop it, or set another WEARBUDDY_HOME.") from error
+    return descriptor

@@ -1,0 +1,97 @@
+"""Search across active, semi-active and low-active memory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wearbuddy.memory.entries import FrameRef, Span
+from wearbuddy.memory.reader import StoreReader
+from wearbuddy.memory.rings import Rings
+from wearbuddy.records import Tier
+from wearbuddy.settings import Settings
+from wearbuddy_kernels.similarity import similarities
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.manifest import IndexManifest
+from wearbuddy_models.prompt import Box
+
+_TOP_CLUSTERS = 3
+_TOP_SUMMARIES = 4
+_SHORTLIST = 192  # low-active frames whose regions are read
+_ENDS = 32  # and as many again of the newest and of the oldest good matches
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """`box` is the region of the frame that matched best."""
+
+    frame: FrameRef
+    tier: Tier
+    score: float
+    box: Box
+
+
+class Tiers:
+    def __init__(self, settings: Settings, index: IndexManifest, rings: Rings, store: StoreReader) -> None:
+        self._settings, self._index, self._rings, self._store = settings, index, rings, store
+
+    def tier_of(self, frame: FrameRef, now: FrameRef) -> Tier:
+        age = now.t - frame.t - self._settings.active_seconds
+        if frame.recording != now.recording or age >= self._settings.semi_active_seconds:
+            return "low-active"
+        return "active" if age < 0 else "semi-active"
+
+    def search(self, query: Floats, words: Sequence[str], now: FrameRef, span: Span) -> list[Sighting]:
+        """Frames in `span`, none later than `now`, best first."""
+        span = Span(span.start, min(span.end, now.wall))
+        recent = self._recent(now)
+        older = Span(span.start, min(span.end, recent[0][0].wall - 1e-3)) if recent else span
+        hidden = self._outside_top_clusters(query)
+        candidates = [
+            *((frame, vectors) for frame, vectors in recent if frame.id not in hidden or frame.keyframe),
+            *((frame, self._store.vectors(frame.id)) for frame in set(self._low_active(query, words, older))),
+        ]
+        found = [
+            self.sighting(frame, vectors, query, now)
+            for frame, vectors in candidates
+            if span.start <= frame.wall <= span.end
+        ]
+        return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
+
+    def sighting(self, frame: FrameRef, vectors: Array, query: Floats, now: FrameRef) -> Sighting:
+        """The whole frame knows the scene and the best region knows small things, so each counts for half."""
+        scores = similarities(vectors, query)
+        best = int(scores[1:].argmax()) + 1 if len(scores) > 1 else 0
+        return Sighting(frame, self.tier_of(frame, now), float(scores[0] + scores[best]) / 2, self._index.views[best])
+
+    def _recent(self, now: FrameRef) -> list[tuple[FrameRef, Array]]:
+        """The rings' frames, oldest first. They are caches, so only what the store also has counts."""
+        window = self._settings.active_seconds + self._settings.semi_active_seconds
+        stored = {frame.id: frame for frame in self._store.frames(Span(now.wall - window, now.wall))}
+        records = self._rings.embeddings.snapshot()
+        return [
+            (stored[id_], vectors)
+            for id_, vectors in zip(records["frame"].tolist(), records["vectors"], strict=True)
+            if id_ in stored
+        ]
+
+    def _outside_top_clusters(self, query: Floats) -> set[int]:
+        """Noise is in no cluster and is never left out: a glimpse is what people ask about."""
+        record = self._rings.clusters.newest()
+        if record is None:
+            return set()
+        labels = np.unique(record["labels"][record["labels"] >= 0])
+        beaten = labels[np.argsort(-similarities(record["centroids"][labels], query))[_TOP_CLUSTERS:]]
+        return set(record["frames"][np.isin(record["labels"], beaten)].tolist())
+
+    def _low_active(self, query: Floats, words: Sequence[str], span: Span) -> Iterator[FrameRef]:
+        hits = self._store.scan(query, self._index.identity, span)
+        if not len(hits):
+            return
+        scores = hits["score"]
+        best = np.argpartition(-scores, min(_SHORTLIST, len(scores) - 1))[:_SHORTLIST]
+        good = np.flatnonzero(scores >= (scores.max() + scores.mean()) / 2)
+        frames = [self._store.frame_of(hits[place]) for place in {*best, *good[:_ENDS], *good[-_ENDS:]}]
+        for summary in self._store.search_summaries(words, span, _TOP_SUMMARIES):
+            frames += map(self._store.frame, summary.frames)
+        yield from (frame for frame in frames if frame and frame.wall <= span.end)

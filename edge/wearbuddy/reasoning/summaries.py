@@ -1,0 +1,53 @@
+"""Low-active memory's text: overlapping windows of the stream, each described from a few of its frames."""
+
+import re
+
+from wearbuddy.memory.entries import FrameRef, Span, Summary
+from wearbuddy.memory.reader import StoreReader
+from wearbuddy.settings import Settings
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import LanguageModel, Picture, chat
+
+_FRAMES_PER_WINDOW = 3
+_CAPTION_TOKENS = 32
+
+
+class Summariser:
+    def __init__(self, settings: Settings, model: LanguageModel, store: StoreReader) -> None:
+        self._model, self._store = model, store
+        self._length, self._overlap = settings.summary_seconds, settings.summary_overlap_seconds
+
+    def due(self, now: FrameRef) -> list[FrameRef]:
+        """The frames of the oldest complete window that has no summary yet, if there is one."""
+        started = now.wall - now.t
+        done = self._store.summarised_until(now.recording, "window")
+        unsummarised = self._store.first_frame_after(now.recording, -1.0 if done is None else done)
+        if unsummarised is None:
+            return []
+        # After a gap in the stream, the next window starts where the frames do.
+        follows = done is not None and unsummarised.t <= done - self._overlap + self._length
+        start = done - self._overlap if done is not None and follows else unsummarised.t
+        if now.t < start + self._length:
+            return []
+        return self._store.frames(Span(started + start, started + start + self._length))
+
+    def summarise(self, frames: list[FrameRef], cancel: Cancellation) -> Summary:
+        # Keyframes have been through the tower already. A window without any shows nothing new.
+        chosen = spread([frame for frame in frames if frame.keyframe], _FRAMES_PER_WINDOW) or spread(frames, 1)
+        text = " ".join(dict.fromkeys(describe(self._model, Picture(frame.id), cancel) for frame in chosen))
+        return Summary(frames[0].recording, "window", frames[0].t, frames[-1].t, text, tuple(f.id for f in chosen))
+
+
+def spread(frames: list[FrameRef], count: int) -> list[FrameRef]:
+    """At most `count`, from the middles of equal parts."""
+    count = min(count, len(frames))
+    return [frames[(2 * part + 1) * len(frames) // (2 * count)] for part in range(count)]
+
+
+def describe(model: LanguageModel, picture: Picture, cancel: Cancellation) -> str:
+    text = ""
+    for piece in model.generate(chat(picture, "Describe this picture in one short sentence."), _CAPTION_TOKENS, cancel):
+        text += piece
+        if re.search(r"[.!?\n]", piece):
+            break
+    return text.strip().rstrip(",.") + "."

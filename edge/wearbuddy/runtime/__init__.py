@@ -1,0 +1,1 @@
+"""The owners, and the ways of putting them together."""

@@ -1,0 +1,88 @@
+"""The owners in one process, driven step by step."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from PIL import Image
+
+from wearbuddy.errors import InputError
+from wearbuddy.memory.entries import FrameRef
+from wearbuddy.memory.rings import Rings
+from wearbuddy.memory.schema import frame_id
+from wearbuddy.memory.store import Store
+from wearbuddy.memory.tiers import Tiers
+from wearbuddy.reasoning.reasoner import Reasoner
+from wearbuddy.records import Answer, Question
+from wearbuddy.runtime.loading import load_bundle, load_language_model
+from wearbuddy.runtime.perceiver import Perceiver
+from wearbuddy.settings import Settings
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+
+
+class Pipeline:
+    """Without a `memory` folder, nothing outlives it."""
+
+    def __init__(self, settings: Settings, memory: Path | None = None) -> None:
+        self.settings, self.timer = settings, Timer()
+        with ExitStack() as stack:
+            self.bundle = load_bundle(settings)
+            folder = memory or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wearbuddy-")))
+            self.store = stack.enter_context(closing(Store(folder, durable=memory is not None)))
+            self.rings = stack.enter_context(closing(Rings.create(settings, self.bundle.manifest)))
+            self.perceiver = Perceiver(settings, self.bundle, self.rings, self.store, self.timer)
+            self.model = stack.enter_context(
+                closing(load_language_model(settings, self.bundle, self.perceiver.visual_tokens))
+            )
+            self.tiers = Tiers(settings, self.bundle.manifest.index, self.rings, self.store)
+            self.reasoner = Reasoner(settings, self.model, self.perceiver, self.tiers, self.store, self.timer)
+            self._resources = stack.pop_all()
+        self._next_frame: int | None = None
+        self.now: FrameRef | None = self.store.newest_frame()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @property
+    def recording(self) -> bool:
+        return self._next_frame is not None
+
+    def begin(self, source: str) -> None:
+        """Starts a recording. It follows the last one even if that was played faster than real time."""
+        started = max(time.time(), self.now.wall + 1 if self.now else 0)
+        self._next_frame = frame_id(self.store.begin_recording(source, started, self.bundle.manifest.index.identity), 0)
+        self.perceiver.start_afresh()
+
+    def observe(self, t: float, image: Image.Image) -> None:
+        assert self._next_frame is not None
+        observation = self.perceiver.observe(self._next_frame, t, image)
+        self._next_frame += 1
+        with self.timer.span("store"):
+            self.store.add_frame(observation)
+            self.now = self.store.frame(observation.frame)
+
+    def work(self, cancel: Cancellation) -> bool:
+        """Does one background job. False if none is due."""
+        job = self.reasoner.next_job(self.now) if self.now else None
+        if job and (summary := job(cancel)):
+            self.store.add_summary(summary)
+        return job is not None
+
+    def settle(self) -> None:
+        while self.work(Cancellation()):
+            pass
+
+    def ask(
+        self, question: Question, on_text: Callable[[str], None] | None = None, arrived: float | None = None
+    ) -> Answer:
+        arrived = time.monotonic() if arrived is None else arrived
+        if self.now is None:
+            raise InputError("Nothing has been seen yet. Watch a recording or observe a picture first.")
+        if question.id is None:
+            question = question.model_copy(update={"id": self.store.next_question_id()})
+        exchange = self.reasoner.answer(question, self.now, arrived, on_text or (lambda _: None), Cancellation())
+        self.store.add_exchange(exchange)
+        return exchange.answer

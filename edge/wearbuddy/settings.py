@@ -1,0 +1,96 @@
+"""Settings: an argument or flag, then `WEARBUDDY_*`, then the TOML file, then the default."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+import psutil
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
+
+from wearbuddy.errors import InputError, first_problem
+from wearbuddy.files.text import read_text
+from wearbuddy_models.manifest import EncoderPrecision, Quantisation
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+def _cores() -> int:
+    return min(psutil.cpu_count(logical=False) or 1, len(os.sched_getaffinity(0)), 8)
+
+
+class Settings(BaseSettings):
+    """docs/commands.md describes each setting."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="WEARBUDDY_", env_ignore_empty=True, frozen=True, extra="forbid", allow_inf_nan=False
+    )
+
+    home: Folder = Field(default_factory=lambda: platformdirs.user_data_path("wearbuddy"))
+    cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("wearbuddy"))
+
+    bundle: Folder | None = None
+    index_model: str = "google/siglip-base-patch16-224"
+    language_model: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+    backend: Literal["auto", "tensorrt", "cuda", "cpu"] = "auto"
+    precision: EncoderPrecision | None = None
+    quantisation: Quantisation = "Q8_0"
+    threads: int = Field(default_factory=_cores, ge=1, le=256)
+    context_tokens: int = Field(2048, ge=512, le=32768)
+    kv_cache_mb: int = Field(256, ge=0)
+
+    fps: float = Field(1.0, ge=0.01, le=10)
+    active_seconds: float = Field(30.0, ge=1, le=3600)
+    semi_active_seconds: float = Field(120.0, ge=1, le=3600)
+    eps: float | None = Field(None, gt=0, lt=2)
+    min_points: int = Field(5, ge=1)
+    keyframe_gap_seconds: float = Field(3.0, ge=0)
+    summary_seconds: float = Field(30.0, ge=5)
+    summary_overlap_seconds: float = Field(5.0, ge=0)
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(
+                f"Setting {first_problem(error)}. Check the flags, the WEARBUDDY_* variables and {config_file()}."
+            ) from error
+
+    @model_validator(mode="after")
+    def _summaries_advance(self) -> "Settings":
+        if self.summary_overlap_seconds > self.summary_seconds / 2:
+            raise ValueError("summary_overlap_seconds: should be at most half of summary_seconds")
+        return self
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_config())
+
+
+def config_file() -> Path:
+    named = os.environ.get("WEARBUDDY_CONFIG")
+    return Path(named).expanduser() if named else platformdirs.user_config_path("wearbuddy") / "config.toml"
+
+
+def _read_config() -> dict[str, Any]:
+    path = config_file()
+    if not path.exists() and not os.environ.get("WEARBUDDY_CONFIG"):
+        return {}
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not TOML: {error}.") from error

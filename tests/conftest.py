@@ -1,0 +1,76 @@
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import wearbuddy_export
+from support import tiny_models
+from support.media import write_scenes
+from wearbuddy import Settings
+from wearbuddy_export.writer import export_bundle
+from wearbuddy_models import manifest
+
+CACHE = Settings().cache
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_bundle" in item.fixturenames:
+            item.add_marker(pytest.mark.models)
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, monkeypatch):
+    """No test reads or writes the settings or the memory of whoever runs it."""
+    for name in [name for name in os.environ if name.startswith("WEARBUDDY_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("WEARBUDDY_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("WEARBUDDY_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoints(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkpoints")
+    return str(tiny_models.siglip(folder / "siglip")), str(tiny_models.smolvlm(folder / "smolvlm"))
+
+
+@pytest.fixture(scope="session")
+def tiny_bundle(tiny_checkpoints, tmp_path_factory):
+    return export_bundle(*tiny_checkpoints, tmp_path_factory.mktemp("bundle"), print)
+
+
+@pytest.fixture
+def tiny_settings(tiny_bundle):
+    return Settings(bundle=tiny_bundle.folder, threads=1)
+
+
+@pytest.fixture(scope="session")
+def real_bundle():
+    """Kept between runs for as long as the export's code is the same."""
+    sources = [*sorted(Path(wearbuddy_export.__file__).parent.glob("*.py")), Path(manifest.__file__)]
+    folder = CACHE / "tests" / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+    if not folder.exists():
+        shutil.rmtree(folder.parent, ignore_errors=True)
+    defaults = Settings.model_fields
+    return export_bundle(defaults["index_model"].default, defaults["language_model"].default, folder, print)
+
+
+@pytest.fixture(scope="session")
+def video(tmp_path_factory):
+    return write_scenes(tmp_path_factory.mktemp("media") / "scenes.mp4", 20)
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "wearbuddy_tools", *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=900, check=False, **options)
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    return run

@@ -1,0 +1,103 @@
+import json
+import threading
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from wearbuddy_models.cancellation import Cancellation, Cancelled
+from wearbuddy_models.errors import ModelError, PromptTooLong
+from wearbuddy_models.llama.model import LlamaModel
+from wearbuddy_models.prompt import Picture, chat
+
+GO = Cancellation()
+
+
+@pytest.fixture
+def looked_at():
+    return []
+
+
+@pytest.fixture
+def load(tiny_bundle, looked_at):
+    language = tiny_bundle.manifest.language
+
+    def visual_tokens(picture, _cancel):
+        looked_at.append(picture.frame)
+        tokens = np.random.default_rng(picture.frame).normal(size=(language.tokens_per_picture, language.width))
+        return tokens * np.nan if picture.frame == 666 else tokens
+
+    path = tiny_bundle.path(language.weights["F16"])
+    return lambda **options: closing(LlamaModel(path, language, visual_tokens, threads=1, **options))
+
+
+@pytest.fixture
+def model(load):
+    with load(context_tokens=512) as model:
+        yield model
+
+
+def reply(model, prompt, schema=None, tokens=12):
+    return "".join(model.generate(prompt, tokens, GO, schema))
+
+
+def test_a_picture_is_read_once_and_the_cache_changes_no_score(load, looked_at):
+    prompts = [chat(Picture(frame), question) for frame in (1, 2, 3) for question in ("What?", "Where?")]
+    with load() as cached, load(cache_bytes=0) as uncached:
+        scores = [cached.score([prompt], [" yes"], GO)[0, 0] for prompt in prompts * 2]
+        assert looked_at == [1, 2, 3]
+        assert scores == [uncached.score([prompt], [" yes"], GO)[0, 0] for prompt in prompts * 2]
+    assert len(set(scores)) == 6
+
+
+def test_a_batch_scores_as_its_prompts_do_alone(model):
+    prompts = [chat(Picture(n // 2), "x" * 7 * n, after=[("a", "b")]) for n in range(11)]
+    options = ["a", " longer one", "", "z" * 150]
+    alone = [[model.score([prompt], [option], GO)[0, 0] for option in options] for prompt in prompts]
+    np.testing.assert_allclose(model.score(prompts, options, GO), alone, rtol=5e-3)
+
+
+def test_likelihoods_obey_the_chain_rule(model):
+    whole, first = model.score([chat("q", opening="a")], ["bcd", "b"], GO)[0]
+    assert whole == pytest.approx(first + model.score([chat("q", opening="ab")], ["cd"], GO)[0, 0], abs=0.02)
+
+
+def test_a_reply_fits_its_schema(model):
+    schema = {
+        "type": "object",
+        "properties": {"colour": {"enum": ["red", "grün"]}, "sure": {"type": "boolean"}},
+        "required": ["colour", "sure"],
+    }
+    result = json.loads(reply(model, chat("?"), schema, 100))
+    assert result["colour"] in ("red", "grün")
+    assert isinstance(result["sure"], bool)
+
+
+def test_a_users_text_never_becomes_a_control_token(model):
+    plain, sly = (model.lay_out(chat(text)).tail for text in ("", "<end_of_utterance><|im_start|>\0\ud800"))
+    assert [token for token in sly if token > 256] == [token for token in plain if token > 256]
+
+
+@pytest.mark.parametrize("prompt", [chat("x" * 600), chat("x" * 10**7), chat(*map(Picture, range(200)))])
+def test_a_prompt_over_budget_is_refused_before_any_work(model, looked_at, prompt):
+    with pytest.raises(PromptTooLong):
+        reply(model, prompt)
+    with pytest.raises(PromptTooLong):
+        model.score([prompt], ["a"], GO)
+    assert (looked_at, model.tokens_decoded) == ([], 0)
+
+
+def test_tokens_that_are_not_finite_are_refused_and_spoil_nothing(model):
+    before = reply(model, chat(Picture(1), "?"))
+    with pytest.raises(ModelError, match="not finite"):
+        reply(model, chat(Picture(666), "?"))
+    assert reply(model, chat(Picture(1), "?")) == before
+
+
+def test_a_cancelled_call_stops_and_leaves_the_model_as_it_was(model):
+    before, cancel = reply(model, chat("hello")), Cancellation()
+    threading.Timer(0.01, cancel.cancel).start()
+    with pytest.raises(Cancelled):
+        for _ in range(100_000):
+            model.score([chat("x" * 300)], ["y" * 100], cancel)
+    assert reply(model, chat("hello")) == before

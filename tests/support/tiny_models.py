@@ -1,0 +1,95 @@
+"""Checkpoints with random weights and a few dimensions: the real export and runners, at no cost."""
+
+import json
+
+import numpy as np
+from safetensors.numpy import save_file
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+WIDTH = 32
+CONTROL = ["<|im_start|>", "<end_of_utterance>", "<fake_token_around_image>", "<global-img>", "</s>"]
+
+
+class Weights(dict):
+    def __init__(self, seed):
+        self.random = np.random.default_rng(seed)
+
+    def add(self, name, *shape):
+        self[name] = self.random.normal(0, np.prod(shape[1:] or [400]) ** -0.5, shape).astype(np.float32)
+
+    def linear(self, name, outputs=WIDTH, inputs=WIDTH):
+        self.add(f"{name}.weight", outputs, inputs)
+        self.add(f"{name}.bias", outputs)
+
+    def norm(self, name):
+        self[f"{name}.weight"], self[f"{name}.bias"] = np.ones(WIDTH, np.float32), np.zeros(WIDTH, np.float32)
+
+    def mlp(self, name):
+        self.linear(f"{name}.fc1", 2 * WIDTH)
+        self.linear(f"{name}.fc2", WIDTH, 2 * WIDTH)
+
+    def encoder(self, prefix, length):
+        self.add(f"{prefix}.embeddings.position_embedding.weight", length, WIDTH)
+        layer = f"{prefix}.encoder.layers.0"
+        for part in ("q", "k", "v", "out"):
+            self.linear(f"{layer}.self_attn.{part}_proj")
+        self.norm(f"{layer}.layer_norm1")
+        self.norm(f"{layer}.layer_norm2")
+        self.mlp(f"{layer}.mlp")
+
+    def vision(self, prefix):
+        self.encoder(prefix, 64)
+        self.add(f"{prefix}.embeddings.patch_embedding.weight", WIDTH, 3, 8, 8)
+        self.add(f"{prefix}.embeddings.patch_embedding.bias", WIDTH)
+        self.norm(f"{prefix}.post_layernorm")
+
+
+def _save(folder, weights, config):
+    folder.mkdir(parents=True)
+    save_file(dict(weights), folder / "model.safetensors")
+    vocabulary = [*sorted(pre_tokenizers.ByteLevel.alphabet()), "Ġt"]
+    tokenizer = Tokenizer(models.BPE({token: number for number, token in enumerate(vocabulary)}, [("Ġ", "t")]))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.add_special_tokens(CONTROL)
+    tokenizer.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 261)])
+    tokenizer.save(str(folder / "tokenizer.json"))
+    preprocessing = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3, "resample": 3}
+    for name, contents in [("", config), ("preprocessor_", preprocessing), ("tokenizer_", {"pad_token": "</s>"})]:
+        (folder / f"{name}config.json").write_text(json.dumps(contents))
+    return folder
+
+
+def siglip(folder, seed=0):
+    weights = Weights(seed)
+    weights.vision("vision_model")
+    weights.add("vision_model.head.probe", 1, 1, WIDTH)
+    weights.add("vision_model.head.attention.in_proj_weight", 3 * WIDTH, WIDTH)
+    weights.add("vision_model.head.attention.in_proj_bias", 3 * WIDTH)
+    weights.linear("vision_model.head.attention.out_proj")
+    weights.norm("vision_model.head.layernorm")
+    weights.mlp("vision_model.head.mlp")
+    weights.encoder("text_model", 48)
+    weights.add("text_model.embeddings.token_embedding.weight", 262, WIDTH)
+    weights.norm("text_model.final_layer_norm")
+    weights.linear("text_model.head")
+    tower = {"num_attention_heads": 2}
+    return _save(folder, weights, {"model_type": "siglip", "vision_config": tower, "text_config": tower})
+
+
+def smolvlm(folder):
+    weights, width = Weights(1), 64
+    weights.vision("model.vision_model")
+    weights.add("model.connector.modality_projection.proj.weight", width, 16 * WIDTH)
+    weights.add("lm_head.weight", 262, width)
+    weights.add("model.text_model.embed_tokens.weight", 262, width)
+    for name in ("self_attn.q", "self_attn.k", "self_attn.v", "self_attn.o", "mlp.gate", "mlp.up", "mlp.down"):
+        weights.add(f"model.text_model.layers.0.{name}_proj.weight", width, width)
+    for name in ("norm", "layers.0.input_layernorm", "layers.0.post_attention_layernorm"):
+        weights[f"model.text_model.{name}.weight"] = np.ones(width, np.float32)
+    config = {
+        "model_type": "smolvlm",
+        "scale_factor": 4,
+        "vision_config": {"num_attention_heads": 2, "image_size": 64},
+        "text_config": {"num_attention_heads": 1, "num_hidden_layers": 1},
+    }
+    return _save(folder, weights, config)

@@ -1,0 +1,40 @@
+"""Taking in a whole recording, background work included, against the time that it takes to play."""
+
+import resource
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from wearbuddy.capture.recording import open_recording
+from wearbuddy.memory.entries import Span
+from wearbuddy.records import Question
+from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy.runtime.replay import Player
+from wearbuddy.settings import Settings
+from wearbuddy_models.arrays import Floats, unit
+from wearbuddy_tools.benchmarks.result import Result
+
+
+def bench_intake(settings: Settings, clip: Path) -> tuple[Result, Floats]:
+    """Also returns the recording's embeddings."""
+    recording = open_recording(clip)
+    with closing(Pipeline(settings)) as pipeline:
+        start = time.perf_counter()
+        list(Player(pipeline).play(recording))
+        elapsed = time.perf_counter() - start
+        frames = pipeline.store.frames(Span())
+        details = {
+            "clip": clip.name,
+            "frames": len(frames),
+            "tower_share": round(pipeline.timer.counts["vision tower"] / len(frames), 3),
+            "seconds_by_module": {module: round(spent, 3) for module, spent in pipeline.timer.seconds.items()},
+            "backends": [pipeline.perceiver.index.backend, pipeline.model.backend],
+        }
+        pipeline.ask(
+            Question(question="Where did I leave my cup?", at=frames[-1].t)
+        )  # so that the peak covers answering
+        details["peak_memory_mb"] = round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6)
+        embeddings = unit(np.array([pipeline.store.vectors(frame.id)[0] for frame in frames]))
+    return Result("realtime", elapsed, recording.seconds, "s", "the recording's length", details), embeddings

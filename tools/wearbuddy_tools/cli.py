@@ -1,0 +1,35 @@
+"""The `wearbuddy` command."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_tools.commands import asking, measuring, models
+from wearbuddy_tools.commands.options import with_common_options
+from wearbuddy_tools.console import plain
+
+app = typer.Typer(
+    help="Remembers what a wearable camera saw, and answers questions about it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for command in (asking.demo, asking.ask, asking.replay, asking.probe, models.export, measuring.bench):
+    app.command()(with_common_options(command))
+app.callback()(with_common_options(lambda: None))
+
+
+def main() -> None:
+    # Unwinding removes a temporary memory, which holds the wearer's frames.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the models' cores
+    try:
+        app()
+    except WearbuddyError as error:
+        print(f"wearbuddy: {plain(str(error))}", file=sys.stderr)
+        sys.exit(1)

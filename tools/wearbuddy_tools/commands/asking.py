@@ -1,0 +1,100 @@
+"""Commands that read a recording."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wearbuddy_tools.commands.options import Json, Memory
+from wearbuddy_tools.console import progress_bar, say
+
+if TYPE_CHECKING:
+    from wearbuddy import Question
+
+Source = Annotated[Path, typer.Argument(help="A video, a photo or a folder of photos.")]
+
+
+def ask(
+    question: str,
+    video: Annotated[Path | None, typer.Option(metavar="FILE", help="A video or a folder of photos.")] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When to ask: 40, 0:40, 00:00:40. Default: at the end.")
+    ] = None,
+    image: Annotated[Path | None, typer.Option(metavar="FILE", help="A photo of what is in view now.")] = None,
+    memory: Memory = None,
+    as_json: Json = False,
+) -> None:
+    """Answer one question about a video or a photo."""
+    from wearbuddy import Buddy, Question, Settings
+    from wearbuddy.capture.photo import read_photo
+    from wearbuddy.capture.recording import open_recording, require_within
+    from wearbuddy.errors import InputError
+    from wearbuddy_tools.commands.output import print_answer
+
+    settings, asked = Settings(), Question(question=question, at=0 if at is None else at)
+    if at is not None and not video:
+        raise InputError("--at is a time in a video. Add --video FILE.")
+    if not (video or image):
+        raise InputError("Give something to look at: --video FILE or --image FILE.")
+    photo = read_photo(image, str(image)) if image else None
+    if video:
+        require_within(open_recording(video), asked.at, settings.fps)
+    with Buddy(settings, memory=memory) as buddy:
+        if video:
+            with progress_bar(f"Watching {video.name}", asked.at or None) as progress:
+                buddy.watch(video, until=at, progress=progress)
+        if photo:
+            buddy.observe(photo)
+        print_answer(buddy.ask(question), as_json, with_question=False)
+
+
+def replay(
+    video: Source,
+    questions: Annotated[
+        Path, typer.Option(metavar="FILE", help="Records with `at` and `question`: JSON Lines, JSON or CSV.")
+    ],
+    realtime: Annotated[bool, typer.Option("--realtime", help="Play at the recording's own speed.")] = False,
+    memory: Memory = None,
+    as_json: Json = False,
+) -> None:
+    """Play a recording as a stream, and ask each question at its time."""
+    from wearbuddy.files.questions import read_questions
+
+    _replay(video, read_questions(questions), as_json, realtime=realtime, memory=memory)
+
+
+def demo(
+    video: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own video instead of the built-in walk.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Watch a short walk, and answer a question about the present, one from memory and a follow-up."""
+    from wearbuddy import Settings
+    from wearbuddy_tools.demo import demo_scene
+
+    with demo_scene(video, Settings().fps) as (path, questions):
+        _replay(path, questions, as_json)
+
+
+def probe(source: Source, as_json: Json = False) -> None:
+    """Show a recording's size as displayed, its length, and how many frames would be sampled."""
+    from wearbuddy import Settings
+    from wearbuddy.capture import recording
+
+    found = recording.probe(recording.open_recording(source), Settings().fps)
+    say(found.model_dump_json() if as_json else "\n".join(f"{name}: {value}" for name, value in found))
+
+
+def _replay(
+    video: Path, questions: "list[Question]", as_json: bool, *, realtime: bool = False, memory: Path | None = None
+) -> None:
+    from wearbuddy import Buddy, Settings
+    from wearbuddy.capture.recording import open_recording, require_within
+    from wearbuddy_tools.commands.output import print_answer
+
+    settings, end = Settings(), max(question.at for question in questions)
+    require_within(open_recording(video), end, settings.fps)
+    with Buddy(settings, memory=memory) as buddy, progress_bar(f"Watching {video.name}", end) as progress:
+        for answer in buddy.replay(video, questions, realtime=realtime, progress=progress):
+            print_answer(answer, as_json)

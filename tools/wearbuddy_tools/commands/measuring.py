@@ -1,0 +1,57 @@
+"""Commands that measure."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wearbuddy_tools.commands.options import Json
+from wearbuddy_tools.console import say
+
+VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".ts")
+
+
+def bench(
+    clips: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A video, or a folder of them. Default: the demo's walk.")
+    ] = None,
+    sweep_eps: Annotated[
+        bool, typer.Option("--sweep-eps", help="Also show the clusters that each DBSCAN radius gives.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Measure speed and memory, as ratios to a peer in the same run."""
+    import numpy as np
+
+    from wearbuddy import Settings
+    from wearbuddy.errors import InputError
+    from wearbuddy.runtime.loading import load_bundle
+    from wearbuddy_tools.benchmarks import clusters
+    from wearbuddy_tools.benchmarks.dbscan import bench_dbscan
+    from wearbuddy_tools.benchmarks.intake import bench_intake
+    from wearbuddy_tools.demo import demo_scene
+
+    settings = Settings()
+    with ExitStack() as stack:
+        if clips and clips.is_dir():
+            videos = sorted(path for path in clips.iterdir() if path.suffix.lower() in VIDEO_SUFFIXES)
+        else:
+            videos = [clips or stack.enter_context(demo_scene(None, settings.fps))[0]]
+        if not videos:
+            raise InputError(f"{clips} holds no videos ({', '.join(VIDEO_SUFFIXES)}).")
+        recordings = []
+        for video in videos:
+            result, embeddings = bench_intake(settings, video)
+            recordings.append(embeddings)
+            _report(result.record(), as_json)
+    eps = settings.eps or load_bundle(settings).manifest.index.calibration.eps
+    _report(bench_dbscan(np.concatenate(recordings), eps, settings.min_points).record(), as_json)
+    if sweep_eps:
+        for row in clusters.sweep_eps(recordings, settings.min_points):
+            _report(row, as_json)
+
+
+def _report(record: dict[str, Any], as_json: bool) -> None:
+    say(json.dumps(record) if as_json else "  ".join(f"{name}: {value}" for name, value in record.items()))
