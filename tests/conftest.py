@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,9 @@ import pytest
 import wearbuddy_export
 from support import tiny_models
 from support.media import write_scenes
+from support.world import ColourEncoder, ScriptedModel, World
 from wearbuddy import Settings
+from wearbuddy.runtime import perceiver, pipeline
 from wearbuddy_export.writer import export_bundle
 from wearbuddy_models import manifest
 
@@ -47,6 +50,19 @@ def tiny_bundle(tiny_checkpoints, tmp_path_factory):
 @pytest.fixture
 def tiny_settings(tiny_bundle):
     return Settings(bundle=tiny_bundle.folder, threads=1)
+
+
+@pytest.fixture
+def world(tiny_bundle, monkeypatch):
+    """Makes a `World` from a script and settings."""
+    with ExitStack() as stack:
+
+        def make(replies=None, **values):
+            monkeypatch.setattr(pipeline, "load_language_model", lambda *_: ScriptedModel(replies))
+            monkeypatch.setattr(perceiver, "IndexEncoder", lambda bundle, _: ColourEncoder(bundle.manifest.index))
+            return World(stack.enter_context(closing(pipeline.Pipeline(Settings(bundle=tiny_bundle.folder, **values)))))
+
+        yield make
 
 
 @pytest.fixture(scope="session")

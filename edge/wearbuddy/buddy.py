@@ -8,12 +8,13 @@ from typing import TypeAlias
 
 from PIL import Image, ImageOps
 
+from wearbuddy.capture.gaze import read_gaze
 from wearbuddy.capture.photo import shrink, to_rgb
 from wearbuddy.capture.recording import open_recording, require_within
 from wearbuddy.clock import parse_time
 from wearbuddy.errors import InputError
 from wearbuddy.files.questions import read_questions
-from wearbuddy.records import Answer, Evidence, Question
+from wearbuddy.records import Answer, Evidence, Feedback, Question, QuestionId
 from wearbuddy.runtime.pipeline import Pipeline
 from wearbuddy.runtime.replay import Player
 from wearbuddy.settings import Settings
@@ -43,15 +44,31 @@ class Buddy:
             self._open.close()
             self._open = None
 
-    def watch(self, source: PathLike, *, until: float | str | None = None, progress: Progress | None = None) -> None:
+    def watch(
+        self,
+        source: PathLike,
+        *,
+        until: float | str | None = None,
+        gaze: PathLike | None = None,
+        progress: Progress | None = None,
+    ) -> None:
         """Takes in a video, a photo or a folder of photos as a new recording. `progress` hears each frame's time."""
         recording, end = open_recording(source), math.inf if until is None else parse_time(until)
         if until is not None:
             require_within(recording, end, self._pipeline.settings.fps)
-        list(Player(self._pipeline, progress=progress).play(recording, until=end))
+        list(
+            Player(self._pipeline, gaze=read_gaze(Path(gaze)) if gaze else None, progress=progress).play(
+                recording, until=end
+            )
+        )
 
-    def observe(self, image: Image.Image, t: float | None = None) -> None:
-        """Adds one picture to the current recording, at stream time `t` or one sampling interval after the last."""
+    def observe(self, image: Image.Image, t: float | None = None, *, gaze: tuple[float, float] | None = None) -> None:
+        """Adds one picture to the current recording, at stream time `t` or one sampling interval after the last.
+
+        `gaze` is in fractions of the picture, from its top left corner.
+        """
+        if gaze and not (0 <= gaze[0] <= 1 and 0 <= gaze[1] <= 1):
+            raise InputError(f"The gaze {gaze} is outside the picture. Give fractions from 0 to 1.")
         pipeline = self._pipeline
         last = pipeline.now.t if pipeline.now and pipeline.recording else None
         if t is None:
@@ -60,7 +77,7 @@ class Buddy:
             raise InputError(f"A picture at {t} s cannot follow one at {last} s. Give times that increase.")
         if not pipeline.recording:
             pipeline.begin("pictures")
-        pipeline.observe(parse_time(t), shrink(to_rgb(ImageOps.exif_transpose(image) or image)))
+        pipeline.observe(parse_time(t), shrink(to_rgb(ImageOps.exif_transpose(image) or image)), gaze)
         pipeline.settle()
 
     def ask(self, question: str, *, on_text: Callable[[str], None] | None = None) -> Answer:
@@ -74,13 +91,21 @@ class Buddy:
         questions: PathLike | Iterable[Question],
         *,
         realtime: bool = False,
+        gaze: PathLike | None = None,
         progress: Progress | None = None,
     ) -> Iterator[Answer]:
         """Plays a recording as far as its last question, and yields the answers in the order of `questions`."""
         asked = read_questions(Path(questions)) if isinstance(questions, str | os.PathLike) else list(questions)
         recording, end = open_recording(source), max((question.at for question in asked), default=0.0)
         require_within(recording, end, self._pipeline.settings.fps)
-        return _in_order(Player(self._pipeline, realtime=realtime, progress=progress).play(recording, asked, end))
+        track = read_gaze(Path(gaze)) if gaze else None
+        return _in_order(
+            Player(self._pipeline, realtime=realtime, gaze=track, progress=progress).play(recording, asked, end)
+        )
+
+    def feedback(self, question: QuestionId | None = None, *, right: bool = False, answer: str | None = None) -> None:
+        """Marks an answer, by default the latest, as right or wrong. Follow-ups use the correct `answer`."""
+        self._pipeline.store.add_feedback(question, Feedback(right=right, answer=answer))
 
     def history(self) -> list[Answer]:
         return [exchange.answer for exchange in self._pipeline.store.history()]

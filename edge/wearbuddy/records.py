@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from wearbuddy.clock import parse_time
 from wearbuddy.errors import InputError
+from wearbuddy_models.prompt import WHOLE, Box
 
 MAX_QUESTION_CHARACTERS = 1000
 
@@ -13,13 +14,13 @@ Tier: TypeAlias = Literal["active", "semi-active", "low-active"]
 QuestionId: TypeAlias = str | int
 
 
-def clean_text(text: str) -> str:
+def clean_text(text: str, what: str = "question") -> str:
     """One line of printable text, of bounded length."""
     text = " ".join("".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text).split())
     if not text:
-        raise InputError("The question is empty.")
+        raise InputError(f"The {what} is empty.")
     if len(text) > MAX_QUESTION_CHARACTERS:
-        raise InputError(f"The question has {len(text)} characters. The limit is {MAX_QUESTION_CHARACTERS}.")
+        raise InputError(f"The {what} has {len(text)} characters. The limit is {MAX_QUESTION_CHARACTERS}.")
     return text
 
 
@@ -33,15 +34,37 @@ class Question(Record):
     question: Annotated[str, AfterValidator(clean_text)]
     at: Annotated[float, BeforeValidator(parse_time)]
     id: QuestionId | None = None
+    choices: tuple[Annotated[str, AfterValidator(lambda text: clean_text(text, "choice"))], ...] = Field(
+        (), max_length=26
+    )
+
+
+class Feedback(Record):
+    """The wearer's verdict on an answer and, if given, the correct `answer`."""
+
+    right: bool
+    answer: Annotated[str, AfterValidator(lambda text: clean_text(text, "answer"))] | None = None
+
+
+class Cue(Record):
+    """Where the wearer's attention was. A gaze point is a box with no size."""
+
+    kind: Literal["gaze", "hands", "described"]
+    box: Box
+    source: Literal["measured", "detected", "assumed"]
 
 
 class Evidence(Record):
-    """A frame behind an answer. `t` is in its recording's stream seconds, and `wall` in Unix seconds."""
+    """A frame behind an answer. `t` is in its recording's stream seconds, and `wall` in Unix seconds.
+
+    `box` is the part of it that the model was shown closely.
+    """
 
     t: float
     tier: Tier
     frame: int
     wall: float
+    box: Box = WHOLE
 
 
 class Answer(Record):
@@ -53,6 +76,7 @@ class Answer(Record):
     seen: bool
     base: QuestionId | None
     evidence: list[Evidence]
+    cues: list[Cue]
     answered_by: Literal["device", "host"]
     first_token_ms: float
     total_ms: float

@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSett
 
 from wearbuddy.errors import InputError, first_problem
 from wearbuddy.files.text import read_text
-from wearbuddy_models.manifest import EncoderPrecision, Quantisation
+from wearbuddy_models.manifest import EncoderPrecision, Form, Quantisation
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -20,6 +20,7 @@ else:
     import tomli as tomllib
 
 Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Part = Literal["active", "semi-active", "low-active", "history", "cues", "rephrasing"]
 
 
 def _cores() -> int:
@@ -45,6 +46,10 @@ class Settings(BaseSettings):
     threads: int = Field(default_factory=_cores, ge=1, le=256)
     context_tokens: int = Field(2048, ge=512, le=32768)
     kv_cache_mb: int = Field(256, ge=0)
+
+    form: Form | None = None
+    describe_frames: bool = False
+    without: frozenset[Part] = frozenset()
 
     fps: float = Field(1.0, ge=0.01, le=10)
     active_seconds: float = Field(30.0, ge=1, le=3600)

@@ -41,10 +41,11 @@ class Preprocessing(_Record):
 
 
 class Calibration(_Record):
-    """Cosine distances that depend on the encoder."""
+    """Cosine distances and similarities that depend on the encoder."""
 
     eps: float = Field(gt=0, description="DBSCAN's neighbourhood radius")
     novelty: float = Field(gt=0, description="how far a frame must be from recent keyframes to become one")
+    seen: float = Field(description="a phrase's similarity to a frame at which it is as likely there as not")
 
 
 class IndexManifest(_Record):

@@ -52,7 +52,10 @@ class LanguageModel(Protocol):
         """Streams the most likely continuation, as JSON that fits `schema` if one is given."""
 
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
-        """Reads `prompt` as far as its last picture, so that prompts which start alike pay only for the rest."""
+        """Reads ahead: as far as the last picture or, without any, all of it. Later calls pay only for the rest."""
+
+    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> dict[str, float]:
+        """Up to `count` likely sentences that start differently, with their log-likelihoods."""
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:
         """The log-likelihood of each continuation (columns) after each prompt (rows)."""

@@ -1,18 +1,12 @@
-import json
-
 import pytest
 
 from support.media import development_file, scene
+from support.output import records
 
 CONTRACT = {
     *("id", "at", "question", "rephrased", "answer", "seen", "base", "evidence"),
     *("answered_by", "first_token_ms", "total_ms", "timings"),
 }
-
-
-def records(result):
-    assert result.returncode == 0, result.stderr
-    return [json.loads(line) for line in result.stdout.split("\n") if line]
 
 
 def test_ask_prints_one_record_with_the_contracts_fields(cli, tiny_bundle, video):

@@ -3,11 +3,12 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 import typer
 
 from wearbuddy_models.errors import WearbuddyError
-from wearbuddy_tools.commands import asking, measuring, models
+from wearbuddy_tools.commands import asking, evaluating, measuring, models
 from wearbuddy_tools.commands.options import with_common_options
 from wearbuddy_tools.console import plain
 
@@ -19,8 +20,24 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in (asking.demo, asking.ask, asking.replay, asking.probe, models.export, measuring.bench):
-    app.command()(with_common_options(command))
+_COMMANDS: list[Callable[..., None]] = [
+    *(asking.demo, asking.ask, asking.replay, asking.probe),
+    *(models.export, measuring.bench),
+]
+_GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
+    "eval": ("Measure accuracy. Without labels, print the predictions alone.", [evaluating.qa, evaluating.followups]),
+}
+
+
+def _add(group: typer.Typer, commands: list[Callable[..., None]]) -> typer.Typer:
+    for command in commands:
+        group.command(command.__name__.rstrip("_"))(with_common_options(command))
+    return group
+
+
+_add(app, _COMMANDS)
+for name, (text, members) in _GROUPS.items():
+    app.add_typer(_add(typer.Typer(help=text, no_args_is_help=True, rich_markup_mode=None), members), name=name)
 app.callback()(with_common_options(lambda: None))
 
 

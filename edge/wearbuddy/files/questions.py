@@ -1,5 +1,7 @@
 """Timed questions. Labels in the same file are for the scorer, and are not read here."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +10,27 @@ from wearbuddy.files.table import read_table
 from wearbuddy.records import Question
 
 
+def from_json_cell(value: object) -> object:
+    """A list in a table's cell is written as JSON."""
+    if isinstance(value, str) and value.startswith("["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def to_list(value: object) -> list[str]:
+    """A list of texts, which a table's cell may also write with | between them."""
+    value = from_json_cell(value)
+    items = value if isinstance(value, list) else str(value).split("|")
+    return [str(item).strip() for item in items]
+
+
 def to_question(fields: dict[str, Any]) -> Question:
     for required in ("question", "at"):
         if required not in fields:
             raise InputError(f"there is no {required!r}. Each question needs `at` (a time) and `question`.")
-    return Question(id=fields.get("id"), at=fields["at"], question=fields["question"])
+    choices = tuple(to_list(fields.get("choices", [])))
+    return Question(id=fields.get("id"), at=fields["at"], question=fields["question"], choices=choices)
 
 
 def read_questions(path: Path) -> list[Question]:

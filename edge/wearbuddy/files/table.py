@@ -127,3 +127,11 @@ def _find_header(path: Path, lines: list[str], key_columns: Collection[str]) -> 
         raise InputError(f"{path}, line 1: expected JSON, or a CSV header with a column {next(iter(key_columns))!r}.")
     # A title can be a column's name too, but it stands alone.
     return min(found, key=lambda header: (sum(map(bool, header[2])) < 2, header[0]))
+
+
+def to_number(value: object, name: str) -> float:
+    """With a decimal point or a decimal comma."""
+    try:
+        return float(str(value).replace("\u2212", "-").replace(",", "."))
+    except ValueError as error:
+        raise InputError(f"{name} is {value!r}, which is not a number.") from error

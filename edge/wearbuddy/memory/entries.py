@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from wearbuddy.memory.schema import recording_of
-from wearbuddy.records import Answer, Record
+from wearbuddy.records import Answer, Feedback, Record
 from wearbuddy_models.arrays import Floats
 
 
@@ -21,6 +21,7 @@ class FrameRef(NamedTuple):
     t: float
     wall: float
     keyframe: bool
+    gaze: tuple[float, float] | None = None
 
     @property
     def recording(self) -> int:
@@ -36,6 +37,7 @@ class Observation:
     jpeg: bytes
     vectors: Floats
     keyframe: bool
+    gaze: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,20 @@ class Summary:
 
 
 class Exchange(Record):
-    """An answer as the history keeps it."""
+    """An answer as the history keeps it. `reply` is the answer without its note of when the thing was seen."""
 
     answer: Answer
+    reply: str
     recording: int
+    feedback: Feedback | None = None
+
+    @property
+    def trusted_answer(self) -> str:
+        """The wearer's correction if there is one, and nothing if the answer was only marked wrong."""
+        if self.feedback and self.feedback.answer:
+            return self.feedback.answer
+        return "" if self.feedback and not self.feedback.right else self.reply
 
     @property
     def text(self) -> str:
-        return f"{self.answer.rephrased} {self.answer.answer}"
+        return f"{self.answer.rephrased} {self.trusted_answer}"

@@ -17,7 +17,10 @@ from wearbuddy_kernels.similarity import similarities
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.prompt import Picture
 
-_FRAME = "SELECT f.id, f.t, r.started + f.t, f.keyframe FROM recordings r CROSS JOIN frames f ON f.recording = r.id"
+_FRAME = """
+    SELECT f.id, f.t, r.started + f.t, f.keyframe, f.gaze_x, f.gaze_y
+    FROM recordings r CROSS JOIN frames f ON f.recording = r.id
+"""
 _SUMMARY = """
     SELECT s.recording, s.level, s.start_t, s.end_t, s.text,
            (SELECT group_concat(frame) FROM summary_sources WHERE summary = s.id)
@@ -46,6 +49,21 @@ class StoreReader:
 
     def first_frame_after(self, recording: int, t: float) -> FrameRef | None:
         return next(iter(self._frames("WHERE r.id = ? AND f.t > ? ORDER BY f.t LIMIT 1", recording, t)), None)
+
+    def nearest_frame(self, wall: float, span: Span) -> FrameRef | None:
+        wall = min(max(wall, span.start, 0.0), span.end)
+        on_each_side = [
+            frame
+            for (recording,) in self._all("SELECT id FROM recordings")
+            for side in ("<= ?4 - r.started ORDER BY f.t DESC", ">= ?4 - r.started ORDER BY f.t")
+            for frame in self._frames(
+                f"WHERE r.id = ?1 AND f.t BETWEEN ?2 - r.started AND ?3 - r.started AND f.t {side} LIMIT 1",
+                recording,
+                *_widened(span),
+                wall,
+            )
+        ]
+        return min(on_each_side, key=lambda frame: abs(frame.wall - wall), default=None)
 
     def frame(self, frame: int) -> FrameRef | None:
         return next(iter(self._frames("WHERE f.id = ?1 AND r.id = ?1 >> 32", frame)), None)
@@ -96,13 +114,14 @@ class StoreReader:
         found = self._all("SELECT id FROM frames WHERE segment = ? AND row = ?", int(hit["segment"]), int(hit["row"]))
         return self.frame(found[0][0]) if found else None
 
-    def summaries(self, span: Span, level: str = "window") -> list[Summary]:
-        """Those that overlap `span`, oldest first."""
+    def summaries(self, span: Span, level: str = "window", *, inside: bool = False) -> list[Summary]:
+        """Those that overlap `span`, or lie `inside` it, oldest first."""
+        after_start, before_end = ("start_t", "end_t") if inside else ("end_t", "start_t")
         return self._summaries(
-            """WHERE s.level = ? AND r.started + s.end_t >= ? AND r.started + s.start_t <= ?
-               ORDER BY r.started + s.end_t""",
+            f"""WHERE s.level = ? AND r.started + s.{after_start} >= ? AND r.started + s.{before_end} <= ?
+                ORDER BY r.started + s.end_t""",
             level,
-            *span,
+            *_widened(span),
         )
 
     def summarised_until(self, recording: int, level: str) -> float | None:
@@ -124,14 +143,33 @@ class StoreReader:
 
     def history(self, limit: int = -1) -> list[Exchange]:
         """The newest exchanges, oldest first."""
-        rows = self._all("SELECT record FROM exchanges ORDER BY id DESC LIMIT ?", limit)
+        return self._exchanges("ORDER BY id DESC LIMIT ?", limit)
+
+    def older_history(self, words: Iterable[str], skip: int, limit: int) -> list[Exchange]:
+        """Behind the newest `skip` exchanges: the next `limit`, and the newest `limit` that mention one of `words`."""
+        return self._exchanges(
+            """WHERE id IN (SELECT id FROM exchanges ORDER BY id DESC LIMIT ?3 OFFSET ?2)
+                  OR id IN (SELECT rowid FROM exchanges_words WHERE exchanges_words MATCH ?1
+                            AND rowid <= (SELECT id FROM exchanges ORDER BY id DESC LIMIT 1 OFFSET ?2)
+                            ORDER BY rowid DESC LIMIT ?3)
+               ORDER BY id DESC""",
+            _any_of(words),
+            skip,
+            limit,
+        )
+
+    def _exchanges(self, clause: str, *values: object) -> list[Exchange]:
+        rows = self._all(f"SELECT record FROM exchanges {clause}", *values)
         return [Exchange.model_validate_json(record) for (record,) in reversed(rows)]
 
     def _all(self, query: str, *values: object) -> list[Any]:
         return self._database.execute(query, values).fetchall()
 
     def _frames(self, clause: str, *values: object) -> list[FrameRef]:
-        return [FrameRef(id_, t, wall, bool(key)) for id_, t, wall, key in self._all(f"{_FRAME} {clause}", *values)]
+        return [
+            FrameRef(id_, t, wall, bool(keyframe), None if x is None else (x, y))
+            for id_, t, wall, keyframe, x, y in self._all(f"{_FRAME} {clause}", *values)
+        ]
 
     def _summaries(self, clause: str, *values: object) -> list[Summary]:
         return [

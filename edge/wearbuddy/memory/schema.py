@@ -34,6 +34,8 @@ CREATE TABLE frames (
     recording INTEGER NOT NULL REFERENCES recordings,
     t REAL NOT NULL,
     keyframe INTEGER NOT NULL,
+    gaze_x REAL,
+    gaze_y REAL,
     segment INTEGER NOT NULL REFERENCES segments,
     row INTEGER NOT NULL,
     jpeg_offset INTEGER NOT NULL,
@@ -61,9 +63,11 @@ CREATE TABLE exchanges (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     recording INTEGER NOT NULL REFERENCES recordings,
     t REAL NOT NULL,
+    question_id TEXT NOT NULL,
     record TEXT NOT NULL,
     text TEXT NOT NULL
 );
+CREATE INDEX exchanges_by_question ON exchanges (question_id);
 CREATE TABLE exchange_sources (
     exchange INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
     frame INTEGER NOT NULL,

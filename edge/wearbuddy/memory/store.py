@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wearbuddy.errors import StoreError
+from wearbuddy.errors import InputError, StoreError
 from wearbuddy.memory.entries import Exchange, Observation, Summary
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.memory.schema import recording_of
 from wearbuddy.memory.segments import ROWS, Segment
+from wearbuddy.records import Feedback, QuestionId
 
 _SEGMENTS = "SELECT id, views, dimensions, rows, jpeg_bytes FROM segments"
 
@@ -53,6 +54,8 @@ class Store(StoreReader):
                 recording=recording,
                 t=seen.t,
                 keyframe=seen.keyframe,
+                gaze_x=seen.gaze and seen.gaze[0],
+                gaze_y=seen.gaze and seen.gaze[1],
                 segment=segment.id,
                 row=segment.rows,
                 jpeg_offset=segment.jpeg_bytes,
@@ -82,11 +85,28 @@ class Store(StoreReader):
                 "exchanges",
                 recording=exchange.recording,
                 t=exchange.answer.at,
+                question_id=str(exchange.answer.id),
                 record=exchange.model_dump_json(),
                 text=exchange.text,
             )
             for frame in {evidence.frame for evidence in exchange.answer.evidence}:
                 self._insert("exchange_sources", exchange=row, frame=frame)
+
+    def add_feedback(self, question: QuestionId | None, feedback: Feedback) -> Exchange:
+        """On the latest answer with that id, or on the latest of all."""
+        clause, values = ("", ()) if question is None else ("WHERE question_id = ?", (str(question),))
+        found = self._all(f"SELECT id, record FROM exchanges {clause} ORDER BY id DESC LIMIT 1", *values)
+        if not found:
+            raise InputError(
+                "Nothing has been answered yet." if question is None else f"No answer has the id {question}."
+            )
+        exchange = Exchange.model_validate_json(found[0][1]).model_copy(update={"feedback": feedback})
+        with self._transaction():
+            self._database.execute(
+                "UPDATE exchanges SET record = ?, text = ? WHERE id = ?",
+                (exchange.model_dump_json(), exchange.text, found[0][0]),
+            )
+        return exchange
 
     def next_question_id(self) -> str:
         """Never one that was given out before."""

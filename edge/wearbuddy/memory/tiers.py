@@ -16,6 +16,7 @@ from wearbuddy_models.manifest import IndexManifest
 from wearbuddy_models.prompt import Box
 
 _TOP_CLUSTERS = 3
+_REGION_TEMPERATURE = 0.008
 _TOP_SUMMARIES = 4
 _SHORTLIST = 192  # low-active frames whose regions are read
 _ENDS = 32  # and as many again of the newest and of the oldest good matches
@@ -23,17 +24,19 @@ _ENDS = 32  # and as many again of the newest and of the oldest good matches
 
 @dataclass(frozen=True)
 class Sighting:
-    """`box` is the region of the frame that matched best."""
+    """`box` is the region that matched best. `match` is the score of the subject alone, where that differs."""
 
     frame: FrameRef
     tier: Tier
     score: float
     box: Box
+    match: float = 0.0
 
 
 class Tiers:
     def __init__(self, settings: Settings, index: IndexManifest, rings: Rings, store: StoreReader) -> None:
         self._settings, self._index, self._rings, self._store = settings, index, rings, store
+        self._views = np.array(index.views)
 
     def tier_of(self, frame: FrameRef, now: FrameRef) -> Tier:
         age = now.t - frame.t - self._settings.active_seconds
@@ -43,7 +46,7 @@ class Tiers:
 
     def search(self, query: Floats, words: Sequence[str], now: FrameRef, span: Span) -> list[Sighting]:
         """Frames in `span`, none later than `now`, best first."""
-        span = Span(span.start, min(span.end, now.wall))
+        span = self.allowed(span, now)
         recent = self._recent(now)
         older = Span(span.start, min(span.end, recent[0][0].wall - 1e-3)) if recent else span
         hidden = self._outside_top_clusters(query)
@@ -52,17 +55,38 @@ class Tiers:
             *((frame, self._store.vectors(frame.id)) for frame in set(self._low_active(query, words, older))),
         ]
         found = [
-            self.sighting(frame, vectors, query, now)
+            self._sighting(frame, vectors, query, now)
             for frame, vectors in candidates
             if span.start <= frame.wall <= span.end
         ]
         return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
 
-    def sighting(self, frame: FrameRef, vectors: Array, query: Floats, now: FrameRef) -> Sighting:
+    def look_at(self, frame: FrameRef, query: Floats, now: FrameRef) -> Sighting:
+        return self._sighting(frame, self._store.vectors(frame.id), query, now)
+
+    def nearest(self, wall: float, span: Span, now: FrameRef) -> FrameRef | None:
+        return self._store.nearest_frame(wall, self.allowed(span, now))
+
+    def allowed(self, span: Span, now: FrameRef) -> Span:
+        """Never past `now`, nor back into a tier that is switched off."""
+        settings = self._settings
+        reaches = {
+            "low-active": settings.active_seconds + settings.semi_active_seconds,
+            "semi-active": settings.active_seconds,
+            "active": 0.0,
+        }
+        reach = min((seconds for tier, seconds in reaches.items() if tier in settings.without), default=np.inf)
+        return Span(max(span.start, now.wall - reach), min(span.end, now.wall))
+
+    def _sighting(self, frame: FrameRef, vectors: Array, query: Floats, now: FrameRef) -> Sighting:
         """The whole frame knows the scene and the best region knows small things, so each counts for half."""
         scores = similarities(vectors, query)
-        best = int(scores[1:].argmax()) + 1 if len(scores) > 1 else 0
-        return Sighting(frame, self.tier_of(frame, now), float(scores[0] + scores[best]) / 2, self._index.views[best])
+        regions = slice(min(1, len(scores) - 1), None)
+        best = scores[regions].max()
+        # A thing lies across several regions, and their weighted mean is steadier than the best one.
+        weights = np.exp((scores[regions] - best) / _REGION_TEMPERATURE)
+        box = Box(*(weights @ self._views[regions] / weights.sum()).round(3).tolist())
+        return Sighting(frame, self.tier_of(frame, now), float(scores[0] + best) / 2, box)
 
     def _recent(self, now: FrameRef) -> list[tuple[FrameRef, Array]]:
         """The rings' frames, oldest first. They are caches, so only what the store also has counts."""

@@ -1,6 +1,7 @@
 """Low-active memory's text: overlapping windows of the stream, each described from a few of its frames."""
 
 import re
+from typing import TypeVar
 
 from wearbuddy.memory.entries import FrameRef, Span, Summary
 from wearbuddy.memory.reader import StoreReader
@@ -8,6 +9,7 @@ from wearbuddy.settings import Settings
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel, Picture, chat
 
+_Item = TypeVar("_Item")
 _FRAMES_PER_WINDOW = 3
 _CAPTION_TOKENS = 32
 
@@ -38,15 +40,19 @@ class Summariser:
         return Summary(frames[0].recording, "window", frames[0].t, frames[-1].t, text, tuple(f.id for f in chosen))
 
 
-def spread(frames: list[FrameRef], count: int) -> list[FrameRef]:
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+", text.strip())
+
+
+def spread(items: list[_Item], count: int) -> list[_Item]:
     """At most `count`, from the middles of equal parts."""
-    count = min(count, len(frames))
-    return [frames[(2 * part + 1) * len(frames) // (2 * count)] for part in range(count)]
+    count = min(count, len(items))
+    return [items[(2 * part + 1) * len(items) // (2 * count)] for part in range(count)]
 
 
-def describe(model: LanguageModel, picture: Picture, cancel: Cancellation) -> str:
-    text = ""
-    for piece in model.generate(chat(picture, "Describe this picture in one short sentence."), _CAPTION_TOKENS, cancel):
+def describe(model: LanguageModel, picture: Picture, cancel: Cancellation, subject: str = "") -> str:
+    ask, text = f"Describe {f'the {subject} in ' if subject else ''}this picture in one short sentence.", ""
+    for piece in model.generate(chat(picture, ask), _CAPTION_TOKENS, cancel):
         text += piece
         if re.search(r"[.!?\n]", piece):
             break

@@ -18,7 +18,7 @@ from wearbuddy_models.prompt import Picture
 
 log = logging.getLogger(__name__)
 
-RECIPE = 1  # raised when the export changes, so that cached bundles are made again
+RECIPE = 2  # raised when the export changes, so that cached bundles are made again
 
 
 def bundle_folder(settings: Settings) -> Path:
@@ -48,8 +48,12 @@ def load_bundle(settings: Settings) -> Bundle:
     return Bundle.open(folder)
 
 
+def _text_only(_picture: Picture, _cancel: Cancellation) -> Array:
+    raise ModelError("This model was loaded without a vision tower.")
+
+
 def load_language_model(
-    settings: Settings, bundle: Bundle, visual_tokens: Callable[[Picture, Cancellation], Array]
+    settings: Settings, bundle: Bundle, visual_tokens: Callable[[Picture, Cancellation], Array] = _text_only
 ) -> LlamaModel:
     language = bundle.manifest.language
     if settings.quantisation not in language.weights:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from PIL import Image
 
+from wearbuddy.capture.gaze import Point
 from wearbuddy.memory.entries import Observation
 from wearbuddy.memory.gate import Gate
 from wearbuddy.memory.reader import StoreReader
@@ -40,7 +41,7 @@ class Perceiver:
         self._rings.embeddings.clear()
         self._rings.clusters.clear()
 
-    def observe(self, frame: int, t: float, image: Image.Image) -> Observation:
+    def observe(self, frame: int, t: float, image: Image.Image, gaze: Point | None = None) -> Observation:
         with self._timer.span("resize"):
             pixels = self.index.resize(image)
         with self._timer.span("index encoder"):
@@ -55,7 +56,7 @@ class Perceiver:
             self._window.add(frame, t, vectors[0])
         with self._timer.span("jpeg"):
             image.save(jpeg := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY, comment=b"")
-        return Observation(frame, t, jpeg.getvalue(), vectors, keyframe)
+        return Observation(frame, t, jpeg.getvalue(), vectors, keyframe, gaze)
 
     def embed_text(self, text: str) -> Floats:
         with self._timer.span("text encoder"):

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from PIL import Image
 
+from wearbuddy.capture.gaze import Point
 from wearbuddy.errors import InputError
 from wearbuddy.memory.entries import FrameRef
 from wearbuddy.memory.rings import Rings
 from wearbuddy.memory.schema import frame_id
 from wearbuddy.memory.store import Store
 from wearbuddy.memory.tiers import Tiers
+from wearbuddy.reasoning.asking import Asking, Reasoning
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.records import Answer, Question
 from wearbuddy.runtime.loading import load_bundle, load_language_model
@@ -38,7 +40,9 @@ class Pipeline:
                 closing(load_language_model(settings, self.bundle, self.perceiver.visual_tokens))
             )
             self.tiers = Tiers(settings, self.bundle.manifest.index, self.rings, self.store)
-            self.reasoner = Reasoner(settings, self.model, self.perceiver, self.tiers, self.store, self.timer)
+            self.reasoner: Reasoning = Reasoner(
+                settings, self.bundle.manifest, self.model, self.perceiver, self.tiers, self.store, self.timer
+            )
             self._resources = stack.pop_all()
         self._next_frame: int | None = None
         self.now: FrameRef | None = self.store.newest_frame()
@@ -56,9 +60,9 @@ class Pipeline:
         self._next_frame = frame_id(self.store.begin_recording(source, started, self.bundle.manifest.index.identity), 0)
         self.perceiver.start_afresh()
 
-    def observe(self, t: float, image: Image.Image) -> None:
+    def observe(self, t: float, image: Image.Image, gaze: Point | None = None) -> None:
         assert self._next_frame is not None
-        observation = self.perceiver.observe(self._next_frame, t, image)
+        observation = self.perceiver.observe(self._next_frame, t, image, gaze)
         self._next_frame += 1
         with self.timer.span("store"):
             self.store.add_frame(observation)
@@ -83,6 +87,6 @@ class Pipeline:
             raise InputError("Nothing has been seen yet. Watch a recording or observe a picture first.")
         if question.id is None:
             question = question.model_copy(update={"id": self.store.next_question_id()})
-        exchange = self.reasoner.answer(question, self.now, arrived, on_text or (lambda _: None), Cancellation())
+        exchange = self.reasoner.answer(Asking(question, self.now, arrived, on_text, Cancellation()))
         self.store.add_exchange(exchange)
         return exchange.answer

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from wearbuddy.capture.frame import Frame
+from wearbuddy.capture.gaze import GazeTrack
 from wearbuddy.capture.recording import Recording
 from wearbuddy.records import Answer, Question
 from wearbuddy.runtime.pipeline import Pipeline
@@ -23,10 +24,15 @@ class Player:
     """Unless `realtime`, due background jobs finish before the clock advances, so that a replay is repeatable."""
 
     def __init__(
-        self, pipeline: Pipeline, *, realtime: bool = False, progress: Callable[[float], None] | None = None
+        self,
+        pipeline: Pipeline,
+        *,
+        realtime: bool = False,
+        gaze: GazeTrack | None = None,
+        progress: Callable[[float], None] | None = None,
     ) -> None:
         self._pipeline, self._realtime, self._progress = pipeline, realtime, progress
-        self._origin = 0.0
+        self._gaze, self._origin = gaze, 0.0
         self.dropped = 0
 
     def play(
@@ -69,7 +75,7 @@ class Player:
                 return
         with pipeline.timer.span("convert"):
             image = frame.load()
-        pipeline.observe(frame.t, image)
+        pipeline.observe(frame.t, image, self._gaze.at(frame.t, frame.size) if self._gaze else None)
         if not self._realtime:
             pipeline.settle()
         if self._progress:

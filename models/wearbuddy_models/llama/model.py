@@ -6,6 +6,7 @@ cancelled or failed call leaves nothing behind, and attention never pays for cac
 
 import codecs
 import ctypes
+import re
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -25,6 +26,8 @@ from wearbuddy_models.prompt import Picture, Prompt, Schema
 
 _LANES = SEQUENCES // 2  # prompts in one batch; each needs a second sequence to try continuations on
 _MAX_CHARACTERS_PER_TOKEN = 32
+_UNLIKELY = 3.5  # nats below the favourite
+_SENTENCE_END = re.compile(rb"(?<!\d)[.!?]\W*$|\n")
 
 
 class LlamaModel:
@@ -76,10 +79,34 @@ class LlamaModel:
         layout = self.lay_out(prompt)
         self._require_room(self._length(layout))
         self._context.clear()
-        self._load_prefix(0, layout.prefix, cancel)
+        self._load_prefix(0, layout.prefix or (layout.tail[:-1],), cancel)
+
+    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> dict[str, float]:
+        """Each likely first token is continued greedily, all in one batch."""
+        layout, count = self.lay_out(prompt), min(count, SEQUENCES - 1)
+        start = self._length(layout)
+        self._require_room(start + count * max_tokens)
+        (logits,) = self._prefill([layout], cancel)
+        first = [
+            int(token) for token in np.argpartition(-logits, count)[:count] if logits[token] > logits.max() - _UNLIKELY
+        ]
+        steps = {lane: (token, logits) for lane, token in enumerate(sorted(first, key=lambda t: -logits[t]), 1)}
+        texts, totals = dict.fromkeys(steps, b""), dict.fromkeys(steps, 0.0)
+        for lane in steps:
+            self._context.fork(0, lane)
+        for position in range(start, start + max_tokens):
+            entries = []
+            for lane, (token, logits) in steps.items():
+                totals[lane] += _log_probability(logits, token)
+                texts[lane] += self._context.piece(token)
+                if not (self._context.ends_reply(token) or _SENTENCE_END.search(texts[lane])):
+                    entries.append(Entry(lane, position, token, True))
+            following = zip(entries, self._context.decode(entries, cancel), strict=True)
+            steps = {entry.sequence: (int(logits.argmax()), logits) for entry, logits in following}
+        return {text.decode(errors="ignore"): totals[lane] for lane, text in texts.items() if text.strip()}
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:
-        layouts = [self.lay_out(prompt) for prompt in prompts]
+        layouts = [self._with_prepared(self.lay_out(prompt)) for prompt in prompts]
         options = [self._tokenize(text) for text in continuations]
         room = max(map(self._length, layouts), default=1) + max(map(len, options), default=0)
         self._require_room(room)
@@ -93,6 +120,10 @@ class LlamaModel:
                     opening = np.array([_log_probability(logits, option[0]) for logits in first])
                     scores[start : start + lanes, column] = opening + self._score_rest(group, option, cancel)
         return scores
+
+    def _with_prepared(self, layout: Layout) -> Layout:
+        prepared = Layout((layout.tail[:-1],), layout.tail[-1:])
+        return prepared if not layout.prefix and prepared.prefix in self._saved else layout
 
     def _score_rest(self, layouts: Sequence[Layout], option: Sequence[int], cancel: Cancellation) -> Floats:
         """The log-likelihood of `option` past its first token, on a fork of each prefilled prompt."""

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from wearbuddy import Question
 
 Source = Annotated[Path, typer.Argument(help="A video, a photo or a folder of photos.")]
+Gaze = Annotated[
+    Path | None, typer.Option(metavar="PATH", help="A t,x,y table, or a Pupil Core or Neon export or recording.")
+]
 
 
 def ask(
@@ -21,6 +24,7 @@ def ask(
         str | None, typer.Option(metavar="TIME", help="When to ask: 40, 0:40, 00:00:40. Default: at the end.")
     ] = None,
     image: Annotated[Path | None, typer.Option(metavar="FILE", help="A photo of what is in view now.")] = None,
+    gaze: Gaze = None,
     memory: Memory = None,
     as_json: Json = False,
 ) -> None:
@@ -32,8 +36,8 @@ def ask(
     from wearbuddy_tools.commands.output import print_answer
 
     settings, asked = Settings(), Question(question=question, at=0 if at is None else at)
-    if at is not None and not video:
-        raise InputError("--at is a time in a video. Add --video FILE.")
+    if (at is not None or gaze) and not video:
+        raise InputError("--at and --gaze belong to a video. Add --video FILE.")
     if not (video or image):
         raise InputError("Give something to look at: --video FILE or --image FILE.")
     photo = read_photo(image, str(image)) if image else None
@@ -42,7 +46,7 @@ def ask(
     with Buddy(settings, memory=memory) as buddy:
         if video:
             with progress_bar(f"Watching {video.name}", asked.at or None) as progress:
-                buddy.watch(video, until=at, progress=progress)
+                buddy.watch(video, until=at, gaze=gaze, progress=progress)
         if photo:
             buddy.observe(photo)
         print_answer(buddy.ask(question), as_json, with_question=False)
@@ -54,13 +58,14 @@ def replay(
         Path, typer.Option(metavar="FILE", help="Records with `at` and `question`: JSON Lines, JSON or CSV.")
     ],
     realtime: Annotated[bool, typer.Option("--realtime", help="Play at the recording's own speed.")] = False,
+    gaze: Gaze = None,
     memory: Memory = None,
     as_json: Json = False,
 ) -> None:
     """Play a recording as a stream, and ask each question at its time."""
     from wearbuddy.files.questions import read_questions
 
-    _replay(video, read_questions(questions), as_json, realtime=realtime, memory=memory)
+    _replay(video, read_questions(questions), as_json, realtime=realtime, gaze=gaze, memory=memory)
 
 
 def demo(
@@ -87,7 +92,13 @@ def probe(source: Source, as_json: Json = False) -> None:
 
 
 def _replay(
-    video: Path, questions: "list[Question]", as_json: bool, *, realtime: bool = False, memory: Path | None = None
+    video: Path,
+    questions: "list[Question]",
+    as_json: bool,
+    *,
+    realtime: bool = False,
+    gaze: Path | None = None,
+    memory: Path | None = None,
 ) -> None:
     from wearbuddy import Buddy, Settings
     from wearbuddy.capture.recording import open_recording, require_within
@@ -96,5 +107,5 @@ def _replay(
     settings, end = Settings(), max(question.at for question in questions)
     require_within(open_recording(video), end, settings.fps)
     with Buddy(settings, memory=memory) as buddy, progress_bar(f"Watching {video.name}", end) as progress:
-        for answer in buddy.replay(video, questions, realtime=realtime, progress=progress):
+        for answer in buddy.replay(video, questions, realtime=realtime, gaze=gaze, progress=progress):
             print_answer(answer, as_json)

@@ -10,8 +10,6 @@ import typer
 from wearbuddy_tools.commands.options import Json
 from wearbuddy_tools.console import say
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".ts")
-
 
 def bench(
     clips: Annotated[
@@ -32,6 +30,7 @@ def bench(
     from wearbuddy_tools.benchmarks.dbscan import bench_dbscan
     from wearbuddy_tools.benchmarks.intake import bench_intake
     from wearbuddy_tools.demo import demo_scene
+    from wearbuddy_tools.evaluation.datasets import VIDEO_SUFFIXES
 
     settings = Settings()
     with ExitStack() as stack:

@@ -1,0 +1,106 @@
+"""Closed word classes, and the commonest members of the open ones."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+ARTICLES = _words("the a an some any another each every no all both")
+DEMONSTRATIVES = _words("this that these those")
+POSSESSIVES = _words("my your our its their his her")
+DETERMINERS = ARTICLES | DEMONSTRATIVES | POSSESSIVES
+PRONOUNS = _words("i me we us you it they them he him she myself itself mine yours ours hers theirs")
+QUESTION_WORDS = _words("what which who whose whom where when why how")
+COPULAS = _words("am is are was were be been being")
+MODALS = _words("can could should would will shall may might must")
+DO = _words("do does did")
+AUXILIARIES = COPULAS | MODALS | DO | _words("have has had")
+PREPOSITIONS = _words(
+    """about above across against along among around at behind below beneath beside between beyond by down during for
+    from in inside into like near next of off on onto opposite out outside over past per than through to toward towards
+    under underneath up upon with within without"""
+)
+CONJUNCTIONS = _words("and or but if because so as while once until before after since whether unless")
+ADVERBS = _words(
+    """not just still already again ever never now then there here too also very really right currently recently earlier
+    last first ago yet enough instead anymore else exactly actually away upstairs downstairs somewhere anywhere today
+    tonight tomorrow yesterday please many much more most less only even maybe probably usually well yes hey ok okay"""
+)
+FUNCTION_WORDS = DETERMINERS | PRONOUNS | QUESTION_WORDS | AUXILIARIES | PREPOSITIONS | CONJUNCTIONS | ADVERBS
+
+VERBS = _words(
+    """see saw seen look looks leave left put take took taken get got go goes went gone make made say says find found
+    keep kept hold held bring brought buy bought wear wore worn eat ate eaten sit sat stand stood lie lay hang hung
+    come came give gave given know think mean means need needs want use cost costs contain contains read reads tell
+    remember remind show shows spot notice lose lost shut stuck drawn built thrown hidden written
+    belong belongs happen seem include includes"""
+)
+ADJECTIVES = _words(
+    """good bad better worse best big small large little long short tall high low thin thick flat round heavy old new
+    hot cold warm cool safe ripe fresh clean dirty dry wet empty full open closed cheap free far close early late fast
+    slow hard soft easy normal legal real true wrong correct same other ready healthy sweet spicy sharp strong loud
+    dark bright shiny wooden red orange yellow green blue purple pink brown black white grey gray silver gold"""
+)
+NOUNS_IN_ING = _words("ceiling painting building railing clothing drawing dressing seasoning earring awning meeting")
+
+# Nouns that name nothing to look for: stand-ins, properties, and places on or around something else.
+STAND_INS = _words("thing stuff one object item something anything everything nothing someone anyone anybody")
+PROPERTIES = _words(
+    """color colour kind type sort name shape size number brand pattern material price time day date way direction
+    amount moment minute second hour morning afternoon evening night week lot bit"""
+)
+PLACES = _words("top bottom left front back side middle centre center end edge corner row background foreground view")
+WEARER = _words("hand arm finger foot feet lap")
+PICTURE_WORDS = _words("image photo scene video shot")
+PEOPLE = _words("person people man men woman women boy girl child children guy lady friend")
+
+_CONTRACTIONS = [
+    (r"\bcan't\b", "can not"),
+    (r"\bwon't\b", "will not"),
+    (r"\B(n't)\b", " not"),
+    (r"\b(what|where|who|when|how|that|there|here|it|he|she)'s\b", r"\1 is"),
+    (r"\b(what|where|that)s\b", r"\1 is"),
+    (r"\b(where|what|how|when)'d\b", r"\1 did"),
+    (r"\b'm\b", " am"),
+    (r"\b're\b", " are"),
+    (r"\b've\b", " have"),
+    (r"\b'll\b", " will"),
+]
+WORD = re.compile(r"\w+(?:[-'.:]\w+)*|[^\w\s]")
+
+
+def expand(text: str) -> str:
+    """Writes contractions out."""
+    text = text.replace("\u2019", "'")
+    for pattern, replacement in _CONTRACTIONS:
+        text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
+    return text
+
+
+def is_content(word: str) -> bool:
+    return word[:1].isalnum() and word not in FUNCTION_WORDS
+
+
+def singular(noun: str) -> str:
+    noun = noun.removesuffix("'s")
+    if not is_plural(noun):
+        return noun
+    return re.sub(r"(?<=ss)es$|(?<=[cs]h)es$|(?<=x)es$|s$", "", noun)
+
+
+def is_plural(noun: str) -> bool:
+    return noun in ("people", "men", "women", "children", "feet") or bool(re.search(r"[^su'i]s$", noun))
+
+
+def is_participle(word: str) -> bool:
+    return word not in NOUNS_IN_ING | STAND_INS and bool(re.search(r"[aeiouy].*(?:ing|[^e]ed)$", word))
+
+
+def is_adjective(word: str) -> bool:
+    return word in ADJECTIVES or bool(re.search(r"\w{2}(?:[^t]able|ible|ous|ful|ive|less|proof|-free|ier)$", word))
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in WORD.findall(expand(text).lower()) if is_content(word) and word not in VERBS]

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+from support.chat_server import chat_server, stream
+from support.media import development_file
+from support.output import records
+from wearbuddy_tools.evaluation.datasets import read_cases
+from wearbuddy_tools.evaluation.scoring import score
+
+LABELLED = [
+    {"id": "b", "at": 9, "question": "What was it?", "category": "recall", "answers": ["x"], "base": "a"},
+    {"id": "a", "at": 2, "question": "What is this?", "category": "recognition", "answers": ["y"]},
+]
+
+
+@pytest.fixture
+def evaluate(cli, tiny_bundle, video, tmp_path):
+    def run(rows, *flags):
+        (tmp_path / "q.json").write_text(json.dumps(rows))
+        return cli(
+            "eval", "qa", tmp_path / "q.json", "--videos", video, "--bundle", tiny_bundle.folder, "--json", *flags
+        )
+
+    return run
+
+
+def test_labels_change_no_prediction_and_without_them_there_is_no_summary(evaluate):
+    *labelled, summary = records(evaluate(LABELLED))
+    bare = records(evaluate([{key: row[key] for key in ("id", "at", "question")} for row in LABELLED]))
+    assert [(r["id"], r["answer"], r["base"]) for r in labelled] == [(r["id"], r["answer"], r["base"]) for r in bare]
+    assert set(summary["summary"]["by_category"]) == {"recall", "recognition"}
+
+
+def test_a_judge_marks_answers_and_a_second_run_resumes(evaluate, tmp_path):
+    asked = []
+    with chat_server(lambda body: asked.append(body) or stream('{"correct": "yes", "score": 4}')) as url:
+        flags = "--judge", url, "--results", tmp_path / "kept", "--baseline", "spread", "--feedback", "answer"
+        first, second = (records(evaluate(LABELLED, *flags)) for _ in range(2))
+    assert first == second
+    assert (len(asked), first[-1]["summary"]["right"]["count"], first[-1]["summary"]["mean_judged_score"]) == (2, 2, 4)
+
+
+def cases(tmp_path, video, rows):
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    return read_cases(tmp_path / "a.json", video.parent)
+
+
+def test_buddyvqa_is_asked_at_the_end_of_its_span_and_mutual_links_point_back(tmp_path, video):
+    common = {"vid": video.stem, "question": "What?", "answers": ["a", "b"], "category": "Recall"}
+    rows = [
+        common | {"qid": 2, "timestamp": "[00:08, 00:12]", "correlation": 1},
+        common | {"qid": 1, "timestamp": "[00:01, 00:04]", "chained": "2"},
+        common | {"qid": 3, "timestamp": "[00:01, 00:15]", "chained": "None"},
+    ]
+    assert [(c.question.at, c.label.base) for c in cases(tmp_path, video, rows)] == [(12, "1"), (4, None), (15, None)]
+
+
+def test_rvs_and_video_mme_conversations(tmp_path, video):
+    turns = [
+        {"question": "What?", "answer": "A cup", "start_time": 1, "end_time": 5},
+        {"question": "Which?", "answer": "B", "choices": ["A. red", "B. blue"]},
+    ]
+    timed, choice = cases(
+        tmp_path, video, [{"video_id": "x", "video_path": f"v/{video.name}", "duration": 20, "conversations": turns}]
+    )
+    assert (timed.question.at, choice.question.choices, choice.label.answers) == (5, ("red", "blue"), ["blue"])
+
+
+@pytest.mark.parametrize(
+    ("text", "right"), [("A Mug.", True), ("A mugger.", False), ("A mug or a jar.", False), ("mug " * 26, False)]
+)
+def test_keywords_must_be_whole_unrejected_and_in_a_short_answer(tmp_path, video, world, text, right):
+    (case,) = cases(
+        tmp_path, video, [{"video": video.stem, "at": 0, "question": "?", "accept": ["mug"], "reject": ["jar"]}]
+    )
+    answer = world().see("mug").ask("What is this?").model_copy(update={"answer": text})
+    assert score(case, answer, None).right == right
+
+
+def test_follow_ups_on_the_real_model(cli, real_bundle):
+    file = development_file("questions/followups.jsonl")
+    summary = records(cli("eval", "followups", file, "--json", "--bundle", real_bundle.folder))[-1]["summary"]
+    assert min(summary["right"]["share"], summary["referent_named"]["share"]) >= 0.75

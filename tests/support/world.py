@@ -1,0 +1,97 @@
+"""A pipeline whose encoder knows things by their colour and whose language model follows a script."""
+
+import json
+
+import numpy as np
+from PIL import Image
+
+from wearbuddy import Question
+from wearbuddy_models.arrays import unit
+from wearbuddy_models.prompt import Picture
+
+COLOURS = {"wall": "gray", "mug": "red", "keys": "yellow", "door": "blue", "cat": "green", "stove": "white"}
+_RGB = np.array([Image.new("RGB", (1, 1), colour).getpixel((0, 0)) for colour in COLOURS.values()])
+
+
+def view(thing, box=(0, 0, 1, 1)):
+    image = Image.new("RGB", (128, 128), COLOURS["wall"])
+    image.paste(COLOURS[thing], tuple(round(128 * edge) for edge in box))
+    return image
+
+
+class ColourEncoder:
+    backend = "colours"
+
+    def __init__(self, manifest):
+        self.views, self.dimensions = manifest.views, manifest.dimensions
+
+    def resize(self, image):
+        return np.asarray(image.resize((64, 64)))[None]
+
+    def embed_pixels(self, pixels):
+        things = np.abs(pixels[0, :, :, None].astype(int) - _RGB).sum(-1).argmin(-1)
+        regions = [
+            things[round(64 * y0) : round(64 * y1), round(64 * x0) : round(64 * x1)] for x0, y0, x1, y1 in self.views
+        ]
+        return unit(np.array([np.bincount(region.ravel(), minlength=self.dimensions) for region in regions]))
+
+    def embed_text(self, text):
+        vector = np.zeros(self.dimensions)
+        vector[[number for number, thing in enumerate(COLOURS) if thing in text] or -1] = 1
+        return unit(vector)
+
+
+def text_of(prompt):
+    return "".join(part for turn in prompt for part in turn.parts if isinstance(part, str))
+
+
+def pictures_of(prompt):
+    return [part for turn in prompt for part in turn.parts if isinstance(part, Picture)]
+
+
+class ScriptedModel:
+    """`replies` maps words in a prompt to the reply, or to a list of replies given in turn."""
+
+    backend = "script"
+
+    def __init__(self, replies=None):
+        self.replies, self.prompts = replies or {}, []
+
+    def _reply(self, prompt):
+        self.prompts.append(prompt)
+        reply = next((reply for cue, reply in self.replies.items() if cue in text_of(prompt)), "Something.")
+        reply = reply.pop(0) if isinstance(reply, list) else reply
+        return reply if isinstance(reply, str) else json.dumps(reply)
+
+    def generate(self, prompt, max_tokens, cancel, schema=None):
+        yield self._reply(prompt)
+
+    def propose(self, prompt, count, max_tokens, cancel):
+        return {self._reply(prompt): 0.0}
+
+    def score(self, prompts, continuations, cancel):
+        self.prompts += prompts
+        return np.zeros((len(prompts), len(continuations)), np.float32)
+
+    def prepare(self, prompt, cancel):
+        pass
+
+    def close(self):
+        pass
+
+
+class World:
+    def __init__(self, pipeline):
+        self.pipeline, self.model, self.t = pipeline, pipeline.model, -1
+        pipeline.begin("test")
+
+    def see(self, thing, seconds=1, box=(0, 0, 1, 1), gaze=None, step=1):
+        for _ in range(seconds // step):
+            self.t += step
+            self.pipeline.observe(self.t, view(thing, box), gaze)
+            self.pipeline.settle()
+        return self
+
+    def ask(self, question, **fields):
+        self.model.prompts.clear()
+        return self.pipeline.ask(Question(question=question, at=self.t, **fields))

@@ -1,0 +1,126 @@
+"""`wearbuddy eval`."""
+
+import json
+import logging
+import os
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from wearbuddy_tools.commands.options import Json
+from wearbuddy_tools.console import progress_bar, say
+
+log = logging.getLogger(__name__)
+
+
+def qa(
+    file: Annotated[
+        Path, typer.Argument(help="Timed questions, a folder of such files, or a benchmark's annotations.")
+    ],
+    videos: Annotated[
+        Path | None, typer.Option("--videos", "--video", metavar="PATH", help="The video, or the folder of videos.")
+    ] = None,
+    baseline: Annotated[
+        Literal["current", "spread"] | None,
+        typer.Option(help="The same model on the current frame, or on spread frames and all history."),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART", help="Switch off low-active, semi-active, active, history, cues or rephrasing."),
+    ] = None,
+    feedback: Annotated[
+        Literal["none", "verdict", "answer"], typer.Option(help="What each answer is told afterwards.")
+    ] = "none",
+    filler: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Unrelated footage to play before the recall questions.")
+    ] = None,
+    delay: Annotated[str, typer.Option(metavar="TIME", help="How much of the filler to play.")] = "1:00",
+    judge: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="An OpenAI-compatible server that marks answers. Key: WEARBUDDY_JUDGE_KEY."),
+    ] = None,
+    judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the server's first.")] = None,
+    results: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep finished videos here, and resume from it.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Answer timed questions about videos."""
+    from functools import partial
+
+    from wearbuddy import Settings
+    from wearbuddy.capture.recording import open_recording, require_within
+    from wearbuddy.clock import parse_time
+    from wearbuddy_models.openai_server import OpenAiServer
+    from wearbuddy_tools.evaluation.datasets import read_cases
+    from wearbuddy_tools.evaluation.qa import Trial, run_video
+    from wearbuddy_tools.evaluation.report import summarise_qa
+    from wearbuddy_tools.evaluation.results import Results
+
+    settings = Settings(without=without) if without else Settings()
+    cases, trial, kept = (
+        read_cases(file, videos),
+        Trial(baseline, feedback, filler, parse_time(delay)),
+        Results(results),
+    )
+    clips = list(dict.fromkeys(case.video for case in cases))
+    for path in [*clips, *([filler] if filler else [])]:
+        require_within(open_recording(path), 0, settings.fps)
+    records: dict[int, dict[str, Any]] = {}
+    with ExitStack() as stack:
+        marker = None
+        if judge:
+            server = OpenAiServer(judge, model=judge_model, key=os.environ.get("WEARBUDDY_JUDGE_KEY"))
+            marker = stack.enter_context(closing(server))
+            log.info("The judge is %s.", marker.model)
+        for number, clip in enumerate(clips, 1):
+            log.info("Video %d of %d: %s", number, len(clips), clip.name)
+            places = [place for place, case in enumerate(cases) if case.video == clip]
+            own = [cases[place] for place in places]
+            key = (
+                settings.model_dump(exclude={"home", "cache", "threads", "without"}),
+                sorted(settings.without),
+                own,
+                trial,
+                judge,
+                judge_model,
+            )
+            records |= zip(places, kept.get(key, partial(run_video, settings, own, trial, marker)), strict=True)
+    for place in range(len(cases)):
+        record = records[place]
+        mark = {True: "right", False: "wrong", None: ""}[record.get("right")]
+        say(
+            json.dumps(record)
+            if as_json
+            else f"{mark:5} {record['video']} {record['id']}: {record['rephrased']} {record['answer']}"
+        )
+    _print_summary(summarise_qa(list(records.values())), as_json)
+
+
+def followups(
+    file: Annotated[Path, typer.Argument(help="Records with `history` and `question`.")], as_json: Json = False
+) -> None:
+    """Find which earlier exchange each question follows up, and rewrite it."""
+    from wearbuddy import Settings
+    from wearbuddy.reasoning.reasoner import make_decisions
+    from wearbuddy.runtime.loading import load_bundle, load_language_model
+    from wearbuddy_tools.evaluation.followups import predict, read_followups, summarise_followups
+
+    cases, settings = read_followups(file), Settings()
+    bundle, predictions = load_bundle(settings), []
+    with closing(load_language_model(settings, bundle)) as model, progress_bar(file.name, len(cases)) as progress:
+        decisions = make_decisions(settings.form or bundle.manifest.language.capabilities.form, model, bundle.manifest)
+        for case in cases:
+            predictions.append(predicted := predict(case.question, case.history, decisions))
+            say(json.dumps(predicted) if as_json else f"{predicted['base']!s:4} {predicted['rephrased']}")
+            progress(len(predictions))
+    _print_summary(summarise_followups(cases, predictions), as_json)
+
+
+def _print_summary(summary: dict[str, Any] | None, as_json: bool) -> None:
+    from wearbuddy_tools.evaluation.report import lines
+
+    if summary:
+        say(json.dumps({"summary": summary}) if as_json else "\n".join(["", *lines(summary)]))

@@ -1,0 +1,58 @@
+"""The question filter and the rewriting, on conversations without pictures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+from wearbuddy.english.words import content_words, singular
+from wearbuddy.files.questions import from_json_cell
+from wearbuddy.files.table import read_table
+from wearbuddy.reasoning.decisions import Decisions, Pair
+from wearbuddy.reasoning.question_filter import OLDER, RECENT, find_base
+from wearbuddy.records import Record, clean_text
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_tools.evaluation.datasets import Texts
+from wearbuddy_tools.evaluation.report import share
+from wearbuddy_tools.evaluation.scoring import mentions
+
+
+class FollowUp(Record):
+    question: Annotated[str, AfterValidator(clean_text)]
+    history: Annotated[list[Pair], BeforeValidator(from_json_cell)] = []
+    base: Annotated[int | list[int] | None, BeforeValidator(from_json_cell)] = None
+    referent: Texts = []
+
+
+def read_followups(path: Path) -> list[FollowUp]:
+    return read_table(path, ["question"], FollowUp.model_validate)
+
+
+def predict(question: str, history: Sequence[Pair], decisions: Decisions) -> dict[str, Any]:
+    recent, behind = range(len(history))[-RECENT:], range(len(history))[:-RECENT]
+
+    def older() -> list[int]:
+        """As the store chooses them."""
+        words = set(map(singular, content_words(question)))
+        sharing = [
+            n for n in behind if words & set(map(singular, content_words(f"{history[n].question} {history[n].answer}")))
+        ]
+        return sorted({*behind[-OLDER:], *sharing[-OLDER:]})
+
+    cancel = Cancellation()
+    base = find_base(question, recent, older, history.__getitem__, decisions, None, cancel)
+    return {"base": base, "rephrased": question if base is None else decisions.resolve(question, history[base], cancel)}
+
+
+def summarise_followups(cases: Sequence[FollowUp], predictions: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
+    if all(case.base is None for case in cases):
+        return None
+    marked = [(c, p, c.base if isinstance(c.base, list) else [c.base]) for c, p in zip(cases, predictions, strict=True)]
+    return {
+        "right": share(predicted["base"] in bases for _, predicted, bases in marked),
+        "chained_or_not": share((predicted["base"] is None) == (case.base is None) for case, predicted, _ in marked),
+        "referent_named": share(
+            mentions(predicted["rephrased"], case.referent) for case, predicted, _ in marked if case.referent
+        ),
+    }

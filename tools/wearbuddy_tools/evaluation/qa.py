@@ -1,0 +1,91 @@
+"""Runs timed questions over their videos, and scores the answers."""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, Literal
+
+from wearbuddy.capture.frame import Frame
+from wearbuddy.capture.recording import Recording, open_recording
+from wearbuddy.english.reference import find_anaphor
+from wearbuddy.english.sentence import Sentence
+from wearbuddy.records import Feedback
+from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy.runtime.replay import Player
+from wearbuddy.settings import Settings
+from wearbuddy_models.prompt import LanguageModel
+from wearbuddy_tools.console import progress_bar
+from wearbuddy_tools.evaluation.baselines import Baseline
+from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.scoring import Score, score
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """With a `filler`, recall and absent questions wait until `delay` seconds of it have followed the video."""
+
+    baseline: Literal["current", "spread"] | None = None
+    feedback: Literal["none", "verdict", "answer"] = "none"
+    filler: Path | None = None
+    delay: float = 0.0
+
+
+class _Extended:
+    """A recording up to `cut`, and then another in a loop."""
+
+    def __init__(self, first: Recording, cut: float, filler: Recording) -> None:
+        self.path, self.seconds = first.path, math.inf
+        self._first, self._cut, self._filler = first, cut, filler
+
+    def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
+        for frame in self._first.frames(fps, moments):
+            if frame.t > self._cut:
+                break
+            yield frame
+        for number, frame in enumerate(chain.from_iterable(self._filler.frames(fps) for _ in count()), 1):
+            yield Frame(self._cut + number / fps, frame.size, frame.load)
+
+    def surely_reaches(self, t: float) -> bool:
+        return True
+
+
+def run_video(
+    settings: Settings, cases: Sequence[Case], trial: Trial, judge: LanguageModel | None
+) -> list[dict[str, Any]]:
+    """One record for each case, in their order. They are all about the same video."""
+    recording, questions = open_recording(cases[0].video), [case.question for case in cases]
+    end = max(question.at for question in questions)
+    if trial.filler:
+        recording, end = _Extended(recording, end, open_recording(trial.filler)), end + trial.delay
+        waiting = sorted(
+            (case.question.at, place) for place, case in enumerate(cases) if case.label.category in ("recall", "absent")
+        )
+        for turn, (_, place) in enumerate(waiting):
+            questions[place] = questions[place].model_copy(update={"at": end - (len(waiting) - turn) / 1000})
+    records: dict[int, dict[str, Any]] = {}
+    with closing(Pipeline(settings)) as pipeline, progress_bar(recording.path.name, end) as progress:
+        if trial.baseline:
+            pipeline.reasoner = Baseline(pipeline, whole_past=trial.baseline == "spread")
+        for place, answer in Player(pipeline, progress=progress).play(recording, questions, end):
+            case = cases[place]
+            marks = score(case, answer, judge)
+            if trial.feedback != "none" and marks.right is not None:
+                correction = case.label.answers[0] if trial.feedback == "answer" and case.label.answers else None
+                pipeline.store.add_feedback(answer.id, Feedback(right=marks.right, answer=correction))
+            records[place] = answer.model_dump(mode="json") | {"video": case.video.stem} | _labels(case, marks)
+    return [records[place] for place in range(len(cases))]
+
+
+def _labels(case: Case, marks: Score) -> dict[str, Any]:
+    if marks.right is None:
+        return {}
+    sentence = Sentence(case.question.question)
+    deictic = sentence.matches(r"\b(this|that|these|those|here)\b") or find_anaphor(sentence) is not None
+    kinds = {"category": case.label.category, "chained": case.label.base is not None, "deictic": deictic}
+    return kinds | marks.model_dump(exclude_none=True)

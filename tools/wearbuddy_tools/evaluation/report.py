@@ -1,0 +1,61 @@
+"""Totals and breakdowns of scored records."""
+
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+_MINUTE_BANDS = (0, 1, 2, 3, 10, 30)
+
+
+def share(flags: Iterable[object]) -> dict[str, Any]:
+    """Flags that are None have no label, and do not count."""
+    counted = [bool(flag) for flag in flags if flag is not None]
+    return {"count": sum(counted), "of": len(counted), "share": round(statistics.mean(counted), 3) if counted else None}
+
+
+def summarise_qa(records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
+    scored = [record for record in records if "right" in record]
+    if not scored:
+        return None
+    answerable = [record for record in scored if record["category"] != "absent"]
+
+    def by(group: Callable[[dict[str, Any]], object]) -> dict[str, Any]:
+        names = dict.fromkeys(group(record) for record in sorted(answerable, key=lambda record: record["at"]))
+        return {str(name).lower(): share(r["right"] for r in answerable if group(r) == name) for name in names}
+
+    judged = [record["judged"] for record in scored if "judged" in record]
+    return {
+        "right": share(record["right"] for record in answerable),
+        "right_by_any_answer": share(record["right_any"] for record in answerable),
+        **({"mean_judged_score": round(statistics.mean(judged), 2)} if judged else {}),
+        "recall_evidence_found": share(r.get("evidence_found") for r in answerable if r["category"] == "recall"),
+        "unseen_refused": share(record["right"] for record in scored if record["category"] == "absent"),
+        "seen_refused": share(not record["seen"] for record in answerable),
+        "base_right": share(record["base_right"] for record in scored),
+        "by_category": by(lambda record: record["category"]),
+        "by_chained": by(lambda record: record["chained"]),
+        "by_deictic": by(lambda record: record["deictic"]),
+        "by_time": by(lambda record: f"from {max(band for band in _MINUTE_BANDS if 60 * band <= record['at'])} min"),
+        "failures_by_stage": {stage: sum(_failed_stage(r) == stage for r in answerable) for stage in _STAGES},
+    }
+
+
+_STAGES = ("filter", "abstention", "retrieval", "answer")
+
+
+def _failed_stage(record: dict[str, Any]) -> str | None:
+    """The first stage that went wrong on the way to a wrong answer."""
+    passed = (record["base_right"], record["seen"], record.get("evidence_found", True), False)
+    return None if record["right"] else _STAGES[passed.index(False)]
+
+
+def lines(summary: dict[str, Any], indent: str = "") -> Iterable[str]:
+    for name, value in summary.items():
+        title = f"{indent}{name.replace('_', ' ')}:"
+        if not isinstance(value, dict):
+            yield f"{title} {value}"
+        elif "of" not in value:
+            yield title
+            yield from lines(value, indent + "  ")
+        elif value["of"]:
+            yield f"{title} {value['count']} of {value['of']} ({value['share']:.0%})"
