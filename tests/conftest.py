@@ -16,6 +16,7 @@ from wearbuddy import Settings
 from wearbuddy.runtime import perceiver, pipeline
 from wearbuddy_export.writer import export_bundle
 from wearbuddy_models import manifest
+from wearbuddy_tools.benchmarks.running import running
 
 CACHE = Settings().cache
 
@@ -63,6 +64,18 @@ def world(tiny_bundle, monkeypatch):
             return World(stack.enter_context(closing(pipeline.Pipeline(Settings(bundle=tiny_bundle.folder, **values)))))
 
         yield make
+
+
+@pytest.fixture
+def serve(tiny_bundle, tmp_path, monkeypatch):
+    """Starts `wearbuddy run` on the home that the commands use."""
+    monkeypatch.setenv("WEARBUDDY_BUNDLE", str(tiny_bundle.folder))
+    with ExitStack() as stack:
+        yield lambda *arguments, **settings: stack.enter_context(
+            running(tmp_path / "home", *arguments, settings={"threads": 1, "fps": 4} | settings)
+        )
+    for log in tmp_path.glob("home.log"):
+        assert "Traceback" not in log.read_text(), log.read_text()
 
 
 @pytest.fixture(scope="session")

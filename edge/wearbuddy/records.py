@@ -74,6 +74,7 @@ class Answer(Record):
     rephrased: str
     answer: str
     seen: bool
+    stale: bool = Field(False, description="the newest frame was too old to count as the present")
     base: QuestionId | None
     evidence: list[Evidence]
     cues: list[Cue]
@@ -81,3 +82,32 @@ class Answer(Record):
     first_token_ms: float
     total_ms: float
     timings: dict[str, float]
+
+
+class PastAnswer(Answer):
+    feedback: Feedback | None = None
+
+
+class Found(Evidence):
+    """A frame that a search found. `box` is its best region."""
+
+    score: float
+
+
+class Stretch(Record):
+    """A part of the timeline, in Unix seconds. `t` is the stream time of its start."""
+
+    kind: Literal["scene", "summary", "gap"]
+    start: float
+    end: float
+    t: float
+    tier: Tier | None = None
+    cluster: int | None = None
+    frame: int | None = None
+    text: str = ""
+
+
+class Forgotten(Record):
+    frames: int
+    summaries: int
+    answers: int

@@ -51,6 +51,10 @@ class Settings(BaseSettings):
     describe_frames: bool = False
     without: frozenset[Part] = frozenset()
 
+    listen: str = "127.0.0.1"
+    port: int = Field(8470, ge=0, le=65535)
+    quota_gb: float = Field(20.0, gt=0)
+
     fps: float = Field(1.0, ge=0.01, le=10)
     active_seconds: float = Field(30.0, ge=1, le=3600)
     semi_active_seconds: float = Field(120.0, ge=1, le=3600)
@@ -73,6 +77,11 @@ class Settings(BaseSettings):
         if self.summary_overlap_seconds > self.summary_seconds / 2:
             raise ValueError("summary_overlap_seconds: should be at most half of summary_seconds")
         return self
+
+    @property
+    def stale_seconds(self) -> float:
+        """With no frame for this long, the stream has a gap."""
+        return max(4.0, 3 / self.fps)
 
     @classmethod
     def settings_customise_sources(

@@ -16,7 +16,7 @@ from wearbuddy_models.manifest import Calibration, EncoderPrecision, IndexManife
 from wearbuddy_models.prompt import WHOLE, Box
 
 # Measured on siglip-base-patch16-224; docs/measurements.md has the method.
-CALIBRATION = Calibration(eps=0.06, novelty=0.08, seen=0.05)
+CALIBRATION = Calibration(eps=0.06, novelty=0.08, seen=0.051)
 _REGIONS_PER_SIDE = 4
 _REGION_SIDE = 0.36  # of the frame's, so that neighbouring regions overlap
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from wearbuddy_export.checkpoint import fetch
+from wearbuddy_export.measured import measure
 from wearbuddy_export.siglip import export_index
 from wearbuddy_export.smolvlm import export_language
 from wearbuddy_models.bundle import MANIFEST, Bundle, describe
@@ -63,6 +64,8 @@ def _fill(folder: Path, index_model: str, language_model: str, report: Callable[
     manifest = Manifest(
         index=index, language=language, files={path.name: describe(path) for path in sorted(folder.iterdir())}
     )
+    report("Measuring the encoders")
+    manifest = measure(Bundle(folder, manifest))
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
     for path in folder.iterdir():  # a power cut after the rename must not leave hollow files
         with path.open("rb") as file:

@@ -80,6 +80,11 @@ class IndexEncoder:
     def embed_text(self, text: str) -> Floats:
         return unit(self._text.run(np.array([self.token_ids(text)], np.int32), Cancellation())[0])
 
+    def embed_phrase(self, phrase: str) -> Floats:
+        """A query, without what all captions share: some frames match any words, and this takes that lead away."""
+        query = self.embed_text(f"this is a photo of {phrase}.")
+        return query - np.array(self._manifest.background or 0, np.float32)
+
 
 class VisionTower:
     """Turns a picture into the tokens that the language model reads."""

@@ -45,7 +45,7 @@ class Calibration(_Record):
 
     eps: float = Field(gt=0, description="DBSCAN's neighbourhood radius")
     novelty: float = Field(gt=0, description="how far a frame must be from recent keyframes to become one")
-    seen: float = Field(description="a phrase's similarity to a frame at which it is as likely there as not")
+    seen: float = Field(gt=0, description="a phrase's score in a region at which it is as likely there as not")
 
 
 class IndexManifest(_Record):
@@ -61,6 +61,7 @@ class IndexManifest(_Record):
     text_length: int = Field(gt=0)
     pad_token: int
     calibration: Calibration
+    background: tuple[float, ...] = Field((), description="the mean vector of vague phrases", repr=False)
 
     @property
     def identity(self) -> str:

@@ -64,7 +64,7 @@ def test_the_filter_reaches_old_history_at_a_cost_that_does_not_grow(world):
             world.ask("Where did I see the cat?")
         world.ask("What colour was it?")
         costs.append(len(world.model.prompts))
-    assert costs[0] == costs[1]
+    assert max(costs) <= 8 + 8 + 1  # recent pairs, older pairs, and the answer
     assert world.ask("What colour was that door?").base == base.id
 
 

@@ -35,7 +35,7 @@ class ColourEncoder:
         ]
         return unit(np.array([np.bincount(region.ravel(), minlength=self.dimensions) for region in regions]))
 
-    def embed_text(self, text):
+    def embed_phrase(self, text):
         vector = np.zeros(self.dimensions)
         vector[[number for number, thing in enumerate(COLOURS) if thing in text] or -1] = 1
         return unit(vector)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from wearbuddy_models.errors import WearbuddyError
-from wearbuddy_tools.commands import asking, evaluating, measuring, models
+from wearbuddy_tools.commands import asking, evaluating, measuring, models, remembering, serving
 from wearbuddy_tools.commands.options import with_common_options
 from wearbuddy_tools.console import plain
 
@@ -22,9 +22,14 @@ app = typer.Typer(
 
 _COMMANDS: list[Callable[..., None]] = [
     *(asking.demo, asking.ask, asking.replay, asking.probe),
+    *(serving.run, serving.status, serving.pause, serving.resume, serving.feedback, remembering.forget),
     *(models.export, measuring.bench),
 ]
 _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
+    "memory": (
+        "Look through the wearer's memory, add to it, or copy it out.",
+        [remembering.history, remembering.search, remembering.timeline, remembering.import_, remembering.export],
+    ),
     "eval": ("Measure accuracy. Without labels, print the predictions alone.", [evaluating.qa, evaluating.followups]),
 }
 

@@ -35,12 +35,12 @@ def is_photo(path: Path) -> bool:
         return path.suffix.lower() in SUFFIXES
 
 
-def read_photo(source: Path | IO[bytes], name: str) -> Image.Image:
+def read_photo(source: Path | IO[bytes], name: str, max_pixels: int = MAX_SOURCE_PIXELS) -> Image.Image:
     """Upright and RGB, at its full size."""
-    too_large = InputError(f"{name} has more than {MAX_SOURCE_PIXELS // 10**6} megapixels. Scale it down.")
+    too_large = InputError(f"{name} has more than {max_pixels // 10**6} megapixels. Scale it down.")
     try:
         with _open(source) as image:
-            if image.width * image.height > MAX_SOURCE_PIXELS:
+            if image.width * image.height > max_pixels:
                 raise too_large
             return to_rgb(ImageOps.exif_transpose(image) or image)
     except Image.DecompressionBombError as error:

@@ -31,12 +31,18 @@ class Intent:
     setting: str = ""
     presupposed: bool = False  # the question has no answer unless the subject was seen
 
+    @property
+    def checkable(self) -> bool:
+        return bool(self.subject) and w.singular(self.subject.lower()) not in w.SURROUNDINGS
+
 
 def read_intent(question: str, *, about_the_past: bool = False) -> Intent:
     """`about_the_past` says that words about time, since removed from `question`, pointed there."""
     sentence = Sentence(question)
     main = _main_phrase(sentence)
     subject = sentence.with_complement(main, frozenset(["of"])) if main else ""
+    if main and main.owner and main.owner not in w.PEOPLE and main.owner in sentence.text:  # not "Ann's bag"
+        subject = main.owner
     setting = sentence.with_complement(main) if main else ""
     named = bool(main and main.concrete)
     if sentence.matches(_ACTIVITY) and (not named or sentence.matches(r"\b(summari[sz]e|summary|recap)\b")):

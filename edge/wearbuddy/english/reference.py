@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from wearbuddy.english import words as w
 from wearbuddy.english.sentence import Phrase, Sentence
+from wearbuddy.english.when import NUMBERS
 
 _PLURAL = frozenset(("they", "them", "their", "those", "ones"))
 _PERSONAL = frozenset(("he", "she", "him", "her", "his"))
@@ -12,9 +13,11 @@ _PRONOUNS = frozenset(("it", "its", "they", "them", "their")) | _PERSONAL
 _EMPTY_IT = (
     r"\bwhat (time|day|date|month|year) is it\b(?! (due|on|at|for|\w+ing))"
     r"|\bit (still |going to |about to |likely to )?"
-    r"(rain|snow|(sunny|cloudy|windy|foggy)\b|\w+ (outside|out \W|in here))"
+    r"(rain|snow|(sunny|cloudy|windy|foggy)\b|getting (dark|late)\b|\w+ (outside|out \W|in here))"
     r"|\b(is|was|would) it (be )?(too |very |really )?(?!going|about|meant|supposed|next|close|\w+ed )\w+ (for \w+ )?"
     r"to (?!the |a |my |\w+s \W)(?!(\w+ )?(on|in|with|\w+) \W*$)"
+    r"|\b(is|was|would) it (be )?(ok|okay|fine|possible|legal|normal|better|best|wise|rude)"
+    r" to \w+ (?!(in|on|with) \W)\w"
     r"|\bit (usually |normally )?takes? (\w+ )?to \w+ \w+|\bit (true|time) (that|to|for)\b"
 )
 _CONTINUES = r"^(and|but|so|what about|how about|why \W*$)\b|\b(else|instead|the other|the same|the rest)\b"
@@ -45,7 +48,8 @@ def find_anaphor(question: Sentence) -> Anaphor | None:
     for phrase in question.things:
         if phrase.determiner in ("that", "those") and not _identifies(question):
             return Anaphor(phrase.start - 1, phrase.end, phrase.determiner, phrase.head)
-    counts_nothing = question.matches(r"^how (many|much)\b") and question[2] in w.AUXILIARIES and not question.things
+    counts_nothing = question.matches(r"^how (many|much)\b") and question[2] in w.AUXILIARIES
+    counts_nothing &= all(map(_is_number, question.things))
     continues = counts_nothing or question.matches(_CONTINUES)
     return Anaphor(0, 0, "") if continues and not points_at_view(question) else None
 
@@ -91,15 +95,25 @@ def _bound_in_sentence(question: Sentence, place: int) -> bool:
     )
 
 
-def referents(question: str, answer: str) -> list[str]:
-    """What an exchange was about, likeliest first, each as a phrase that can stand in a sentence."""
+def referents(question: str, answer: str, anaphor: Anaphor | None = None) -> list[str]:
+    """What an exchange was about, likeliest first, each as a phrase that can stand in a sentence.
+
+    The noun of "that person" wins over the exchange's topic, and "there" means the place that an answer gave.
+    """
     asked, answered = Sentence(question), Sentence(answer)
     known = {phrase.head for phrase in asked.things} | w.PICTURE_WORDS
-    new = [thing for thing in answered.things if thing.head not in known]
+    new = [thing for thing in answered.things if thing.head not in known and not _is_number(thing)]
+    noun, wants_place = (anaphor.noun, anaphor.word == "there") if anaphor else (None, False)
+    if noun and not _asks_for_a_thing(asked) and (same := [thing for thing in asked.things if thing.head == noun]):
+        return [_standing(asked, same[0], asked.with_complement(same[0]))]
     new = [thing for thing in new if thing.head not in w.PEOPLE] or new
     named = [phrase for phrase in asked.phrases if phrase.concrete]
-    if named and named[0].asked_for and not (new and new[0].determiner):  # "which locker" and "number 118"
+    if (
+        named and named[0].asked_for and not (new and (new[0].determiner or new[0].head.endswith(named[0].head)))
+    ):  # "which locker" and "number 118"
         new = []
+    if named[1:] and named[0].asked_for and not new and asked[named[0].end] in w.DO:  # "which stop does the bus use"
+        named = named[1:]
     from_question = [_standing(asked, phrase, asked.with_complement(phrase)) for phrase in named[:1]]
     from_answer = [_standing(answered, thing, answered.with_complement(thing, frozenset(["of"]))) for thing in new[:1]]
     described = [
@@ -107,13 +121,20 @@ def referents(question: str, answer: str) -> list[str]:
         for phrase in asked.phrases
         if not phrase.asked_for
     ]
-    ordered = [*from_answer, *from_question] if _asks_for_a_thing(asked) else [*from_question, *from_answer]
+    answer_first = _asks_for_a_thing(asked) or (wants_place and answered[0] in w.PREPOSITIONS)
+    ordered = [*from_answer, *from_question] if answer_first else [*from_question, *from_answer]
     return ordered or described[:1]
+
+
+def _is_number(phrase: Phrase) -> bool:
+    return all(word[0].isdigit() or word in NUMBERS for word in phrase.words)
 
 
 def _asks_for_a_thing(question: Sentence) -> bool:
     first = next(iter(question.phrases), None)
-    if question[0] not in ("what", "who", "which") or question.matches(r"\b(say|mean|cost|for|of) \W*$"):
+    if question[question[0] in w.PREPOSITIONS] not in ("what", "who", "which") or question.matches(
+        r"\b(say|mean|cost|for|of) \W*$"
+    ):
         return False
     if first and first.asked_for:
         return first.concrete or first.head in ("kind", "type", "sort")

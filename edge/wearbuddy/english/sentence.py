@@ -31,7 +31,14 @@ class Phrase:
 
     @property
     def concrete(self) -> bool:
-        return self.head not in _ABSTRACT and self.head not in w.ADJECTIVES - {"orange"} and not self.head.isdigit()
+        return bool(self.owner) or (
+            self.head not in _ABSTRACT and self.head not in w.ADJECTIVES - {"orange"} and not self.head.isdigit()
+        )
+
+    @property
+    def owner(self) -> str:
+        """The "box" of "box's lid": what must have been seen, whichever part is asked about."""
+        return re.split(r"'s\b", " ".join(self.words))[0] if any("'s" in word for word in self.words[:-1]) else ""
 
 
 class Sentence:

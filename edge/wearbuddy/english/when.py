@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 _UNITS = {"sec": 1, "min": 60, "hour": 3600, "hr": 3600, "day": 86400, "week": 604800}
-_NUMBERS = {
+NUMBERS = {
     **dict.fromkeys(("a", "an"), 1.0),
     **{word: float(n) for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)},
     **{word: float(n) for n, word in enumerate("eleven twelve thirteen fourteen fifteen sixteen".split(), 11)},
@@ -18,7 +18,7 @@ _NUMBERS = {
     "several": 4.0,
     **{word: 10.0 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)},
 }
-_AMOUNT = rf"(?:(?:\d{{1,6}}(?:\.\d+)?|half|quarter|of|{'|'.join(_NUMBERS)})[ -]){{0,4}}"
+_AMOUNT = rf"(?:(?:\d{{1,6}}(?:\.\d+)?|half|quarter|of|{'|'.join(NUMBERS)})[ -]){{0,4}}"
 _DURATION = rf"(?P<amount>\b{_AMOUNT})\b\s*(?P<unit>{'|'.join(_UNITS)})(?:ond|ute)?s?\b(?P<half> and a half)?"
 _DAY_PARTS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (18, 30), None: (0, 24)}
 _VAGUENESS = 0.4  # "ten minutes ago" covers six to fourteen
@@ -102,7 +102,7 @@ def _at(midnight: datetime, hours: float) -> float:
 def _seconds(match: re.Match[str]) -> float:
     words = re.split(r"[ -]+", match["amount"].lower().strip())
     counts = [
-        _NUMBERS.get(word) or float(word) for word in words if word not in ("a", "an", "of", "half", "quarter", "")
+        NUMBERS.get(word) or float(word) for word in words if word not in ("a", "an", "of", "half", "quarter", "")
     ]
     fraction = 0.5 if "half" in words else 0.25 if "quarter" in words else 1.0
     return ((sum(counts) or 1.0) * fraction + 0.5 * bool(match["half"])) * _UNITS[match["unit"].lower()]

@@ -52,6 +52,7 @@ PROPERTIES = _words(
     amount moment minute second hour morning afternoon evening night week lot bit"""
 )
 PLACES = _words("top bottom left front back side middle centre center end edge corner row background foreground view")
+SURROUNDINGS = _words("wall floor ceiling ground room place area")  # always there, so never worth refusing
 WEARER = _words("hand arm finger foot feet lap")
 PICTURE_WORDS = _words("image photo scene video shot")
 PEOPLE = _words("person people man men woman women boy girl child children guy lady friend")

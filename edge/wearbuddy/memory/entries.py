@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from wearbuddy.memory.schema import recording_of
-from wearbuddy.records import Answer, Feedback, Record
+from wearbuddy.records import Answer, Feedback, PastAnswer, Record
 from wearbuddy_models.arrays import Floats
 
 
@@ -14,6 +14,10 @@ class Span(NamedTuple):
 
     start: float = -math.inf
     end: float = math.inf
+
+    def widened(self) -> "Span":
+        """Wall times are large, so a stream time does not survive the round trip exactly."""
+        return Span(self.start - 1e-4, self.end + 1e-4)
 
 
 class FrameRef(NamedTuple):
@@ -57,6 +61,9 @@ class Exchange(Record):
     reply: str
     recording: int
     feedback: Feedback | None = None
+
+    def record(self) -> PastAnswer:
+        return PastAnswer(**dict(self.answer), feedback=self.feedback)
 
     @property
     def trusted_answer(self) -> str:

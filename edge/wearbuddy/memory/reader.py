@@ -1,18 +1,23 @@
 """Reading the store, from any process, while its one writer works."""
 
 import io
+import json
 import re
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from PIL import Image
 
-from wearbuddy.errors import StoreError
+from wearbuddy.errors import NotFound, StoreError
 from wearbuddy.memory.entries import Exchange, FrameRef, Span, Summary
-from wearbuddy.memory.schema import connect
+from wearbuddy.memory.schema import connect, recording_of
 from wearbuddy.memory.segments import Segment, SegmentFiles
+from wearbuddy.records import Stretch
 from wearbuddy_kernels.similarity import similarities
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.prompt import Picture
@@ -27,18 +32,64 @@ _SUMMARY = """
     FROM summaries s JOIN recordings r ON r.id = s.recording
 """
 _SEGMENT = "s.id, s.views, s.dimensions, s.rows, s.jpeg_bytes"
-_SLACK = 1e-4  # wall times are large, so a stream time does not survive the round trip exactly
 HIT = np.dtype([("segment", "i4"), ("row", "i4"), ("score", "f4")])
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def _rereading(read: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """The writer may replace a segment between the look-up of a row and the reading of its file."""
+
+    @wraps(read)
+    def twice(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+        with suppress(FileNotFoundError):
+            return read(*arguments, **named)
+        try:
+            return read(*arguments, **named)
+        except FileNotFoundError as error:
+            raise StoreError(f"{error.filename} is missing. Restore it, or forget its frames.") from error
+
+    return twice
 
 
 class StoreReader:
+    """Any thread may use it."""
+
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
         self.folder = folder
         self._database = connect(folder, writable=writable)
         self._files = SegmentFiles(folder)
+        self._lock = threading.RLock()
 
     def close(self) -> None:
-        self._database.close()
+        with self._lock:
+            self._database.close()
+
+    def flag(self, name: str) -> bool:
+        return bool(self._all("SELECT 1 FROM flags WHERE name = ?", name))
+
+    def starts(self) -> dict[int, float]:
+        """The wall time at which each recording began."""
+        return dict(self._all("SELECT id, started FROM recordings"))
+
+    def require_encoder(self, encoder: str) -> None:
+        query = "SELECT 1 FROM segments s JOIN recordings r ON r.id = s.recording WHERE r.encoder != ? LIMIT 1"
+        if self._all(query, encoder):
+            raise StoreError(
+                f"The memory in {self.folder} was indexed by another encoder, whose vectors cannot be compared with "
+                "this one's. Use the earlier bundle, another WEARBUDDY_HOME, or `wearbuddy forget --all`."
+            )
+
+    def gaps(self, span: Span) -> list[Stretch]:
+        return [
+            Stretch(kind="gap", start=start, end=end, t=t, text=reason)
+            for start, end, t, reason in self._all(
+                """SELECT r.started + start_t, r.started + end_t, start_t, reason
+                   FROM gaps JOIN recordings r ON r.id = recording
+                   WHERE r.started + end_t >= ? AND r.started + start_t <= ? ORDER BY 1""",
+                *span,
+            )
+        ]
 
     def newest_frame(self) -> FrameRef | None:
         newest = self._all(
@@ -59,7 +110,7 @@ class StoreReader:
             for frame in self._frames(
                 f"WHERE r.id = ?1 AND f.t BETWEEN ?2 - r.started AND ?3 - r.started AND f.t {side} LIMIT 1",
                 recording,
-                *_widened(span),
+                *span.widened(),
                 wall,
             )
         ]
@@ -68,13 +119,16 @@ class StoreReader:
     def frame(self, frame: int) -> FrameRef | None:
         return next(iter(self._frames("WHERE f.id = ?1 AND r.id = ?1 >> 32", frame)), None)
 
-    def frames(self, span: Span, *, keyframes_only: bool = False) -> list[FrameRef]:
+    def frames(self, span: Span, *, keyframes_only: bool = False, recording: int | None = None) -> list[FrameRef]:
         return self._frames(
-            "WHERE f.t BETWEEN ? - r.started AND ? - r.started AND f.keyframe >= ? ORDER BY 3",
-            *_widened(span),
+            """WHERE r.id = coalesce(?, r.id) AND f.t BETWEEN ? - r.started AND ? - r.started AND f.keyframe >= ?
+               ORDER BY 3""",
+            recording,
+            *span.widened(),
             keyframes_only,
         )
 
+    @_rereading
     def jpeg(self, frame: int) -> bytes:
         segment, _, offset, size = self._place(frame)
         return self._files.read(segment.id, "jpegs", offset, size)
@@ -84,12 +138,14 @@ class StoreReader:
         x0, y0, x1, y1 = (round(edge * side) for edge, side in zip(picture.box, image.size * 2, strict=True))
         return image.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
 
+    @_rereading
     def vectors(self, frame: int) -> Array:
         """[views, dimensions]"""
         segment, row, _, _ = self._place(frame)
         whole, regions = (self._files.vectors(segment, kind, row, row + 1)[0] for kind in ("frames", "regions"))
         return np.concatenate([whole, regions])
 
+    @_rereading
     def scan(self, query: Floats, encoder: str, span: Span) -> Array:
         """A `HIT` for every frame in `span`, oldest first. `frame_of` says which frame a hit is."""
         parts = [np.empty(0, HIT)]
@@ -99,7 +155,7 @@ class StoreReader:
                 FROM segments s JOIN recordings r ON r.id = s.recording
                 WHERE r.started + s.last_t >= ?1 AND r.started + s.first_t <= ?2 AND r.encoder = ?3
                 ORDER BY r.started + s.first_t""",
-            *_widened(span),
+            *span.widened(),
             encoder,
         ):
             segment = Segment(*fields)
@@ -121,7 +177,7 @@ class StoreReader:
             f"""WHERE s.level = ? AND r.started + s.{after_start} >= ? AND r.started + s.{before_end} <= ?
                 ORDER BY r.started + s.end_t""",
             level,
-            *_widened(span),
+            *span.widened(),
         )
 
     def summarised_until(self, recording: int, level: str) -> float | None:
@@ -160,10 +216,15 @@ class StoreReader:
 
     def _exchanges(self, clause: str, *values: object) -> list[Exchange]:
         rows = self._all(f"SELECT record FROM exchanges {clause}", *values)
-        return [Exchange.model_validate_json(record) for (record,) in reversed(rows)]
+        starts = self.starts()
+        exchanges = [json.loads(record) for (record,) in reversed(rows)]
+        for evidence in (each for exchange in exchanges for each in exchange["answer"]["evidence"]):
+            evidence["wall"] = starts[recording_of(evidence["frame"])] + evidence["t"]  # the clock may have stepped
+        return [*map(Exchange.model_validate, exchanges)]
 
     def _all(self, query: str, *values: object) -> list[Any]:
-        return self._database.execute(query, values).fetchall()
+        with self._lock:
+            return self._database.execute(query, values).fetchall()
 
     def _frames(self, clause: str, *values: object) -> list[FrameRef]:
         return [
@@ -184,7 +245,7 @@ class StoreReader:
             frame,
         )
         if not found:
-            raise StoreError(f"Frame {frame} is not in the memory.")
+            raise NotFound(f"Frame {frame} is not in the memory: it was forgotten, or thinned out to fit the quota.")
         *fields, row, offset, size = found[0]
         return Segment(*fields), row, offset, size
 
@@ -193,10 +254,6 @@ class StoreReader:
             "SELECT min(row), count(*) FROM frames WHERE segment = ? AND t BETWEEN ? AND ?", segment.id, start_t, end_t
         )[0]
         return first or 0, count
-
-
-def _widened(span: Span) -> Span:
-    return Span(span.start - _SLACK, span.end + _SLACK)
 
 
 def _any_of(words: Iterable[str]) -> str:

@@ -58,6 +58,10 @@ class Rings:
         for ring in (self.embeddings, self.clusters, self.tokens):
             ring.close()
 
+    def clear(self) -> None:
+        for ring in (self.embeddings, self.clusters, self.tokens):
+            ring.clear()
+
     def visual_tokens(self, picture: Picture) -> Array | None:
         record = self.tokens.find(_PICTURE_KEY.pack(picture.frame, *picture.box))
         return None if record is None else record["tokens"]

@@ -1,7 +1,8 @@
 """The store's tables, and opening its database.
 
 Times in rows are stream seconds. A row's wall time is its recording's `started` plus its own, so
-that correcting the clock is one update. A frame's id carries its recording in the upper 32 bits.
+that correcting the clock is one update. A live recording also notes its boot and the uptime at which it began,
+from which `started` can be worked out again. A frame's id carries its recording in the upper 32 bits.
 """
 
 import sqlite3
@@ -11,14 +12,24 @@ from wearbuddy.errors import StoreError
 
 FORMAT = 1
 DATABASE = "memory.sqlite3"
+WORD_INDEXED = ("summaries", "exchanges")
 
 _TABLES = """
 CREATE TABLE recordings (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     source TEXT NOT NULL,
     started REAL NOT NULL,
-    encoder TEXT NOT NULL
+    encoder TEXT NOT NULL,
+    boot TEXT,
+    uptime REAL
 );
+CREATE TABLE gaps (
+    recording INTEGER NOT NULL REFERENCES recordings,
+    start_t REAL NOT NULL,
+    end_t REAL NOT NULL,
+    reason TEXT NOT NULL
+);
+CREATE TABLE flags (name TEXT PRIMARY KEY);
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     recording INTEGER NOT NULL REFERENCES recordings,
@@ -26,6 +37,7 @@ CREATE TABLE segments (
     dimensions INTEGER NOT NULL,
     rows INTEGER NOT NULL DEFAULT 0,
     jpeg_bytes INTEGER NOT NULL DEFAULT 0,
+    thinned INTEGER NOT NULL DEFAULT 0,
     first_t REAL NOT NULL,
     last_t REAL NOT NULL
 );
@@ -42,6 +54,7 @@ CREATE TABLE frames (
     jpeg_size INTEGER NOT NULL
 );
 CREATE INDEX frames_by_time ON frames (recording, t);
+CREATE INDEX segments_by_time ON segments (recording, last_t);
 CREATE UNIQUE INDEX frames_by_place ON frames (segment, row);
 
 CREATE TABLE summaries (
@@ -71,6 +84,7 @@ CREATE INDEX exchanges_by_question ON exchanges (question_id);
 CREATE TABLE exchange_sources (
     exchange INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
     frame INTEGER NOT NULL,
+    t REAL NOT NULL,
     PRIMARY KEY (exchange, frame)
 ) WITHOUT ROWID;
 """
@@ -101,14 +115,18 @@ def recording_of(frame: int) -> int:
 def connect(folder: Path, *, writable: bool) -> sqlite3.Connection:
     path = folder / DATABASE
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
+    if not writable and not path.exists():
+        raise StoreError(f"There is no memory in {folder} yet. Start one with `wearbuddy run` or `memory import`.")
     try:
+        if writable and not path.exists():
+            path.touch(0o600)
         database = sqlite3.connect(uri, uri=True, timeout=10, check_same_thread=False)
         try:
             _prepare(database, path, writable)
         except BaseException:
             database.close()
             raise
-    except sqlite3.Error as error:
+    except (sqlite3.Error, OSError) as error:
         raise StoreError(f"Cannot open the memory {path}: {error}. Check the file, or set WEARBUDDY_HOME.") from error
     return database
 
@@ -122,5 +140,5 @@ def _prepare(database: sqlite3.Connection, path: Path, writable: bool) -> None:
     for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY"):
         database.execute(f"PRAGMA {pragma}")
     if not version:
-        indexes = "".join(_WORD_INDEX.format(table=table) for table in ("summaries", "exchanges"))
+        indexes = "".join(_WORD_INDEX.format(table=table) for table in WORD_INDEXED)
         database.executescript(f"BEGIN; {_TABLES} {indexes} PRAGMA user_version = {FORMAT}; COMMIT;")

@@ -6,6 +6,7 @@
 """
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -14,6 +15,7 @@ import numpy as np
 from wearbuddy_models.arrays import Array
 
 ROWS = 512  # the most that forgetting one frame has to rewrite
+COLUMNS = "id, views, dimensions, rows, jpeg_bytes"
 Kind = Literal["jpegs", "frames", "regions"]
 
 
@@ -65,6 +67,19 @@ class SegmentFiles:
             with os.fdopen(os.open(self.path(segment.id, kind), os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
                 file.seek(segment.size(kind))
                 file.write(data)
+
+    def copy(self, source: Segment, target: int, places: Sequence[tuple[int, int, int]]) -> None:
+        """Fills a new segment with the frames at `places`: a row, and a JPEG's offset and size."""
+        for kind in get_args(Kind):
+            with os.fdopen(
+                os.open(self.path(target, kind), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
+            ) as file:
+                for row, offset, size in places:
+                    width = source.row_bytes(kind)
+                    file.write(
+                        self.read(source.id, kind, *((offset, size) if kind == "jpegs" else (row * width, width)))
+                    )
+        self.sync(target)
 
     def sync(self, segment: int) -> None:
         for path in (*(self.path(segment, kind) for kind in get_args(Kind)), str(self.folder)):

@@ -7,39 +7,90 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wearbuddy.errors import InputError, StoreError
-from wearbuddy.memory.entries import Exchange, Observation, Summary
+from wearbuddy.errors import NotFound, StoreError, Unavailable
+from wearbuddy.memory.entries import Exchange, Observation, Span, Summary
+from wearbuddy.memory.erasing import Eraser
 from wearbuddy.memory.reader import StoreReader
-from wearbuddy.memory.schema import recording_of
-from wearbuddy.memory.segments import ROWS, Segment
-from wearbuddy.records import Feedback, QuestionId
+from wearbuddy.memory.schema import DATABASE, recording_of
+from wearbuddy.memory.segments import COLUMNS, ROWS, Segment
+from wearbuddy.records import Feedback, Forgotten, QuestionId
 
-_SEGMENTS = "SELECT id, views, dimensions, rows, jpeg_bytes FROM segments"
+_OWN_NAMES = (DATABASE, "segments", "token", "service.json", "keys", "tls")
 
 
 class Store(StoreReader):
     """A store that is not `durable` skips the waits that guard against a power cut."""
 
     def __init__(self, folder: Path, *, durable: bool = True) -> None:
-        self._lock = _lock_folder(folder)
+        self._folder_lock = _lock_folder(folder)
         try:
             super().__init__(folder, writable=True)
         except StoreError:
-            os.close(self._lock)
+            os.close(self._folder_lock)
             raise
         self._durable = durable
+        self.epoch = 0  # raised by each forgetting
         self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
         self._files.folder.mkdir(mode=0o700, exist_ok=True)
-        self._files.keep_only([Segment(*row) for row in self._all(_SEGMENTS)])
+        self._eraser = Eraser(self._database, self._files, self._transaction)
+        self._eraser.finish()
 
     def close(self) -> None:
         super().close()
-        os.close(self._lock)
+        os.close(self._folder_lock)
 
-    def begin_recording(self, source: str, started: float, encoder: str) -> int:
+    def begin_recording(self, source: str, started: float, encoder: str, live: tuple[str, float] | None = None) -> int:
+        """`live` is the boot's id, and its uptime at stream time 0."""
+        boot, uptime = live or (None, None)
         with self._transaction():
             printable = source.encode(errors="replace").decode()  # a file's name need not be UTF-8
-            return self._insert("recordings", source=printable, started=started, encoder=encoder)
+            return self._insert(
+                "recordings", source=printable, started=started, encoder=encoder, boot=boot, uptime=uptime
+            )
+
+    def anchor(self, boot: str, booted: float) -> None:
+        """Dates this boot's recordings by when the clock now says that it began, but never before older ones."""
+        with self._transaction():
+            for recording, uptime in self._all("SELECT id, uptime FROM recordings WHERE boot = ? ORDER BY id", boot):
+                self._database.execute(
+                    """UPDATE recordings SET started = max(?2, coalesce((
+                           SELECT max(r.started + s.last_t) + 0.01
+                           FROM segments s JOIN recordings r ON r.id = s.recording WHERE r.id < ?1), ?2))
+                       WHERE id = ?1""",
+                    (recording, booted + uptime),
+                )
+
+    def set_flag(self, name: str, raised: bool) -> None:
+        with self._transaction():
+            query = "INSERT OR IGNORE INTO flags VALUES (?)" if raised else "DELETE FROM flags WHERE name = ?"
+            self._database.execute(query, (name,))
+
+    def add_gap(self, recording: int, start_t: float, end_t: float, reason: str) -> None:
+        with self._transaction():
+            self._insert("gaps", recording=recording, start_t=start_t, end_t=end_t, reason=reason)
+
+    @contextmanager
+    def still_in(self, epoch: int) -> Iterator[None]:
+        """For keeping the result of work that began in `epoch`, and may rest on what has been forgotten since."""
+        with self._lock:
+            if epoch != self.epoch:
+                raise Unavailable("Something was forgotten meanwhile, so the result was dropped. Try again.")
+            yield
+
+    def forget(self, span: Span, *, keep_recording: int | None = None) -> Forgotten:
+        with self._lock:
+            self.epoch += 1
+            return self._eraser.forget(span, keep_recording)
+
+    @property
+    def bytes_used(self) -> int:
+        (files,) = self._all("SELECT total(jpeg_bytes + 2 * rows * views * dimensions) FROM segments")[0]
+        return int(files) + (self.folder / DATABASE).stat().st_size
+
+    def thin(self) -> int:
+        """Frees some room, and returns how many frames that cost."""
+        with self._lock:
+            return self._eraser.thin()
 
     def add_frame(self, seen: Observation) -> None:
         recording = recording_of(seen.frame)
@@ -89,19 +140,19 @@ class Store(StoreReader):
                 record=exchange.model_dump_json(),
                 text=exchange.text,
             )
-            for frame in {evidence.frame for evidence in exchange.answer.evidence}:
-                self._insert("exchange_sources", exchange=row, frame=frame)
+            for frame, t in {(evidence.frame, evidence.t) for evidence in exchange.answer.evidence}:
+                self._insert("exchange_sources", exchange=row, frame=frame, t=t)
 
     def add_feedback(self, question: QuestionId | None, feedback: Feedback) -> Exchange:
         """On the latest answer with that id, or on the latest of all."""
         clause, values = ("", ()) if question is None else ("WHERE question_id = ?", (str(question),))
-        found = self._all(f"SELECT id, record FROM exchanges {clause} ORDER BY id DESC LIMIT 1", *values)
-        if not found:
-            raise InputError(
-                "Nothing has been answered yet." if question is None else f"No answer has the id {question}."
-            )
-        exchange = Exchange.model_validate_json(found[0][1]).model_copy(update={"feedback": feedback})
         with self._transaction():
+            found = self._all(f"SELECT id FROM exchanges {clause} ORDER BY id DESC LIMIT 1", *values)
+            if not found:
+                raise NotFound(
+                    "Nothing has been answered yet." if question is None else f"No answer has the id {question}."
+                )
+            exchange = self._exchanges("WHERE id = ?", found[0][0])[0].model_copy(update={"feedback": feedback})
             self._database.execute(
                 "UPDATE exchanges SET record = ?, text = ? WHERE id = ?",
                 (exchange.model_dump_json(), exchange.text, found[0][0]),
@@ -116,7 +167,7 @@ class Store(StoreReader):
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         try:
-            with self._database:
+            with self._lock, self._database:
                 yield
         except (OSError, sqlite3.OperationalError) as error:
             raise StoreError(f"Cannot write to the memory in {self.folder}: {error}. Check the free space.") from error
@@ -126,8 +177,10 @@ class Store(StoreReader):
         return self._database.execute(query, tuple(values.values())).lastrowid or 0
 
     def _open_segment(self, recording: int, seen: Observation) -> Segment:
-        last = self._all(f"{_SEGMENTS} WHERE recording = ? ORDER BY last_t DESC LIMIT 1", recording)
-        if last and (segment := Segment(*last[0])).rows < ROWS:
+        last = self._all(
+            f"SELECT {COLUMNS}, thinned FROM segments WHERE recording = ? ORDER BY last_t DESC LIMIT 1", recording
+        )
+        if last and (segment := Segment(*last[0][:-1])).rows < ROWS and not last[0][-1]:
             return segment
         views, dimensions = seen.vectors.shape
         id_ = self._insert(
@@ -140,6 +193,9 @@ def _lock_folder(folder: Path) -> int:
     """The kernel drops the lock with its holder, however that ends."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder that holds other things too is not ours to close. The files in it are private either way.
+        if all(path.name.startswith(_OWN_NAMES) for path in folder.iterdir()):
+            folder.chmod(0o700)
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
         raise StoreError(f"Cannot keep a memory in {folder}: {error.strerror}. Choose another folder.") from error

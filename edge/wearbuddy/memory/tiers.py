@@ -15,6 +15,7 @@ from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.manifest import IndexManifest
 from wearbuddy_models.prompt import Box
 
+APART_SECONDS = 1.5  # neighbours show the same thing, so they make poor second guesses
 _TOP_CLUSTERS = 3
 _REGION_TEMPERATURE = 0.008
 _TOP_SUMMARIES = 4
@@ -24,7 +25,7 @@ _ENDS = 32  # and as many again of the newest and of the oldest good matches
 
 @dataclass(frozen=True)
 class Sighting:
-    """`box` is the region that matched best. `match` is the score of the subject alone, where that differs."""
+    """`box` is the region that matched best. `match` is its score, for the subject alone once that is known."""
 
     frame: FrameRef
     tier: Tier
@@ -33,10 +34,19 @@ class Sighting:
     match: float = 0.0
 
 
+def distinct(found: Sequence[Sighting], limit: int) -> list[Sighting]:
+    chosen: list[Sighting] = []
+    for each in found:
+        if len(chosen) < limit and all(abs(each.frame.wall - other.frame.wall) > APART_SECONDS for other in chosen):
+            chosen.append(each)
+    return chosen
+
+
 class Tiers:
     def __init__(self, settings: Settings, index: IndexManifest, rings: Rings, store: StoreReader) -> None:
         self._settings, self._index, self._rings, self._store = settings, index, rings, store
         self._views = np.array(index.views)
+        self.reach = settings.active_seconds + settings.semi_active_seconds  # of the rings
 
     def tier_of(self, frame: FrameRef, now: FrameRef) -> Tier:
         age = now.t - frame.t - self._settings.active_seconds
@@ -67,11 +77,21 @@ class Tiers:
     def nearest(self, wall: float, span: Span, now: FrameRef) -> FrameRef | None:
         return self._store.nearest_frame(wall, self.allowed(span, now))
 
+    def cluster_labels(self) -> dict[int, int]:
+        """For each semi-active frame that is not noise."""
+        if (record := self._rings.clusters.newest()) is None:
+            return {}
+        return {
+            frame: label
+            for frame, label in zip(record["frames"].tolist(), record["labels"].tolist(), strict=True)
+            if label >= 0
+        }
+
     def allowed(self, span: Span, now: FrameRef) -> Span:
         """Never past `now`, nor back into a tier that is switched off."""
         settings = self._settings
         reaches = {
-            "low-active": settings.active_seconds + settings.semi_active_seconds,
+            "low-active": self.reach,
             "semi-active": settings.active_seconds,
             "active": 0.0,
         }
@@ -86,7 +106,7 @@ class Tiers:
         # A thing lies across several regions, and their weighted mean is steadier than the best one.
         weights = np.exp((scores[regions] - best) / _REGION_TEMPERATURE)
         box = Box(*(weights @ self._views[regions] / weights.sum()).round(3).tolist())
-        return Sighting(frame, self.tier_of(frame, now), float(scores[0] + best) / 2, box)
+        return Sighting(frame, self.tier_of(frame, now), float(scores[0] + best) / 2, box, float(best))
 
     def _recent(self, now: FrameRef) -> list[tuple[FrameRef, Array]]:
         """The rings' frames, oldest first. They are caches, so only what the store also has counts."""

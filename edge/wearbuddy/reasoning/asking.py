@@ -20,6 +20,7 @@ class Asking:
     arrived: float
     on_text: Callable[[str], None] | None
     cancel: Cancellation
+    stale: bool = False
     text: str = field(default="", init=False)
     answered_by: Literal["device", "host"] = field(default="device", init=False)
     _first_token: float = field(default=0.0, init=False)
@@ -53,6 +54,7 @@ class Asking:
             rephrased=rephrased,
             answer=self.text,
             seen=seen,
+            stale=self.stale,
             base=base,
             evidence=list(evidence),
             cues=list(cues),

@@ -7,7 +7,7 @@ from pydantic import Field
 from wearbuddy.english.sentence import Sentence
 from wearbuddy.memory.entries import FrameRef
 from wearbuddy.memory.tiers import Tiers
-from wearbuddy.reasoning.protocols import Encoder, embed_phrase
+from wearbuddy.reasoning.protocols import Encoder
 from wearbuddy.reasoning.structured import Reply, ask_for, quoted
 from wearbuddy.records import Cue
 from wearbuddy_models.cancellation import Cancellation
@@ -46,6 +46,10 @@ class CueFinder:
     def __init__(self, encoder: Encoder, tiers: Tiers, grounder: LanguageModel | None, seen_above: float) -> None:
         self._encoder, self._tiers, self._grounder, self._seen_above = encoder, tiers, grounder, seen_above
 
+    def likely_focus(self, frame: FrameRef) -> Box:
+        """Before any words are known."""
+        return around(Box(*frame.gaze, *frame.gaze), _MEASURED_CROP) if frame.gaze else around(_CENTRE)
+
     def find(self, question: str, subject: str, frame: FrameRef, cancel: Cancellation) -> Attention:
         if self._grounder and not frame.gaze:
             target, hands = self._ground(self._grounder, question, frame, cancel)
@@ -58,13 +62,13 @@ class CueFinder:
             *([Cue(kind="described", box=target, source="detected")] if target else []),
         ]
         if gaze:
-            return Attention(cues, around(gaze.box, _MEASURED_CROP))
+            return Attention(cues, self.likely_focus(frame))
         handled = cues[1].box if Sentence(question).matches(_HANDLING) else None
         return Attention(cues, around((target or handled if self._grounder else handled or target) or _CENTRE))
 
     def _locate(self, phrase: str, frame: FrameRef) -> Box | None:
-        sighting = self._tiers.look_at(frame, embed_phrase(self._encoder, phrase), frame)
-        return sighting.box if sighting.score >= self._seen_above / 2 else None
+        sighting = self._tiers.look_at(frame, self._encoder.embed_phrase(phrase), frame)
+        return sighting.box if sighting.match >= self._seen_above / 2 else None
 
     def _ground(
         self, model: LanguageModel, question: str, frame: FrameRef, cancel: Cancellation

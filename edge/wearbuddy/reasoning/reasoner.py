@@ -19,7 +19,7 @@ from wearbuddy.reasoning.background import Background, Job
 from wearbuddy.reasoning.cues import CueFinder, around
 from wearbuddy.reasoning.decisions import Decisions
 from wearbuddy.reasoning.prompted import PromptedDecisions
-from wearbuddy.reasoning.protocols import Encoder, embed_phrase
+from wearbuddy.reasoning.protocols import Encoder
 from wearbuddy.reasoning.question_filter import OLDER, RECENT, find_base, pair_of
 from wearbuddy.reasoning.retrieval import Retriever
 from wearbuddy.reasoning.rollups import RollUps, typical
@@ -29,8 +29,9 @@ from wearbuddy.records import Cue, Evidence
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Floats
+from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import Form, Manifest
-from wearbuddy_models.prompt import WHOLE, LanguageModel, Picture
+from wearbuddy_models.prompt import WHOLE, Box, LanguageModel, Picture, chat
 
 _NOTES = 6
 
@@ -74,6 +75,11 @@ class Reasoner:
     def next_job(self, now: FrameRef) -> Job | None:
         return self.background.next_job(now)
 
+    def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
+        """Reads ahead what a question about the present will most likely be shown."""
+        for picture in self._views(now, self._cues.likely_focus(now)):
+            self._model.prepare(chat(picture), cancel)
+
     def answer(self, asking: Asking) -> Exchange:
         with self._timer.collect() as timings:
             base, rephrased = self._resolve(asking)
@@ -86,13 +92,12 @@ class Reasoner:
             else:
                 asking.say(voice.not_seen(when.rest, intent.subject, bounded=bool(when.period or when.relation)))
             reply, best = asking.text, next(iter(findings.sightings), None)
-            if (
-                best
-                and intent.source != "activity"
-                and not asking.question.choices
-                and (best.frame != asking.now or intent.source == "memory")
-            ):
-                asking.say(f" That was {say_ago(asking.wall - best.frame.wall)}.")
+            if best and intent.source != "activity" and not asking.question.choices:
+                ago = say_ago(asking.wall - best.frame.wall)
+                if best.frame == asking.now and asking.stale:
+                    asking.say(f" That was {ago}, and I have seen nothing since.")
+                elif best.frame != asking.now or intent.source == "memory":
+                    asking.say(f" That was {ago}.")
         closely = {picture.frame: picture.box for picture in findings.pictures if picture.box != WHOLE}
         evidence = [
             Evidence(
@@ -134,7 +139,7 @@ class Reasoner:
             earlier = self._store.frame(base.answer.evidence[0].frame) if base and base.answer.evidence else None
             found = self._retriever.retrieve(intent, when, asking.now, earlier)
         # A follow-up is about something that was seen, even if the search is unsure of it.
-        if found and intent.subject and not earlier and not asking.question.choices:
+        if found and intent.checkable and not earlier and not asking.question.choices:
             with self._timer.span("verify"):
                 confirmed = self._decisions.confirm(intent.subject, found, asking.cancel)
             if not confirmed and not intent.presupposed and intent.source == "either":
@@ -155,11 +160,11 @@ class Reasoner:
             return _Findings(present, (Picture(now.id),))
         with self._timer.span("cues"):
             attention = self._cues.find(asking.question.question, intent.subject, now, asking.cancel)
-        # What the wearer is known to look at is all that "this" can mean.
-        pictures = (
-            (Picture(now.id, attention.focus),) if now.gaze else (Picture(now.id), Picture(now.id, attention.focus))
-        )
-        return _Findings(present, pictures, cues=attention.cues)
+        return _Findings(present, self._views(now, attention.focus), cues=attention.cues)
+
+    def _views(self, now: FrameRef, focus: Box) -> tuple[Picture, ...]:
+        """What the wearer is known to look at is all that "this" can mean."""
+        return (Picture(now.id, focus),) if now.gaze else (Picture(now.id), Picture(now.id, focus))
 
     def _recount(self, asking: Asking, when: When) -> _Findings:
         """An account of a period comes from its summaries; one too short or too fresh for any, from a frame."""
@@ -206,5 +211,5 @@ class Reasoner:
             for text in (answer.strip(" .").lower() for answer in answers)
         ]
         return np.array(
-            [self._tiers.look_at(frame, embed_phrase(self._encoder, each), frame).score for each in phrases], np.float32
+            [self._tiers.look_at(frame, self._encoder.embed_phrase(each), frame).score for each in phrases], np.float32
         )

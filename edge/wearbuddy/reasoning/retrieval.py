@@ -7,15 +7,15 @@ from wearbuddy.english.intent import Intent, read_intent
 from wearbuddy.english.when import When
 from wearbuddy.english.words import content_words
 from wearbuddy.memory.entries import FrameRef, Span
-from wearbuddy.memory.tiers import Sighting, Tiers
-from wearbuddy.reasoning.protocols import Encoder, embed_phrase
-from wearbuddy_models.arrays import Floats, unit
+from wearbuddy.memory.tiers import APART_SECONDS, Sighting, Tiers, distinct
+from wearbuddy.reasoning.protocols import Encoder
+from wearbuddy.records import Found
+from wearbuddy_models.arrays import Floats
 from wearbuddy_models.prompt import WHOLE
 
 CANDIDATES = 3
 _AS_GOOD = 0.85  # of the best score: still a sighting, when the first or the last is wanted
 _IN_VIEW = 0.7
-_APART_SECONDS = 1.5  # neighbours show the same thing, so they make poor second guesses
 _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
 _EVENT_SECONDS = 8.0
@@ -30,12 +30,12 @@ class Retriever:
         span = self.span(when, now)
         if not intent.subject:
             return self._by_time(when, span, now, base)
-        subject = embed_phrase(self._encoder, intent.subject)
+        subject = self._encoder.embed_phrase(intent.subject)
         query = self._query(intent, subject)
         found = self._tiers.search(query, content_words(intent.setting), now, span)
         if base and when.order != "last":
             found = [
-                replace(each, score=each.score * _BASE_BONUS) if _near(each.frame, base, _APART_SECONDS) else each
+                replace(each, score=each.score * _BASE_BONUS) if _near(each.frame, base, APART_SECONDS) else each
                 for each in found
             ]
             found.sort(key=lambda each: -each.score)
@@ -46,7 +46,10 @@ class Retriever:
             if present.score >= _IN_VIEW * max(each.score for each in found):
                 found.insert(0, present)
         # The surroundings help to rank frames, but only the thing itself shows that it was seen.
-        return [replace(each, match=self._tiers.look_at(each.frame, subject, now).score) for each in _distinct(found)]
+        return [
+            replace(each, match=self._tiers.look_at(each.frame, subject, now).match)
+            for each in distinct(found, CANDIDATES)
+        ]
 
     def span(self, when: When, now: FrameRef) -> Span:
         span = Span(*when.period) if when.period else Span()
@@ -54,22 +57,22 @@ class Retriever:
         if not event.subject:
             return span
         query = self._query(
-            replace(event, setting=" ".join(when.event.split()[1:])), embed_phrase(self._encoder, event.subject)
+            replace(event, setting=" ".join(when.event.split()[1:])), self._encoder.embed_phrase(event.subject)
         )
         found = self._tiers.search(query, content_words(when.event), now, span)
         if not found:
             return span
         moment = found[0].frame.wall
         if when.relation == "before":
-            return Span(span.start, moment - _APART_SECONDS)
+            return Span(span.start, moment - APART_SECONDS)
         if when.relation == "after":
-            return Span(moment + _APART_SECONDS, span.end)
+            return Span(moment + APART_SECONDS, span.end)
         return Span(moment - _EVENT_SECONDS, moment + _EVENT_SECONDS)
 
     def _query(self, intent: Intent, subject: Floats) -> Floats:
         if intent.setting == intent.subject:
             return subject
-        return unit(subject + embed_phrase(self._encoder, intent.setting))
+        return (subject + self._encoder.embed_phrase(intent.setting)) / 2
 
     def _by_time(self, when: When, span: Span, now: FrameRef, base: FrameRef | None) -> list[Sighting]:
         """With nothing to look for, the time alone names the frame."""
@@ -84,6 +87,17 @@ class Retriever:
         return [Sighting(frame, self._tiers.tier_of(frame, now), 0.0, WHOLE)] if frame else []
 
 
+def search_frames(
+    encoder: Encoder, tiers: Tiers, text: str, now: FrameRef | None, span: Span, limit: int
+) -> list[Found]:
+    """For a person who searches, not a question."""
+    found = tiers.search(encoder.embed_phrase(text), content_words(text), now, span) if now else []
+    return [
+        Found(t=each.frame.t, tier=each.tier, frame=each.frame.id, wall=each.frame.wall, box=each.box, score=each.score)
+        for each in distinct(found, limit)
+    ]
+
+
 def _near(first: FrameRef, second: FrameRef, seconds: float) -> bool:
     return abs(first.wall - second.wall) <= seconds
 
@@ -93,11 +107,3 @@ def _at_the_end(found: Sequence[Sighting], *, last: bool) -> Sighting:
     good = [each for each in found if each.score >= found[0].score - (1 - _AS_GOOD) * abs(found[0].score)]
     end = (max if last else min)(good, key=lambda each: each.frame.wall)
     return next(each for each in good if _near(each.frame, end.frame, _SAME_VISIT_SECONDS))
-
-
-def _distinct(found: Sequence[Sighting]) -> list[Sighting]:
-    chosen: list[Sighting] = []
-    for each in found:
-        if len(chosen) < CANDIDATES and not any(_near(each.frame, other.frame, _APART_SECONDS) for other in chosen):
-            chosen.append(each)
-    return chosen

@@ -14,21 +14,38 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel, Picture, Prompt, Turn, chat
 
 # In nats of the new question's likelihood.
-_AGREEMENT = 2.0  # "they" follows a plural
-_PER_EXCHANGE = 0.25  # follow-ups come soon
+_UNLIKELY_REFERENT = 3.0  # it was never seen, or the question names it beside the pronoun
+_AGREEMENT = 3.0  # "they" follows a plural
+_PER_EXCHANGE = 0.75  # follow-ups come soon
 _CLEAR_LEAD = 5.0
 _PAIR_CHARACTERS = 240
+_IT = reference.Anaphor(0, 1, "it")
 
 # In fractions of the encoder's threshold for "seen". docs/measurements.md has the calibration.
-_CLOSE = 0.5
-_LEAD_PER_NAT = 0.6
-_YES_BIAS = 0.0
-_SECOND_LOOKS = 2
+_CLOSE = 0.35
+_LEAD_PER_NAT = 0.16
+_YES_BIAS = -1.5  # in nats: the model says no to most things
 
 
-def pair_prompt(pair: Pair) -> Prompt:
-    """The pair as the start of a message, which the new question would continue."""
-    return (Turn("user", (f"{pair.question[:_PAIR_CHARACTERS]} {pair.answer[:_PAIR_CHARACTERS]}".strip(),)),)
+def pair_prompt(pair: Pair, anaphor: reference.Anaphor = _IT) -> Prompt:
+    """The pair and its topic as the start of a message, which the new question would continue."""
+    said = f"{pair.question[:_PAIR_CHARACTERS]} {pair.answer[:_PAIR_CHARACTERS]}"
+    topic = _referent(pair, anaphor)[:_PAIR_CHARACTERS] or "the thing"
+    return (Turn("user", (f"{said} Another question about {topic}:",)),)
+
+
+def _referent(pair: Pair, anaphor: reference.Anaphor) -> str:
+    referents = reference.referents(pair.question, pair.answer, anaphor)
+    return max(referents, key=lambda each: reference.agrees(anaphor, each), default="")
+
+
+def _grammar_prior(question: str, anaphor: reference.Anaphor, pair: Pair) -> float:
+    referents = reference.referents(pair.question, pair.answer, anaphor)
+    heads = [phrase.head for phrase in Sentence(referents[0]).phrases] if referents else []
+    # "Next to it in the fridge" is not about the fridge.
+    named = not anaphor.noun and any(phrase.head in heads[:1] for phrase in Sentence(question).phrases)
+    agrees = bool(referents and reference.agrees(anaphor, referents[0]))
+    return _AGREEMENT * agrees - _UNLIKELY_REFERENT * (named + (not pair.answer))
 
 
 class ScoredDecisions:
@@ -46,37 +63,32 @@ class ScoredDecisions:
         places = [place for place, pair in enumerate(pairs) if not anaphor.noun or _mentions(pair, anaphor.noun)]
         if not places:
             return None
-        prompts = [pair_prompt(pairs[place]) for place in places]
+        prompts = [pair_prompt(pairs[place], anaphor) for place in places]
         scores = self._model.score(prompts, [f" {question[:_PAIR_CHARACTERS]}"], cancel)[:, 0]
-        for row, place in enumerate(places):
-            referents = reference.referents(pairs[place].question, pairs[place].answer)
-            scores[row] += _AGREEMENT * bool(referents and reference.agrees(anaphor, referents[0]))
-        best = int(np.argmax(scores + _PER_EXCHANGE * np.array(places)))
+        scores += [_grammar_prior(question, anaphor, pairs[n]) - _PER_EXCHANGE * (len(pairs) - n) for n in places]
+        best = int(np.argmax(scores))
         return Choice(
             places[best], float(scores[best]), sure=bool(anaphor.noun) or scores[best] - np.median(scores) > _CLEAR_LEAD
         )
 
     def resolve(self, question: str, base: Pair, cancel: Cancellation) -> str:
         sentence = Sentence(question)
-        anaphor, referents = reference.find_anaphor(sentence), reference.referents(base.question, base.answer)
-        if anaphor is None or not referents:
-            return question
-        return reference.substitute(sentence, anaphor, max(referents, key=lambda each: reference.agrees(anaphor, each)))
+        anaphor = reference.find_anaphor(sentence)
+        referent = _referent(base, anaphor) if anaphor else ""
+        return reference.substitute(sentence, anaphor, referent) if anaphor and referent else question
 
     def read_intent(self, question: str, about_the_past: bool, cancel: Cancellation) -> Intent:
         return read_intent(question, about_the_past=about_the_past)
 
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         """The index encoder decides a clear case. In a close one, the model's lean towards yes or no is added."""
-        for sighting in sorted(sightings, key=lambda each: -each.match)[:_SECOND_LOOKS]:
-            lead = sighting.match / self._seen_above - 1
-            if abs(lead) < _CLOSE:
-                ask = chat(Picture(sighting.frame.id), f"Can you see any {subject} in this image? Answer yes or no.")
-                yes, no = self._model.score([ask], [" Yes", " No"], cancel)[0]
-                lead += _LEAD_PER_NAT * (yes - no - _YES_BIAS)
-            if lead >= 0:
-                return list(sightings)
-        return []
+        best = max(sightings, key=lambda each: each.match)
+        lead = best.match / self._seen_above - 1
+        if abs(lead) < _CLOSE:
+            ask = chat(Picture(best.frame.id), f"Can you see any {subject} in this image? Answer yes or no.")
+            yes, no = self._model.score([ask], [" Yes", " No"], cancel)[0]
+            lead += _LEAD_PER_NAT * (yes - no - _YES_BIAS)
+        return list(sightings) if lead >= 0 else []
 
 
 def _mentions(pair: Pair, noun: str) -> bool:

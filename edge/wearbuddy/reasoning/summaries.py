@@ -18,6 +18,7 @@ class Summariser:
     def __init__(self, settings: Settings, model: LanguageModel, store: StoreReader) -> None:
         self._model, self._store = model, store
         self._length, self._overlap = settings.summary_seconds, settings.summary_overlap_seconds
+        self._captions: dict[int, str] = {}
 
     def due(self, now: FrameRef) -> list[FrameRef]:
         """The frames of the oldest complete window that has no summary yet, if there is one."""
@@ -31,12 +32,18 @@ class Summariser:
         start = done - self._overlap if done is not None and follows else unsummarised.t
         if now.t < start + self._length:
             return []
-        return self._store.frames(Span(started + start, started + start + self._length))
+        return self._store.frames(Span(started + start, started + start + self._length), recording=now.recording)
 
-    def summarise(self, frames: list[FrameRef], cancel: Cancellation) -> Summary:
+    def summarise(self, frames: list[FrameRef], cancel: Cancellation) -> Summary | None:
+        """Describes one frame a call, so that an interruption loses little. None until all are described."""
         # Keyframes have been through the tower already. A window without any shows nothing new.
         chosen = spread([frame for frame in frames if frame.keyframe], _FRAMES_PER_WINDOW) or spread(frames, 1)
-        text = " ".join(dict.fromkeys(describe(self._model, Picture(frame.id), cancel) for frame in chosen))
+        self._captions = {frame.id: self._captions[frame.id] for frame in chosen if frame.id in self._captions}
+        if missing := [frame.id for frame in chosen if frame.id not in self._captions]:
+            self._captions[missing[0]] = describe(self._model, Picture(missing[0]), cancel)
+        if len(missing) > 1:
+            return None
+        text = " ".join(dict.fromkeys(self._captions[frame.id] for frame in chosen))
         return Summary(frames[0].recording, "window", frames[0].t, frames[-1].t, text, tuple(f.id for f in chosen))
 
 

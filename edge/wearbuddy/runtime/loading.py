@@ -1,20 +1,15 @@
-"""Finding the bundle, exporting it on first use, and loading its language model."""
+"""Finding the bundle, and exporting it on first use."""
 
 import hashlib
 import logging
 import re
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from wearbuddy.settings import Settings
-from wearbuddy_models.arrays import Array
 from wearbuddy_models.bundle import MANIFEST, Bundle
-from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError
-from wearbuddy_models.llama.model import LlamaModel
-from wearbuddy_models.prompt import Picture
 
 log = logging.getLogger(__name__)
 
@@ -46,23 +41,3 @@ def load_bundle(settings: Settings) -> Bundle:
                 result.stdout.strip() or f"The export stopped with status {result.returncode}. It needs 3 GB of memory."
             )
     return Bundle.open(folder)
-
-
-def _text_only(_picture: Picture, _cancel: Cancellation) -> Array:
-    raise ModelError("This model was loaded without a vision tower.")
-
-
-def load_language_model(
-    settings: Settings, bundle: Bundle, visual_tokens: Callable[[Picture, Cancellation], Array] = _text_only
-) -> LlamaModel:
-    language = bundle.manifest.language
-    if settings.quantisation not in language.weights:
-        raise ModelError(f"{bundle.folder} has no {settings.quantisation} weights, only {', '.join(language.weights)}.")
-    return LlamaModel(
-        bundle.path(language.weights[settings.quantisation]),
-        language,
-        visual_tokens,
-        threads=settings.threads,
-        context_tokens=settings.context_tokens,
-        cache_bytes=settings.kv_cache_mb << 20,
-    )

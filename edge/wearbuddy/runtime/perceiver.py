@@ -6,20 +6,21 @@ from functools import cached_property
 from PIL import Image
 
 from wearbuddy.capture.gaze import Point
-from wearbuddy.memory.entries import Observation
+from wearbuddy.memory.entries import FrameRef, Observation, Span
 from wearbuddy.memory.gate import Gate
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.memory.rings import Rings
 from wearbuddy.memory.semi_active import SemiActiveWindow
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
-from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, Placement, VisionTower
 from wearbuddy_models.prompt import Picture
 
 _JPEG_QUALITY = 90
+_KEPT_PHRASES = 256
 
 
 class Perceiver:
@@ -33,13 +34,28 @@ class Perceiver:
     def tower(self) -> VisionTower:
         return VisionTower(self._bundle, self._placement)
 
-    def start_afresh(self) -> None:
-        """Drops all that is held of earlier frames, as a new recording needs."""
-        index = self._bundle.manifest.index
-        self._gate = Gate(index.calibration.novelty, self._settings.keyframe_gap_seconds)
-        self._window = SemiActiveWindow(self._settings, index, self._rings)
-        self._rings.embeddings.clear()
-        self._rings.clusters.clear()
+    def load(self) -> None:
+        """Loads and runs every model now, so that no question waits for one and memory is claimed once."""
+        blank = Image.new("RGB", (64, 64))
+        self.tower.encode(blank, Cancellation())
+        self.index.embed_pixels(self.index.resize(blank))
+        self.index.embed_phrase("")
+
+    def backends(self) -> dict[str, str]:
+        encoders = dict.fromkeys(("index encoder", "text encoder"), self.index.backend)
+        return encoders | {"vision tower": self.tower.backend, "dbscan": "numba", "store": "SQLite"}
+
+    def start_afresh(self, now: FrameRef | None = None) -> None:
+        """Drops all that is held of earlier frames. Given `now`, refills the rings from the store up to it."""
+        settings, index = self._settings, self._bundle.manifest.index
+        self._gate = Gate(index.calibration.novelty, settings.keyframe_gap_seconds)
+        self._window = SemiActiveWindow(settings, index, self._rings)
+        self._rings.clear()
+        self._phrases: dict[str, Floats] = {}
+        if now:
+            recent = Span(now.wall - settings.active_seconds - settings.semi_active_seconds, now.wall)
+            for frame in self._store.frames(recent, recording=now.recording):
+                self._remember(frame.id, frame.t, unit(self._store.vectors(frame.id)))
 
     def observe(self, frame: int, t: float, image: Image.Image, gaze: Point | None = None) -> Observation:
         with self._timer.span("resize"):
@@ -48,19 +64,26 @@ class Perceiver:
             vectors = self.index.embed_pixels(pixels)
         with self._timer.span("gate"):
             keyframe = self._gate.judge(t, pixels, vectors[0]) == "keyframe"
+        self._remember(frame, t, vectors)
+        with self._timer.span("jpeg"):
+            image.save(jpeg := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY, comment=b"")
+        return Observation(frame, t, jpeg.getvalue(), vectors, keyframe, gaze)
+
+    def _remember(self, frame: int, t: float, vectors: Floats) -> None:
         with self._timer.span("ring"):
             record = self._rings.embeddings.blank()
             record["frame"], record["t"], record["vectors"] = frame, t, vectors
             self._rings.embeddings.write(record)
         with self._timer.span("dbscan"):
             self._window.add(frame, t, vectors[0])
-        with self._timer.span("jpeg"):
-            image.save(jpeg := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY, comment=b"")
-        return Observation(frame, t, jpeg.getvalue(), vectors, keyframe, gaze)
 
-    def embed_text(self, text: str) -> Floats:
-        with self._timer.span("text encoder"):
-            return self.index.embed_text(text)
+    def embed_phrase(self, text: str) -> Floats:
+        if text not in self._phrases:
+            if len(self._phrases) >= _KEPT_PHRASES:
+                del self._phrases[next(iter(self._phrases))]
+            with self._timer.span("text encoder"):
+                self._phrases[text] = self.index.embed_phrase(text)
+        return self._phrases[text]
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture passes through the tower once, for as long as the token ring holds it."""

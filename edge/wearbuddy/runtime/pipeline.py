@@ -18,7 +18,8 @@ from wearbuddy.memory.tiers import Tiers
 from wearbuddy.reasoning.asking import Asking, Reasoning
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.records import Answer, Question
-from wearbuddy.runtime.loading import load_bundle, load_language_model
+from wearbuddy.runtime.language import load_language_model
+from wearbuddy.runtime.loading import load_bundle
 from wearbuddy.runtime.perceiver import Perceiver
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
@@ -34,6 +35,7 @@ class Pipeline:
             self.bundle = load_bundle(settings)
             folder = memory or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wearbuddy-")))
             self.store = stack.enter_context(closing(Store(folder, durable=memory is not None)))
+            self.store.require_encoder(self.bundle.manifest.index.identity)
             self.rings = stack.enter_context(closing(Rings.create(settings, self.bundle.manifest)))
             self.perceiver = Perceiver(settings, self.bundle, self.rings, self.store, self.timer)
             self.model = stack.enter_context(
@@ -54,9 +56,10 @@ class Pipeline:
     def recording(self) -> bool:
         return self._next_frame is not None
 
-    def begin(self, source: str) -> None:
-        """Starts a recording. It follows the last one even if that was played faster than real time."""
-        started = max(time.time(), self.now.wall + 1 if self.now else 0)
+    def begin(self, source: str, started: float | None = None) -> None:
+        """Starts a recording. Unless `started` is given, it follows the last one even if that was played fast."""
+        if started is None:
+            started = max(time.time(), self.now.wall + 1 if self.now else 0)
         self._next_frame = frame_id(self.store.begin_recording(source, started, self.bundle.manifest.index.identity), 0)
         self.perceiver.start_afresh()
 

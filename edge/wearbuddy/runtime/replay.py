@@ -36,7 +36,11 @@ class Player:
         self.dropped = 0
 
     def play(
-        self, recording: Recording, questions: Sequence[Question] = (), until: float = math.inf
+        self,
+        recording: Recording,
+        questions: Sequence[Question] = (),
+        until: float = math.inf,
+        started: float | None = None,
     ) -> Iterator[tuple[int, Answer]]:
         """Yields each answer, in order of time, with its question's place in `questions`."""
         pipeline = self._pipeline
@@ -46,7 +50,7 @@ class Player:
             if frame.t > until:
                 break
             if not number:
-                pipeline.begin(str(recording.path))
+                pipeline.begin(str(recording.path), started)
                 self._origin = time.monotonic()
             while waiting and waiting[0][1].at < frame.t:
                 yield self._ask(*waiting.popleft())

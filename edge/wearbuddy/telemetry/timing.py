@@ -1,37 +1,75 @@
 """Time by module. A span's time excludes the spans inside it, so that the modules add up to the whole."""
 
+import threading
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
+
+KEPT_SPANS = 20_000
+
+
+class TimedSpan(NamedTuple):
+    """`start` is on the monotonic clock, which all processes share. `own` leaves out the spans inside."""
+
+    module: str
+    thread: int
+    start: float
+    elapsed: float
+    own: float
+
+
+class _Nesting(threading.local):
+    def __init__(self) -> None:
+        self.inner: list[float] = []
+        self.collecting: dict[str, float] = {}
 
 
 class Timer:
-    """For one thread."""
-
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.seconds: defaultdict[str, float] = defaultdict(float)
-        self._inner: list[float] = []
+        self._spans: deque[TimedSpan] = deque(maxlen=KEPT_SPANS)
+        self._nesting, self._lock = _Nesting(), threading.Lock()
 
     @contextmanager
-    def span(self, module: str) -> Iterator[None]:
-        self._inner.append(0.0)
-        start = time.perf_counter()
+    def span(self, module: str, *, elsewhere: bool = False) -> Iterator[None]:
+        """Work done `elsewhere` counts towards an answer's timings. Its own process reports it to the totals."""
+        inner, collecting = self._nesting.inner, self._nesting.collecting
+        inner.append(0.0)
+        start = time.monotonic()
         try:
             yield
         finally:
-            elapsed = time.perf_counter() - start
-            self.counts[module] += 1
-            self.seconds[module] += elapsed - self._inner.pop()
-            if self._inner:
-                self._inner[-1] += elapsed
+            elapsed = time.monotonic() - start
+            own = elapsed - inner.pop()
+            if inner:
+                inner[-1] += elapsed
+            collecting[module] = round(collecting.get(module, 0.0) + 1000 * own, 2)
+            if not elsewhere:
+                self.add([TimedSpan(module, threading.get_native_id(), start, elapsed, own)])
+
+    def add(self, spans: Iterable[TimedSpan]) -> None:
+        with self._lock:
+            for span in spans:
+                self.counts[span.module] += 1
+                self.seconds[span.module] += span.own
+                self._spans.append(span)
+
+    def spans(self, *, drain: bool = False) -> list[TimedSpan]:
+        """The newest that are kept."""
+        with self._lock:
+            spans = list(self._spans)
+            if drain:
+                self._spans.clear()
+        return spans
 
     @contextmanager
     def collect(self) -> Iterator[dict[str, float]]:
-        """Yields a dict that, after the block, holds the milliseconds that each module spent in it."""
-        before, spent = dict(self.seconds), dict[str, float]()
-        yield spent
-        for module, seconds in self.seconds.items():
-            if seconds != before.get(module):
-                spent[module] = round(1000 * (seconds - before.get(module, 0.0)), 2)
+        """Yields a dict that gathers the milliseconds that each module spends in the block, on this thread."""
+        self._nesting.collecting = spent = dict[str, float]()
+        try:
+            yield spent
+        finally:
+            self._nesting.collecting = {}

@@ -53,6 +53,13 @@ class LlamaModel:
         self._saved.clear()
         self._context.close()
 
+    def wipe(self) -> None:
+        """Overwrites all that is held of earlier prompts."""
+        for state in self._saved.values():
+            ctypes.memset(state, 0, len(state))
+        self._saved.clear()
+        self._context.clear(wipe=True)
+
     def lay_out(self, prompt: Prompt) -> Layout:
         return lay_out(prompt, self._manifest.chat, partial(self._context.tokenize, control=True), self._tokenize)
 

@@ -5,16 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wearbuddy_tools.commands.options import Json, Memory
+from wearbuddy_tools.commands.options import Gaze, Json, Memory
 from wearbuddy_tools.console import progress_bar, say
 
 if TYPE_CHECKING:
     from wearbuddy import Question
 
 Source = Annotated[Path, typer.Argument(help="A video, a photo or a folder of photos.")]
-Gaze = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="A t,x,y table, or a Pupil Core or Neon export or recording.")
-]
 
 
 def ask(
@@ -28,18 +25,25 @@ def ask(
     memory: Memory = None,
     as_json: Json = False,
 ) -> None:
-    """Answer one question about a video or a photo."""
-    from wearbuddy import Buddy, Question, Settings
-    from wearbuddy.capture.photo import read_photo
-    from wearbuddy.capture.recording import open_recording, require_within
+    """Answer one question: about a video or a photo, or else from the running service."""
+    from wearbuddy import Question, Settings
     from wearbuddy.errors import InputError
+    from wearbuddy.web.client import Client
     from wearbuddy_tools.commands.output import print_answer
 
     settings, asked = Settings(), Question(question=question, at=0 if at is None else at)
     if (at is not None or gaze) and not video:
         raise InputError("--at and --gaze belong to a video. Add --video FILE.")
-    if not (video or image):
-        raise InputError("Give something to look at: --video FILE or --image FILE.")
+    if not (video or image or memory):
+        if not (service := Client.find(settings.home)):
+            raise InputError("No service is running. Start one with `wearbuddy run SOURCE`, or add --video or --image.")
+        print_answer(service.ask(question), as_json, with_question=False)
+        return
+
+    from wearbuddy import Buddy
+    from wearbuddy.capture.photo import read_photo
+    from wearbuddy.capture.recording import open_recording, require_within
+
     photo = read_photo(image, str(image)) if image else None
     if video:
         require_within(open_recording(video), asked.at, settings.fps)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from wearbuddy_tools.commands.options import Json
+from wearbuddy_tools.commands.reaching import settings_with
 from wearbuddy_tools.console import progress_bar, say
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,6 @@ def qa(
     """Answer timed questions about videos."""
     from functools import partial
 
-    from wearbuddy import Settings
     from wearbuddy.capture.recording import open_recording, require_within
     from wearbuddy.clock import parse_time
     from wearbuddy_models.openai_server import OpenAiServer
@@ -59,7 +59,7 @@ def qa(
     from wearbuddy_tools.evaluation.report import summarise_qa
     from wearbuddy_tools.evaluation.results import Results
 
-    settings = Settings(without=without) if without else Settings()
+    settings = settings_with(without=without or None)
     cases, trial, kept = (
         read_cases(file, videos),
         Trial(baseline, feedback, filler, parse_time(delay)),
@@ -105,7 +105,8 @@ def followups(
     """Find which earlier exchange each question follows up, and rewrite it."""
     from wearbuddy import Settings
     from wearbuddy.reasoning.reasoner import make_decisions
-    from wearbuddy.runtime.loading import load_bundle, load_language_model
+    from wearbuddy.runtime.language import load_language_model
+    from wearbuddy.runtime.loading import load_bundle
     from wearbuddy_tools.evaluation.followups import predict, read_followups, summarise_followups
 
     cases, settings = read_followups(file), Settings()

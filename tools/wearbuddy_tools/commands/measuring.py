@@ -1,14 +1,20 @@
 """Commands that measure."""
 
 import json
+import tempfile
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from wearbuddy_tools.commands.options import Json
 from wearbuddy_tools.console import say
+
+if TYPE_CHECKING:
+    from wearbuddy import Settings
+    from wearbuddy_tools.benchmarks.result import Result
 
 
 def bench(
@@ -18,6 +24,13 @@ def bench(
     sweep_eps: Annotated[
         bool, typer.Option("--sweep-eps", help="Also show the clusters that each DBSCAN radius gives.")
     ] = False,
+    suite: Annotated[
+        Literal["speed", "soak", "kills", "scale"],
+        typer.Option(help="soak, kills and scale test the live service's endurance, on the first clip."),
+    ] = "speed",
+    minutes: Annotated[float, typer.Option(min=0.1, help="The soak's length.")] = 30,
+    kills: Annotated[int, typer.Option(min=1, help="How often to kill.")] = 50,
+    hours: Annotated[list[float] | None, typer.Option(min=0.01, help="A memory's size. Default: 8, then 80.")] = None,
     as_json: Json = False,
 ) -> None:
     """Measure speed and memory, as ratios to a peer in the same run."""
@@ -40,6 +53,11 @@ def bench(
             videos = [clips or stack.enter_context(demo_scene(None, settings.fps))[0]]
         if not videos:
             raise InputError(f"{clips} holds no videos ({', '.join(VIDEO_SUFFIXES)}).")
+        if suite != "speed":
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wearbuddy-bench-")), "home")
+            for result in _endurance(suite, settings, videos[0], home, minutes, kills, sorted(hours or (8, 80))):
+                _report(result.record(), as_json)
+            return
         recordings = []
         for video in videos:
             result, embeddings = bench_intake(settings, video)
@@ -50,6 +68,18 @@ def bench(
     if sweep_eps:
         for row in clusters.sweep_eps(recordings, settings.min_points):
             _report(row, as_json)
+
+
+def _endurance(
+    suite: str, settings: "Settings", clip: Path, home: Path, minutes: float, kills: int, hours: list[float]
+) -> "Iterable[Result]":
+    from wearbuddy_tools.benchmarks.kills import bench_kills
+    from wearbuddy_tools.benchmarks.scale import bench_scale
+    from wearbuddy_tools.benchmarks.soak import bench_soak
+
+    if suite == "scale":
+        return bench_scale(settings, clip, home, hours)
+    return [bench_soak(clip, home, minutes, settings.fps) if suite == "soak" else bench_kills(clip, home, kills)]
 
 
 def _report(record: dict[str, Any], as_json: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from wearbuddy_tools.commands.options import Json
+from wearbuddy_tools.commands.reaching import settings_with
 from wearbuddy_tools.console import say
 
 log = logging.getLogger(__name__)
@@ -21,13 +22,12 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Export the models to a bundle that works offline, or check the hashes of the one that is there."""
-    from wearbuddy import Settings
     from wearbuddy.runtime.loading import bundle_folder
     from wearbuddy_export.writer import export_bundle
     from wearbuddy_models.errors import ModelError
 
     named = {"index_model": index_model, "language_model": language_model}
-    settings = Settings(**{name: model for name, model in named.items() if model})
+    settings = settings_with(**named)
     bundle = export_bundle(
         settings.index_model, settings.language_model, out or bundle_folder(settings), log.info, force=force
     )

@@ -12,6 +12,9 @@ import typer
 from wearbuddy_tools.console import start_logging
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+Gaze = Annotated[
+    Path | None, typer.Option(metavar="PATH", help="A t,x,y table, or a Pupil Core or Neon export or recording.")
+]
 Memory = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Keep the memory in this folder instead of a temporary one.")
 ]

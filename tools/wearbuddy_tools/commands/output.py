@@ -10,7 +10,7 @@ def print_answer(answer: Answer, as_json: bool, *, with_question: bool = True) -
         print(answer.model_dump_json(), flush=True)
         return
     if with_question:
-        say(f"[{format_time(answer.at)}] {answer.question}")
+        say(f"[{format_time(answer.at)}] {answer.question} (id {answer.id})")
     if answer.rephrased != answer.question:
         say(f"  understood as: {answer.rephrased}")
     say(f"  {answer.answer}" if with_question else answer.answer)

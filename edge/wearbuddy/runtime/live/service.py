@@ -1,0 +1,243 @@
+"""The parent: the workers, the store's one writer, and what the API can ask of them."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+
+from PIL import Image
+
+from wearbuddy.capture.gaze import GazeTrack
+from wearbuddy.capture.sources import Source
+from wearbuddy.clock import uptime
+from wearbuddy.errors import InputError, Unavailable
+from wearbuddy.memory.entries import FrameRef, Span
+from wearbuddy.memory.frame_ring import FrameRing
+from wearbuddy.memory.rings import Rings
+from wearbuddy.memory.store import Store
+from wearbuddy.memory.tiers import Tiers
+from wearbuddy.reasoning.retrieval import search_frames
+from wearbuddy.records import Answer, Forgotten, Found, Question
+from wearbuddy.runtime.live.channel import Call
+from wearbuddy.runtime.live.intake import Intake
+from wearbuddy.runtime.live.scheduler import Scheduler, Task
+from wearbuddy.runtime.live.supervisor import Worker
+from wearbuddy.runtime.loading import load_bundle
+from wearbuddy.settings import Settings
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.arrays import Floats
+from wearbuddy_models.cancellation import Cancellation, Cancelled
+from wearbuddy_models.errors import WearbuddyError
+
+log = logging.getLogger(__name__)
+
+PIN_SECONDS = 60.0
+_PAUSED = "paused"
+_ACKNOWLEDGE_SECONDS = 10.0
+Listener = Callable[[str | Answer | WearbuddyError], None]
+
+
+class Service:
+    def __init__(self, settings: Settings, source: Source, gaze: GazeTrack | None = None) -> None:
+        self.settings, self.source, self.timer = settings, source, Timer()
+        with ExitStack() as stack:
+            self.store = stack.enter_context(closing(Store(settings.home)))
+            self.bundle = bundle = load_bundle(settings)
+            self.store.require_encoder(bundle.manifest.index.identity)
+            self.rings = rings = stack.enter_context(closing(Rings.create(settings, bundle.manifest)))
+            self._frames = frames = FrameRing()
+            stack.callback(frames.ring.close)
+            self._resources = stack.pop_all()
+        self.tiers = Tiers(settings, bundle.manifest.index, rings, self.store)
+        self.intake, self.scheduler = Intake(settings, self.store, self.timer, gaze), Scheduler(self._work)
+        self.paused, self.answered = self.store.flag(_PAUSED), 0
+        self._pin: tuple[FrameRef, float, float] | None = None  # the frame, its age when pinned, and when that was
+        self._stopping, self._controlling = threading.Event(), threading.Lock()
+        self._threads: list[threading.Thread] = []
+
+        worker = partial(Worker, timer=self.timer)
+        self._capture = worker(
+            "capture", "capturing:Capturing", (source, settings.fps, frames), on_note=self.intake.hear
+        )
+        self._perceive = worker("perceive", "perceiving:Perceiving", (settings, bundle, rings, frames))
+        self._reason = worker("reason", "reasoning:Reasoning", (settings, bundle, rings), on_call=self._relay)
+        self.workers = (self._capture, self._perceive, self._reason)
+
+    def start(self) -> None:
+        """Returns when the models are loaded. The stream starts then, so that its first seconds are not lost."""
+        for worker in self.workers:
+            worker.start()
+        while not all(worker.ready for worker in self.workers):
+            if failure := next((worker.failure for worker in self.workers if worker.failure), None):
+                raise failure
+            time.sleep(0.05)
+        self.intake.begin(repr(self.source), self.bundle.manifest.index.identity)
+        self._tend_capture()
+        for loop in (partial(self.intake.run, self._perceive, self._stopping), self.scheduler.run, self._tend):
+            self._threads.append(threading.Thread(target=loop, daemon=True))
+            self._threads[-1].start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self.scheduler.stop()
+        for worker in self.workers:
+            worker.stop()
+        for worker in self.workers:
+            worker.join()
+        for thread in self._threads:
+            thread.join(0.3)
+        self._resources.close()
+
+    @property
+    def backends(self) -> dict[str, str]:
+        return {module: backend for worker in self.workers for module, backend in worker.backends.items()}
+
+    @property
+    def broken(self) -> bool:
+        return not all(thread.is_alive() for thread in self._threads)
+
+    @property
+    def ready(self) -> bool:
+        """A source that is lost does not keep the memory from being asked."""
+        intake = self.intake
+        first_frame_due = self.source.kind != "push" and intake.source.name in ("connecting", "live")
+        waiting = first_frame_due and not (intake.stored or self.paused or intake.disk_problem)
+        return bool(self._threads) and all(worker.ready for worker in self.workers) and not waiting
+
+    def ask(self, question: Question, listener: Listener) -> Cancellation:
+        """`listener` hears the text piece by piece, then the answer once it is stored, or an error."""
+        self._require_started()
+        pin, self._pin = self._pin, None
+        if pin and (uptime() - pin[2] > PIN_SECONDS or not self.store.frame(pin[0].id)):
+            pin = None
+        view = (pin[0], pin[1]) if pin else self._view()
+        task = Task(partial(self._answer, question, view, self.intake.wall(), time.monotonic(), listener))
+        self.scheduler.ask(task)
+        return task.cancel
+
+    def prepare(self) -> FrameRef:
+        """Pins the frame that the next question's "this" means, and starts encoding it."""
+        self._require_started()
+        if self._capture.ready:
+            self._capture.call("grab")
+            self.intake.catch_up(2)
+        frame, age = self._view()
+        self._pin = frame, age, uptime()
+
+        def warm(cancel: Cancellation) -> None:
+            with suppress(Cancelled, WearbuddyError):  # the question will meet the same trouble, and report it
+                self._reason.call("prepare", frame, cancel=cancel)
+
+        self.scheduler.prepare(Task(warm))
+        return frame
+
+    def push(self, image: Image.Image, captured: float) -> bool:
+        self._require_started()
+        if self.source.kind != "push":
+            raise InputError("This service has a source of its own. Start it with `wearbuddy run push` to push frames.")
+        return not self.paused and bool(self._capture.call("push", image, captured))
+
+    def embed_phrase(self, text: str) -> Floats:
+        with self.timer.span("text encoder", elsewhere=True):
+            vector: Floats = self._perceive.call("embed_phrase", text)
+        return vector
+
+    def search(self, text: str, span: Span, limit: int) -> list[Found]:
+        with self.timer.span("search"):
+            return search_frames(self, self.tiers, text, self.store.newest_frame(), span, limit)
+
+    def set_paused(self, paused: bool) -> None:
+        """A pause releases the source, and outlasts a restart."""
+        self._require_started()
+        with self._controlling, self.intake.held():
+            self.paused = paused
+            self.intake.expect_gap(_PAUSED)
+            self._tend_capture()
+            self.store.set_flag(_PAUSED, paused)
+
+    def forget(self, span: Span) -> Forgotten:
+        """Returns once the store is rewritten and every worker has dropped what it held, or has been ended."""
+        self._require_started()
+        with self._controlling, self.scheduler.held(), self.intake.held():
+            self._pin = None
+            try:
+                return self.store.forget(span, keep_recording=self.intake.recording)
+            finally:
+                owned = (
+                    (self._reason, None),
+                    (self._perceive, self.rings.clear),
+                    (self._capture, self._frames.ring.clear),
+                )
+                for worker, clear_rings in owned:
+                    try:
+                        worker.call("forget", timeout=_ACKNOWLEDGE_SECONDS)
+                    except WearbuddyError:
+                        worker.restart()
+                        if clear_rings:
+                            clear_rings()
+
+    def _require_started(self) -> None:
+        if not self._threads or self._stopping.is_set():
+            raise Unavailable(
+                "The service is starting or stopping. Wait until `wearbuddy status` says that it is ready."
+            )
+
+    def _view(self) -> tuple[FrameRef, float]:
+        """The newest frame, and its age."""
+        if (now := self.store.newest_frame()) is None:
+            raise InputError("Nothing has been seen yet. Check the source with `wearbuddy status`.")
+        return now, self.intake.wall() - now.wall
+
+    def _answer(
+        self,
+        question: Question,
+        view: tuple[FrameRef, float],
+        wall: float,
+        arrived: float,
+        listener: Listener,
+        cancel: Cancellation,
+    ) -> None:
+        try:
+            cancel.check()
+            epoch, (now, age) = self.store.epoch, view
+            if not self.store.frame(now.id):  # forgotten while the question waited
+                now, age = self._view()
+            id_ = self.store.next_question_id() if question.id is None else question.id
+            question = question.model_copy(update={"id": id_, "at": round(now.t + max(0.0, wall - now.wall), 3)})
+            exchange = self._reason.call("answer", question, now, arrived, age, cancel=cancel, on_event=listener)
+            with self.store.still_in(epoch):
+                self.store.add_exchange(exchange)
+        except Cancelled:
+            listener(Unavailable("The question was interrupted, by forgetting or by a stop. Ask again."))
+        except WearbuddyError as error:
+            listener(error)
+        else:
+            self.answered += 1
+            listener(exchange.answer)
+
+    def _work(self, cancel: Cancellation) -> bool:
+        epoch, now = self.store.epoch, self.store.newest_frame()
+        if now is None or not (self._reason.ready and self._perceive.ready):
+            return False
+        due, summary = self._reason.call("work", now, cancel=cancel)
+        if summary:
+            with self.store.still_in(epoch):
+                self.store.add_summary(summary)
+        return bool(due)
+
+    def _relay(self, call: Call) -> object:
+        return self._perceive.call(call.method, *call.arguments, cancel=call.cancel)
+
+    def _tend(self) -> None:
+        while not self._stopping.wait(0.5):
+            with self._controlling, suppress(WearbuddyError):
+                self._tend_capture()
+                self.intake.watch_clock()
+
+    def _tend_capture(self) -> None:
+        if self._capture.ready:
+            self._capture.call("tend", self.intake.origin, not self.paused, timeout=_ACKNOWLEDGE_SECONDS)
+        else:
+            self.intake.expect_gap("capture restarted")

@@ -1,0 +1,37 @@
+"""Timings as figures."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from wearbuddy.records import Record
+from wearbuddy.telemetry.timing import TimedSpan
+
+
+class ModuleCost(Record):
+    count: int
+    p50_ms: float
+    p95_ms: float
+    max_ms: float
+    total_s: float
+    backend: str
+
+
+def module_costs(spans: Iterable[TimedSpan], backends: Mapping[str, str]) -> dict[str, ModuleCost]:
+    """The costliest first."""
+    times: defaultdict[str, list[float]] = defaultdict(list)
+    for span in spans:
+        times[span.module].append(span.own)
+    costs = {}
+    for module, seconds in sorted(times.items(), key=lambda entry: -sum(entry[1])):
+        p50, p95, peak = (1000 * np.percentile(seconds, [50, 95, 100])).round(2).tolist()
+        costs[module] = ModuleCost(
+            count=len(seconds),
+            p50_ms=p50,
+            p95_ms=p95,
+            max_ms=peak,
+            total_s=round(sum(seconds), 3),
+            backend=backends.get(module, "CPU"),
+        )
+    return costs

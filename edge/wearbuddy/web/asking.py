@@ -1,0 +1,61 @@
+"""Routes that ask."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+
+from fastapi import APIRouter
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from wearbuddy.records import Answer, Evidence, Feedback, PastAnswer, Question
+from wearbuddy.runtime.live.service import Service
+from wearbuddy.web.bodies import Ask, Verdict
+from wearbuddy_models.errors import WearbuddyError
+
+
+def asking_routes(service: Service) -> APIRouter:
+    router = APIRouter(tags=["asking"])
+
+    @router.post("/ask", response_model=Answer)
+    async def ask(body: Ask) -> Answer | StreamingResponse:
+        """Hanging up on a stream cancels its question."""
+        loop, events = asyncio.get_running_loop(), asyncio.Queue[str | Answer | WearbuddyError]()
+
+        def hear(event: str | Answer | WearbuddyError) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(events.put_nowait, event)
+
+        cancel = await run_in_threadpool(
+            service.ask, Question(question=body.question, at=0, choices=body.choices), hear
+        )
+
+        async def lines() -> AsyncIterator[str]:
+            try:
+                while isinstance(event := await events.get(), str):
+                    yield json.dumps({"text": event}) + "\n"
+                last = (
+                    {"answer": event.model_dump(mode="json")} if isinstance(event, Answer) else {"detail": str(event)}
+                )
+                yield json.dumps(last) + "\n"
+            finally:
+                cancel.cancel()
+
+        if body.stream:
+            return StreamingResponse(lines(), media_type="application/x-ndjson")
+        while not isinstance(event := await events.get(), Answer):
+            if isinstance(event, WearbuddyError):
+                raise event
+        return event
+
+    @router.post("/prepare")
+    def prepare() -> Evidence:
+        """Call it as the wearer starts to speak or type. The next question's "this" is the frame returned."""
+        frame = service.prepare()
+        return Evidence(t=frame.t, tier="active", frame=frame.id, wall=frame.wall)
+
+    @router.post("/feedback")
+    def feedback(body: Verdict) -> PastAnswer:
+        return service.store.add_feedback(body.id, Feedback(right=body.right, answer=body.answer)).record()
+
+    return router

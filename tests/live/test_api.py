@@ -1,0 +1,93 @@
+import json
+import stat
+
+import pytest
+from PIL import Image
+
+from support.live import api, jpeg, show
+from support.media import scene
+from wearbuddy_tools.benchmarks.running import running
+
+
+@pytest.fixture(scope="module")
+def service(tiny_bundle, tmp_path_factory):
+    home = tmp_path_factory.mktemp("api") / "home"
+    with running(home, "push", settings={"bundle": tiny_bundle.folder, "fps": 4}) as service:
+        yield service
+        assert "Traceback" not in service.log.read_text()
+
+
+@pytest.fixture
+def http(service):
+    with api(service) as http:
+        yield http
+
+
+def test_every_route_but_healthz_needs_the_token(http):
+    paths = http.get("/openapi.json").json()["paths"]
+    del http.headers["Authorization"]
+    for path, methods in [*paths.items(), ("/openapi.json", ["get"]), ("/", ["get"])]:
+        for headers in ({}, {"Authorization": "Bearer wrong"}):
+            assert http.request(next(iter(methods)), path, headers=headers).status_code == (
+                200 if path == "/healthz" else 401
+            )
+
+
+@pytest.mark.parametrize("headers", [{"Host": "rebound.example"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}])
+def test_a_foreign_host_or_origin_is_refused_even_with_the_token(http, headers):
+    assert http.post("/pause", headers=headers).status_code == 403
+
+
+def test_a_streamed_answer_adds_up_and_is_in_the_history_with_its_feedback(http):
+    frame = show(http, scene(1))
+    *pieces, last = map(json.loads, http.post("/ask", json={"question": "What is this?", "stream": True}).iter_lines())
+    assert "".join(piece["text"] for piece in pieces) == last["answer"]["answer"]
+    http.post("/feedback", json={"id": last["answer"]["id"], "answer": "A mug."})
+    assert http.get("/history").json()[-1] == last["answer"] | {"feedback": {"right": False, "answer": "A mug."}}
+    assert http.get(f"/frames/{frame['frame']}").content.startswith(b"\xff\xd8")
+    assert http.get("/search", params={"q": "mug"}).json()
+    assert "wearbuddy_answers_total " in http.get("/metrics").text
+
+
+def test_prepare_pins_the_frame_that_this_means_for_one_question(http):
+    show(http, scene(1))
+    pinned = http.post("/prepare").json()["frame"]
+    assert show(http, scene(2))["frame"] == pinned
+    assert http.post("/ask", json={"question": "What is this?"}).json()["evidence"][0]["frame"] > pinned
+
+
+def test_pushed_gaze_is_a_measured_cue(http):
+    http.post("/gaze", json={"x": 0.9, "y": 0.1})
+    show(http, scene(3))
+    assert http.get("/history").json()[-1]["cues"][0] == {
+        "kind": "gaze",
+        "box": [0.9, 0.1, 0.9, 0.1],
+        "source": "measured",
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        ("/ask", {"json": {"question": "a" * 1001}}, 422, "limit is 1000"),
+        ("/ask", {"json": {"question": "a" * 70000}}, 413, "larger than 64 KB"),
+        ("/ask", {"json": {"question": "Which?", "choices": [" "]}}, 422, "empty"),
+        ("/ask", {"content": b"{"}, 422, "body"),
+        ("/frames", {"content": b"no picture"}, 422, "not a picture"),
+        ("/frames", {"content": [b"0" * (1 << 20)] * 17}, 413, "larger"),
+        ("/frames", {"content": jpeg(Image.new("L", (8000, 7000)))}, 422, "50 megapixels"),
+        ("/gaze", {"json": {"x": 2, "y": 0}}, 422, "x"),
+        ("/forget", {"json": {}}, 422, "both"),
+        ("/forget", {"json": {"from": "soon", "to": "now"}}, 422, "not a time"),
+        ("/feedback", {"json": {"id": "nobody"}}, 404, "nobody"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_requests_get_one_message(http, path, body, status, cause):
+    response = http.post(path, **body)
+    assert (response.status_code, cause in response.json()["detail"]) == (status, True)
+
+
+def test_the_home_is_its_owners_alone(service, http):
+    show(http, scene(1))
+    assert not [path for path in [service.home, *service.home.rglob("*")] if stat.S_IMODE(path.stat().st_mode) & 0o77]

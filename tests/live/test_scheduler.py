@@ -1,0 +1,54 @@
+import threading
+
+import pytest
+
+from support.programs import until
+from wearbuddy.runtime.live import scheduler as module
+from wearbuddy.runtime.live.scheduler import Scheduler, Task
+
+
+@pytest.fixture
+def start():
+    started = []
+
+    def run(background):
+        started.append(scheduler := Scheduler(background))
+        threading.Thread(target=scheduler.run, daemon=True).start()
+        return scheduler
+
+    yield run
+    started[0].stop()
+
+
+def test_a_question_stops_background_work_that_would_never_end(start):
+    working, answered = threading.Event(), threading.Event()
+
+    def endless(cancel):
+        working.set()
+        until(lambda: cancel.cancelled)
+        cancel.check()
+
+    scheduler = start(endless)
+    assert working.wait(60)
+    scheduler.ask(Task(lambda _: answered.set()))
+    assert answered.wait(60)
+
+
+def test_background_work_advances_although_a_question_is_always_waiting(start, monkeypatch):
+    monkeypatch.setattr(module, "STARVED_SECONDS", 0.05)
+    events = []
+
+    def step(cancel):
+        until(lambda: scheduler.waiting or cancel.cancelled)
+        cancel.check()
+        events.append("step")
+        return True
+
+    def question(_):
+        events.append("question")
+        scheduler.ask(Task(question)) if events.count("step") < 3 else None
+
+    scheduler = start(lambda cancel: bool(events) and step(cancel))
+    scheduler.ask(Task(question))
+    until(lambda: events.count("step") >= 3)
+    assert events.count("question") >= 3

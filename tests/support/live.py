@@ -1,0 +1,36 @@
+"""The live service on the tiny models."""
+
+import io
+
+import httpx
+
+from support.programs import until
+from wearbuddy.web import access
+
+
+def api(service, **options):
+    headers = {"Authorization": f"Bearer {access.token(service.home)}"}
+    return httpx.Client(
+        base_url=access.service_url(service.home), headers=headers, timeout=60, trust_env=False, **options
+    )
+
+
+def jpeg(image):
+    image.save(data := io.BytesIO(), "JPEG")
+    return data.getvalue()
+
+
+def show(http, image):
+    """Pushes a picture, and returns its frame once it is stored."""
+    before = http.get("/status").json()["frames"]
+    until(lambda: http.post("/frames", content=jpeg(image)).json()["sampled"])
+    until(lambda: http.get("/status").json()["frames"] > before)
+    return http.post("/ask", json={"question": "What is this?"}).json()["evidence"][0]
+
+
+def status_when(service, check):
+    return until(lambda: check(status := service.client.get("/status")) and status)
+
+
+def all_bytes(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())

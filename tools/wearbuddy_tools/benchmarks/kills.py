@@ -1,0 +1,94 @@
+"""`kill -9` at random moments, under constant questioning, and what the store holds afterwards."""
+
+import io
+import itertools
+import os
+import random
+import signal
+import sqlite3
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from threading import Event
+
+import psutil
+from PIL import Image
+
+from wearbuddy.memory.entries import Span
+from wearbuddy.memory.schema import DATABASE
+from wearbuddy.memory.store import Store
+from wearbuddy.web.client import Client
+from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_tools.benchmarks.result import Result
+from wearbuddy_tools.benchmarks.running import running
+from wearbuddy_tools.benchmarks.soak import QUESTIONS
+from wearbuddy_tools.console import progress_bar
+
+PROMISED_SECONDS = 5.0
+_VICTIMS = ("capture", "perceive", "reason", "parent", "all")
+
+
+def bench_kills(clip: Path, home: Path, kills: int) -> Result:
+    chance, answered, faults = random.Random(0), list[str](), Counter[str]()
+    lost: dict[str, float] = {}
+    with ExitStack() as stack, ThreadPoolExecutor(1) as asker, progress_bar("Killing", kills) as progress:
+        service = None
+        for number, victim in zip(range(kills), itertools.cycle(_VICTIMS)):
+            service = service or stack.enter_context(running(home, clip, "--loop"))
+            pids, stop = service.pids(), Event()
+            asking = asker.submit(_keep_asking, service.client, answered, stop)
+            time.sleep(chance.uniform(0.5, 6))
+            killed = time.time()
+            for pid in pids.values() if victim == "all" else [pids[victim]]:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            stop.set()
+            if victim in ("parent", "all"):
+                service.process.wait()
+                faults["processes_left"] += _left_alive(list(pids.values()))
+                seconds, service = _inspect(home, answered, killed, faults), None
+            else:
+                time.sleep(PROMISED_SECONDS)
+                service.wait_until_ready()
+                time.sleep(2)
+                gaps = [each for each in service.client.get("/timeline", **{"from": killed}) if each["kind"] == "gap"]
+                seconds = max((gap["end"] - gap["start"] for gap in gaps), default=0.0)
+                faults["not_recording"] += not service.client.get("/status")["recording"]
+            asking.result(timeout=60)
+            lost[victim] = max(lost.get(victim, 0.0), round(seconds, 2))
+            progress(number + 1)
+    _inspect(home, answered, 0, faults)
+    details = {"kills": kills, "answers": len(answered), "faults": dict(faults), "lost_seconds_by_victim": lost}
+    return Result("kills", max(0.01, *lost.values()), PROMISED_SECONDS, "s lost at worst", "the promise", details)
+
+
+def _keep_asking(client: Client, answered: list[str], stop: Event) -> None:
+    with suppress(WearbuddyError):
+        while not stop.is_set():
+            answered.append(str(client.ask(QUESTIONS[len(answered) % len(QUESTIONS)]).id))
+
+
+def _left_alive(pids: list[int]) -> int:
+    def alive(pid: int) -> bool:
+        with suppress(psutil.Error):
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        return False
+
+    deadline = time.monotonic() + 3
+    while (count := sum(map(alive, pids))) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return count
+
+
+def _inspect(home: Path, answered: list[str], killed: float, faults: Counter[str]) -> float:
+    """Returns the seconds between the newest frame and the kill. A frame that cannot be read raises."""
+    with closing(Store(home)) as store, closing(sqlite3.connect(home / DATABASE)) as database:
+        faults["corrupt"] += database.execute("PRAGMA integrity_check").fetchall() != [("ok",)]
+        faults["answers_missing"] += len(set(answered) - {str(exchange.answer.id) for exchange in store.history()})
+        frames = store.frames(Span())
+        for frame in frames:
+            Image.open(io.BytesIO(store.jpeg(frame.id))).verify()
+            store.vectors(frame.id)
+        return killed - frames[-1].wall

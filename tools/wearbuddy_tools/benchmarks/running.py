@@ -1,0 +1,58 @@
+"""`wearbuddy run` as a child process, with a home of its own."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from wearbuddy.errors import Unavailable
+from wearbuddy.web.client import Client
+from wearbuddy_models.errors import WearbuddyError
+
+_READY_SECONDS = 600.0
+
+
+@dataclass(frozen=True)
+class Running:
+    process: "subprocess.Popen[bytes]"
+    home: Path
+
+    @property
+    def log(self) -> Path:
+        return self.home.with_suffix(".log")
+
+    @property
+    def client(self) -> Client:
+        return Client(self.home)
+
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + _READY_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(WearbuddyError):
+                if self.client.get("/status")["ready"]:
+                    return
+            time.sleep(0.1)
+        raise Unavailable(f"The service did not start: {self.log.read_text()[-2000:]}")
+
+    def pids(self) -> dict[str, int]:
+        return {name: process["pid"] for name, process in self.client.get("/status")["processes"].items()}
+
+
+@contextmanager
+def running(home: Path, *arguments: object, settings: Mapping[str, object] | None = None) -> Iterator[Running]:
+    variables = {f"WEARBUDDY_{name.upper()}": str(value) for name, value in {**(settings or {}), "home": home}.items()}
+    command = [sys.executable, "-m", "wearbuddy_tools", "run", "--port", "0", *map(str, arguments)]
+    with (
+        home.with_suffix(".log").open("ab") as log,
+        subprocess.Popen(command, env=os.environ | variables, stdout=log, stderr=log) as process,
+    ):
+        try:
+            service = Running(process, home)
+            service.wait_until_ready()
+            yield service
+        finally:
+            process.terminate()

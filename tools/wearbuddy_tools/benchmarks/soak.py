@@ -1,0 +1,47 @@
+"""The live service left running on a looped clip, with a question every 20 s."""
+
+import itertools
+import statistics
+import time
+from pathlib import Path
+
+from wearbuddy_tools.benchmarks.result import Result
+from wearbuddy_tools.benchmarks.running import running
+from wearbuddy_tools.console import progress_bar
+
+QUESTIONS = (
+    "What is this in front of me?",
+    "Where did I leave the cup?",
+    "What colour was it?",
+    "Where did I see the plant?",
+    "What am I holding?",
+    "Have you seen my keys?",
+    "What did I do in the last five minutes?",
+)
+_EVERY_SECONDS = 20
+
+
+def bench_soak(clip: Path, home: Path, minutes: float, fps: float) -> Result:
+    memory, answers = [], []
+    with running(home, clip, "--loop") as service, progress_bar("Soaking", 60 * minutes) as progress:
+        start = time.monotonic()
+        for turn, question in zip(range(1, max(1, int(60 * minutes / _EVERY_SECONDS)) + 1), itertools.cycle(QUESTIONS)):
+            # Questions drift against the frames, so that they meet every kind of background work.
+            time.sleep(max(0.0, start + turn * _EVERY_SECONDS + turn % 10 / 10 - time.monotonic()))
+            answers.append(service.client.ask(question))
+            memory.append((status := service.client.get("/status"))["memory_mb"])
+            progress(turn * _EVERY_SECONDS)
+        summaries = sum(each["kind"] == "summary" for each in service.client.get("/timeline"))
+    sixth, waits = max(1, len(memory) // 6), [answer.timings["waiting"] for answer in answers]
+    details = {
+        "minutes": minutes,
+        "dropped_share": round(status["dropped"] / (status["frames"] + status["dropped"]), 4),
+        "answers": len(answers),
+        "summaries": summaries,
+        "restarts": sum(process["restarts"] for process in status["processes"].values()),
+        "pre_emption_ms": {"median": round(statistics.median(waits)), "max": round(max(waits))},
+        "pss_mb_by_sixth": [round(statistics.mean(memory[n : n + sixth])) for n in range(0, len(memory), sixth)],
+        "peak_pss_mb": max(memory),
+        "pss_mb_by_process": {name: process["pss_mb"] for name, process in status["processes"].items()},
+    }
+    return Result("soak", status["t"] / status["frames"], 1 / fps, "s a frame", "the sampling interval", details)
