@@ -1,6 +1,5 @@
-PYTHON ?= python3
 VENV ?= .venv
-export PYTHON VENV VIDEO
+export VENV VIDEO
 
 .PHONY: demo test install lint lock
 
@@ -21,8 +20,7 @@ lint:
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-# Needs uv.
-LOCK = uv pip compile --quiet --no-header --no-annotate --upgrade pyproject.toml --python-version 3.10
+LOCK = $(VENV)/bin/uv pip compile --quiet --no-header --no-annotate --upgrade pyproject.toml --python-version 3.10
 lock:
 	$(LOCK) --universal --extra dev --extra parity --output-file .ci/locked.txt
 	echo 'numpy==1.26.*' | $(LOCK) --extra dev --constraints - --output-file .ci/locked-numpy1.txt

@@ -11,7 +11,7 @@ import pytest
 import wearbuddy_export
 from support import tiny_models
 from support.media import write_scenes
-from support.world import ColourEncoder, ScriptedModel, World
+from support.world import ColourEncoder, ScriptedModels, World
 from wearbuddy import Settings
 from wearbuddy.runtime import perceiver, pipeline
 from wearbuddy_export.writer import export_bundle
@@ -59,7 +59,7 @@ def world(tiny_bundle, monkeypatch):
     with ExitStack() as stack:
 
         def make(replies=None, **values):
-            monkeypatch.setattr(pipeline, "load_language_model", lambda *_: ScriptedModel(replies))
+            monkeypatch.setattr(pipeline, "LanguageModels", lambda settings, *_: ScriptedModels(settings, replies))
             monkeypatch.setattr(perceiver, "IndexEncoder", lambda bundle, _: ColourEncoder(bundle.manifest.index))
             return World(stack.enter_context(closing(pipeline.Pipeline(Settings(bundle=tiny_bundle.folder, **values)))))
 

@@ -1,29 +1,65 @@
 #!/usr/bin/env bash
 # Sets up $VENV with the locked versions and the extras named as arguments. Does nothing if that is done already.
+# A Jetson is recognised. On x86, GPU=1 adds CUDA. DRY_RUN=1 prints the commands instead of running them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-PYTHON=${PYTHON:-python3} VENV=${VENV:-.venv} LOCKED=${LOCKED:-.ci/locked.txt}
+VENV=${VENV:-.venv} GPU=${GPU:-} CMAKE_ARGS=${CMAKE_ARGS:-}
 
 fail() { echo "wearbuddy: $*" >&2; exit 1; }
 digest() { sha256sum | cut -c1-16; }
+run() { if [ -n "${DRY_RUN:-}" ]; then echo "$*"; else "$@" >&2; fi; }
+pip() { run "$VENV/bin/python" -m pip --disable-pip-version-check "$@"; }
+
+l4t=$(sed -n '1s/^# R\([0-9]*\) .*/\1/p' "${WEARBUDDY_SYSTEM_ROOT:-}/etc/nv_tegra_release" 2>/dev/null || true)
+venv_options=() jobs=$(nproc) runtime=onnxruntime
+if [ -n "$l4t" ]; then
+  [ "$l4t" -ge 36 ] || fail "L4T $l4t is JetPack 5 or older. Flash JetPack 6 or 7.2."
+  # TensorRT's bindings come from apt, for the system's Python alone. JetPack 6's libraries need numpy 1.
+  PYTHON=${PYTHON:-/usr/bin/python3} GPU=1 venv_options=(--system-site-packages)
+  [ "$l4t" -gt 36 ] || LOCKED=${LOCKED:-.ci/locked-numpy1.txt}
+  CMAKE_ARGS="-DCMAKE_CUDA_ARCHITECTURES=87 $CMAKE_ARGS"
+  jobs=3  # each nvcc can take 2 GB
+elif [ -n "$GPU" ]; then
+  runtime=onnxruntime-gpu
+fi
+if [ -n "$GPU" ]; then
+  set -- "$@" gpu
+  PATH=$PATH:/usr/local/cuda/bin CMAKE_ARGS="-DGGML_CUDA=on $CMAKE_ARGS"
+fi
+PYTHON=${PYTHON:-python3} LOCKED=${LOCKED:-.ci/locked.txt} runtime=${ONNXRUNTIME:-$runtime}
 
 extras=$(IFS=,; echo "$*")
-stamp=$VENV/.installed-$( (echo "$PWD $extras ${CMAKE_ARGS:-}"; cat pyproject.toml "$LOCKED" tools/install.sh) | digest)
+stamp=$VENV/.installed-$( (echo "$PWD $extras $CMAKE_ARGS $runtime"; cat pyproject.toml "$LOCKED" tools/install.sh) | digest)
 [ -e "$stamp" ] && exit 0
 
-"$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "Python 3.10 or newer is needed. Set PYTHON to one."
-[ -x "$VENV/bin/pip" ] || "$PYTHON" -m venv "$VENV" || fail "Cannot make a virtual environment. Install python3-venv."
-pip() { "$VENV/bin/python" -m pip --disable-pip-version-check "$@" >&2; }
+if [ -n "$l4t" ]; then
+  packages=(build-essential python3-dev python3-venv nvidia-cuda-dev python3-libnvinfer gstreamer1.0-tools gstreamer1.0-plugins-good)
+  if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
+    root=$([ "$EUID" = 0 ] || echo sudo)
+    run $root apt-get update
+    run $root apt-get install -y "${packages[@]}"
+  fi
+fi
+[ -z "$GPU" ] || run command -v nvcc || fail "nvcc was not found. Install the CUDA toolkit, and put it on PATH."
+run "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "Python 3.10 or newer is needed. Set PYTHON to one."
+[ -x "$VENV/bin/pip" ] || run "$PYTHON" -m venv "${venv_options[@]}" "$VENV" || fail "Cannot make a virtual environment. Install python3-venv."
 
 # llama.cpp is compiled for this processor, so its wheel is kept by version, processor and build flags.
 llama=$(grep -m1 -o '^llama-cpp-python==[0-9.]*' "$LOCKED")
-build=$( (echo "$llama ${CMAKE_ARGS:-}"; grep -m1 -E '^(flags|Features)' /proc/cpuinfo) | digest)
+build=$( (echo "$llama $CMAKE_ARGS"; grep -m1 -E '^(flags|Features)' /proc/cpuinfo) | digest)
 wheels=${XDG_CACHE_HOME:-$HOME/.cache}/wearbuddy/wheels/$build
 if ! compgen -G "$wheels/*.whl" >/dev/null; then
   command -v c++ >/dev/null || fail "A C++ compiler is needed to build llama.cpp. Install build-essential."
-  echo "Building llama.cpp, once. This takes about ten minutes on two cores." >&2
-  CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} pip wheel --no-deps --no-cache-dir -w "$wheels" "$llama"
+  echo "Building llama.cpp, once: about ten minutes on two cores, and longer with CUDA." >&2
+  run env CMAKE_ARGS="$CMAKE_ARGS" CMAKE_BUILD_PARALLEL_LEVEL="${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" \
+    "$VENV/bin/python" -m pip wheel --no-deps --no-cache-dir -w "$wheels" "$llama"
 fi
 pip install --force-reinstall --no-deps "$wheels"/*.whl
 pip install --constraint "$LOCKED" --editable ".[$extras]"
-touch "$stamp"
+
+# The two ONNX Runtime packages overwrite each other, and dependencies pull in either. Exactly one is left.
+if [ -n "$GPU" ] || [ "$runtime" != onnxruntime ] || compgen -G "$VENV/lib/*/site-packages/onnxruntime_gpu-*" >/dev/null; then
+  pip uninstall --yes onnxruntime onnxruntime-gpu
+  pip install --constraint "$LOCKED" "$runtime"
+fi
+run touch "$stamp"

@@ -1,9 +1,9 @@
-"""Settings: an argument or flag, then `WEARBUDDY_*`, then the TOML file, then the default."""
+"""Settings: an argument or flag, then `WEARBUDDY_*`, then the TOML file, then the preset."""
 
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import platformdirs
 import psutil
@@ -12,7 +12,9 @@ from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSett
 
 from wearbuddy.errors import InputError, first_problem
 from wearbuddy.files.text import read_text
-from wearbuddy_models.manifest import EncoderPrecision, Form, Quantisation
+from wearbuddy_models.manifest import Form, Quantisation
+from wearbuddy_models.placement import Backend, Placement, Precision
+from wearbuddy_models.presets import PresetName, detect_preset, preset_values
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -37,15 +39,26 @@ class Settings(BaseSettings):
     home: Folder = Field(default_factory=lambda: platformdirs.user_data_path("wearbuddy"))
     cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("wearbuddy"))
 
+    preset: PresetName | None = None
+    system_root: Folder = Path("/")
+
     bundle: Folder | None = None
     index_model: str = "google/siglip-base-patch16-224"
     language_model: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
-    backend: Literal["auto", "tensorrt", "cuda", "cpu"] = "auto"
-    precision: EncoderPrecision | None = None
+    answer_model: str | None = None
+    filter_model: str | None = None
+    summary_model: str | None = None
+    bank_model: str | None = None
+    backend: Backend = "auto"
+    precision: Precision | None = None
     quantisation: Quantisation = "Q8_0"
     threads: int = Field(default_factory=_cores, ge=1, le=256)
     context_tokens: int = Field(2048, ge=512, le=32768)
     kv_cache_mb: int = Field(256, ge=0)
+    gpu_layers: int = Field(-1, ge=-1)
+    workspace_mb: int = Field(1024, ge=16)
+    memory_gb: float | None = Field(None, gt=0)
+    hot_celsius: float | None = None
 
     form: Form | None = None
     describe_frames: bool = False
@@ -72,6 +85,13 @@ class Settings(BaseSettings):
                 f"Setting {first_problem(error)}. Check the flags, the WEARBUDDY_* variables and {config_file()}."
             ) from error
 
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        root, name = Path(str(given.get("system_root", "/"))), given.get("preset")
+        name = detect_preset(root) if name in (None, "auto") else name
+        return (preset_values(name, root) if name in get_args(PresetName) else {}) | given | {"preset": name}
+
     @model_validator(mode="after")
     def _summaries_advance(self) -> "Settings":
         if self.summary_overlap_seconds > self.summary_seconds / 2:
@@ -79,9 +99,18 @@ class Settings(BaseSettings):
         return self
 
     @property
+    def placement(self) -> Placement:
+        return Placement(self.backend, self.threads, self.precision, self.cache / "engines")
+
+    @property
+    def models_by_role(self) -> dict[str, str | None]:
+        """None is the bundle's own model."""
+        return {role: getattr(self, f"{role}_model") for role in ("answer", "filter", "summary", "bank")}
+
+    @property
     def stale_seconds(self) -> float:
         """With no frame for this long, the stream has a gap."""
-        return max(4.0, 3 / self.fps)
+        return max(4.0, 4 / self.fps)
 
     @classmethod
     def settings_customise_sources(

@@ -1,6 +1,6 @@
 """A small builder for ONNX graphs at opset 17, the newest that TensorRT 8.6 reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,20 @@ class Graph:
         product = self.op("MatMulInteger", quantised, weight, zero, np.zeros(len(scales), np.int8))
         product = self.op("Mul", self.op("Cast", product, to=TensorProto.FLOAT), self.op("Mul", step, scales))
         return self.op("Mul", product, peaks)
+
+    def include(self, model: onnx.ModelProto, feed: Callable[[str], str], output: str) -> str:
+        """Adds another model's nodes, in its opset. `feed` gives the value for each of its inputs, by name."""
+        own = onnx.compose.add_prefix(model, "own/").graph
+        constants = {tensor.name for tensor in own.initializer}
+        for given in (each for each in own.input if each.name not in constants):
+            value = self.op("Cast", feed(given.name), to=given.type.tensor_type.elem_type)
+            self._graph.node.append(helper.make_node("Identity", [value], [given.name]))
+        self._graph.node.extend(own.node)
+        self._graph.initializer.extend(own.initializer)
+        del self._model.opset_import[:]
+        self._model.opset_import.extend(model.opset_import)
+        self._model.functions.extend(model.functions)
+        return self.op("Cast", f"own/{output}", to=TensorProto.FLOAT)
 
     def save(self, path: Path, value: str, name: str, shape: Sequence[int]) -> None:
         self._graph.node.append(helper.make_node("Identity", [value], [name]))

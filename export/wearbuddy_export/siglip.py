@@ -1,18 +1,11 @@
-"""SigLIP's image and text towers as the index encoder."""
-
-import shutil
-from collections.abc import Callable
-from pathlib import Path
-from typing import get_args
+"""The heads of SigLIP and SigLIP 2."""
 
 import numpy as np
-from onnx import TensorProto
-from tokenizers import Tokenizer
 
 from wearbuddy_export.checkpoint import Checkpoint
 from wearbuddy_export.graph import Graph
 from wearbuddy_export.transformer import Tower
-from wearbuddy_models.manifest import Calibration, EncoderPrecision, IndexManifest
+from wearbuddy_models.manifest import Calibration, Preprocessing
 from wearbuddy_models.prompt import WHOLE, Box
 
 # Measured on siglip-base-patch16-224; docs/measurements.md has the method.
@@ -21,42 +14,30 @@ _REGIONS_PER_SIDE = 4
 _REGION_SIDE = 0.36  # of the frame's, so that neighbouring regions overlap
 
 
-def export_index(checkpoint: Checkpoint, folder: Path, report: Callable[[str], None]) -> IndexManifest:
-    checkpoint.require_type("index", "siglip")
-    vision = Tower(checkpoint, "vision_model", checkpoint.config.get("vision_config", {}))
-    text = Tower(checkpoint, "text_model", checkpoint.config.get("text_config", {}))
-    precisions = get_args(EncoderPrecision)
-    pad = checkpoint.json("tokenizer_config.json")["pad_token"]
-    manifest = IndexManifest(
-        source=checkpoint.source,
-        preprocessing=checkpoint.preprocessing(vision.grid * vision.patch),
-        dimensions=vision.width,
-        views=_views(vision.grid),
-        image={precision: f"index-image.{precision}.onnx" for precision in precisions},
-        text={precision: f"index-text.{precision}.onnx" for precision in precisions},
-        tokenizer="index-tokenizer.json",
-        text_length=text.length,
-        pad_token=Tokenizer.from_file(str(checkpoint.file("tokenizer.json"))).token_to_id(pad),
-        calibration=CALIBRATION,
-    )
-    shutil.copyfile(checkpoint.file("tokenizer.json"), folder / manifest.tokenizer)
-    for precision in precisions:
-        report(manifest.image[precision])
-        _write_image(vision, Graph(precision), manifest, folder / manifest.image[precision])
-        report(manifest.text[precision])
-        _write_text(text, Graph(precision), manifest.dimensions, folder / manifest.text[precision])
-    return manifest
+class Siglip:
+    calibration = CALIBRATION
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.vision = Tower(checkpoint, "vision_model", checkpoint.config.get("vision_config", {}))
+        self.text = Tower(checkpoint, "text_model", checkpoint.config.get("text_config", {}))
+        self.dimensions: int = self.vision.width
+        self.views = _views(self.vision.grid)
+
+    def embed_image(self, graph: Graph, preprocessing: Preprocessing) -> str:
+        patches = self.vision.encode(graph, self.vision.embed_pixels(graph, preprocessing), "post_layernorm")
+        return _pool(self.vision, graph, patches, self.views)
+
+    def embed_text(self, graph: Graph, ids: str) -> str:
+        states = self.text.encode(graph, self.text.embed_tokens(graph, ids), "final_layer_norm")
+        return self.text.linear(
+            graph, graph.op("Gather", states, np.array(self.text.length - 1, np.int64), axis=1), "head"
+        )
 
 
 def _views(grid: int) -> tuple[Box, ...]:
     side = round(_REGION_SIDE * grid)
     starts = np.linspace(0, grid - side, _REGIONS_PER_SIDE).round().tolist()
     return WHOLE, *(Box(x / grid, y / grid, (x + side) / grid, (y + side) / grid) for y in starts for x in starts)
-
-
-def _write_image(tower: Tower, graph: Graph, manifest: IndexManifest, path: Path) -> None:
-    patches = tower.encode(graph, tower.embed_pixels(graph, manifest.preprocessing), "post_layernorm")
-    graph.save(path, _pool(tower, graph, patches, manifest.views), "embeddings", [len(manifest.views), tower.width])
 
 
 def _pool(tower: Tower, graph: Graph, patches: str, views: tuple[Box, ...]) -> str:
@@ -76,15 +57,3 @@ def _pool(tower: Tower, graph: Graph, patches: str, views: tuple[Box, ...]) -> s
     pooled = graph.reshape(graph.transpose(pooled, 0, 2, 1, 3), -1, tower.width)
     pooled = tower.linear(graph, pooled, "head.attention.out_proj")
     return graph.op("Add", pooled, tower.mlp(graph, tower.norm(graph, pooled, "head.layernorm"), "head.mlp"))
-
-
-def _write_text(tower: Tower, graph: Graph, dimensions: int, path: Path) -> None:
-    ids = graph.input("token_ids", TensorProto.INT32, [1, tower.length])
-    table = tower["embeddings.token_embedding.weight"]
-    if graph.precision == "fp32":
-        embedded = graph.op("Gather", table, ids)
-    else:
-        embedded = graph.op("Cast", graph.op("Gather", table.astype(np.float16), ids), to=TensorProto.FLOAT)
-    states = tower.encode(graph, embedded, "final_layer_norm")
-    last = graph.op("Gather", states, np.array(tower.length - 1, np.int64), axis=1)
-    graph.save(path, tower.linear(graph, last, "head"), "embedding", [1, dimensions])

@@ -1,4 +1,4 @@
-"""SigLIP's transformer as ONNX nodes. Its text tower, its image tower and SmolVLM's tower all use it."""
+"""A pre-norm transformer as ONNX nodes: the towers of SigLIP, CLIP and SmolVLM."""
 
 import math
 from collections.abc import Mapping
@@ -22,15 +22,23 @@ class Tower:
         self.layers = len({name.split(".layers.")[1].split(".")[0] for name in checkpoint.names(f"{prefix}.encoder.")})
         self.heads: int = config.get("num_attention_heads", 16 if config.get("model_type") == "smolvlm_vision" else 12)
         self.epsilon: float = config.get("layer_norm_eps", 1e-6)
-        if (activation := config.get("hidden_act", "gelu_pytorch_tanh")) != "gelu_pytorch_tanh":
-            raise ModelError(f"{checkpoint.name} uses the activation {activation}, which cannot be exported.")
+        self.activation: str = config.get("hidden_act", "gelu_pytorch_tanh")
+        if self.activation not in _ACTIVATIONS:
+            raise ModelError(f"{checkpoint.name} uses the activation {self.activation}, which cannot be exported.")
 
     def __getitem__(self, name: str) -> Any:
         return self._checkpoint[f"{self._prefix}.{name}"]
 
     @property
+    def kernel(self) -> Any:
+        """The patch embedding as a convolution. SigLIP 2's NaFlex models store it as a matrix."""
+        weight = self["embeddings.patch_embedding.weight"]
+        side = math.isqrt(weight.shape[1] // 3)
+        return weight if weight.ndim == 4 else weight.reshape(-1, side, side, 3).transpose(0, 3, 1, 2)
+
+    @property
     def patch(self) -> int:
-        return int(self["embeddings.patch_embedding.weight"].shape[-1])
+        return int(self.kernel.shape[-1])
 
     @property
     def grid(self) -> int:
@@ -38,20 +46,29 @@ class Tower:
         return math.isqrt(self.length)
 
     def embed_pixels(self, graph: Graph, preprocessing: Preprocessing) -> str:
-        size = preprocessing.size
-        pixels = graph.op("Cast", graph.input("pixels", TensorProto.UINT8, [1, size, size, 3]), to=TensorProto.FLOAT)
-        mean, std = (255 * np.array(x, np.float32).reshape(3, 1, 1) for x in (preprocessing.mean, preprocessing.std))
-        pixels = graph.op("Div", graph.op("Sub", graph.transpose(pixels, 0, 3, 1, 2), mean), std)
-        kernel, bias = self["embeddings.patch_embedding.weight"], self["embeddings.patch_embedding.bias"]
-        patches = graph.op("Conv", pixels, kernel, bias, strides=[self.patch] * 2)
-        return graph.transpose(graph.reshape(patches, 1, self.width, self.length), 0, 2, 1)
+        bias = "embeddings.patch_embedding.bias"
+        weights = [self.kernel, *([self[bias]] if f"{self._prefix}.{bias}" in self._checkpoint else [])]
+        patches = graph.op("Conv", normalised_pixels(graph, preprocessing), *weights, strides=[self.patch] * 2)
+        return graph.transpose(graph.reshape(patches, 1, self.width, self.grid**2), 0, 2, 1)
 
-    def encode(self, graph: Graph, embedded: str, final_norm: str) -> str:
+    def embed_tokens(self, graph: Graph, ids: str) -> str:
+        table = self["embeddings.token_embedding.weight"]
+        if graph.precision == "fp32":
+            return graph.op("Gather", table, ids)
+        return graph.op("Cast", graph.op("Gather", table.astype(np.float16), ids), to=TensorProto.FLOAT)
+
+    def encode(
+        self, graph: Graph, embedded: str, final_norm: str, *, first_norm: str = "", causal: bool = False
+    ) -> str:
         """[1, length, width] in and out."""
         state = graph.op("Add", embedded, self["embeddings.position_embedding.weight"])
+        if first_norm:
+            state = self.norm(graph, state, first_norm)
         for number in range(self.layers):
             layer = f"encoder.layers.{number}"
-            attended = self._attention(graph, self.norm(graph, state, f"{layer}.layer_norm1"), f"{layer}.self_attn")
+            attended = self._attention(
+                graph, self.norm(graph, state, f"{layer}.layer_norm1"), f"{layer}.self_attn", causal
+            )
             state = graph.op("Add", state, attended)
             state = graph.op(
                 "Add", state, self.mlp(graph, self.norm(graph, state, f"{layer}.layer_norm2"), f"{layer}.mlp")
@@ -66,13 +83,15 @@ class Tower:
         return graph.linear(value, self[f"{name}.weight"], self[f"{name}.bias"])
 
     def mlp(self, graph: Graph, value: str, name: str) -> str:
-        return self.linear(graph, _gelu(graph, self.linear(graph, value, f"{name}.fc1")), f"{name}.fc2")
+        return self.linear(
+            graph, _ACTIVATIONS[self.activation](graph, self.linear(graph, value, f"{name}.fc1")), f"{name}.fc2"
+        )
 
     def split_heads(self, graph: Graph, value: str, *axes: int) -> str:
         return graph.transpose(graph.reshape(value, 1, self.length, self.heads, self.width // self.heads), *axes)
 
-    def _attention(self, graph: Graph, value: str, name: str) -> str:
-        if graph.precision == "int8":  # the fused operator never holds the whole matrix of scores
+    def _attention(self, graph: Graph, value: str, name: str, causal: bool) -> str:
+        if graph.precision == "int8" and not causal:  # the fused operator never holds the whole matrix of scores
             projected = [self.linear(graph, value, f"{name}.{part}_proj") for part in "qkv"]
             mixed = graph.op("MultiHeadAttention", *projected, domain=ONNX_RUNTIME, num_heads=self.heads)
             return self.linear(graph, mixed, f"{name}.out_proj")
@@ -81,9 +100,20 @@ class Tower:
         queries = self.split_heads(graph, queries, 0, 2, 1, 3)
         keys = self.split_heads(graph, self.linear(graph, value, f"{name}.k_proj"), 0, 2, 3, 1)
         values = self.split_heads(graph, self.linear(graph, value, f"{name}.v_proj"), 0, 2, 1, 3)
-        mixed = graph.op("MatMul", graph.op("Softmax", graph.op("MatMul", queries, keys), axis=-1), values)
+        scores = graph.op("MatMul", queries, keys)
+        if causal:
+            scores = graph.op("Add", scores, np.triu(np.full((1, 1, self.length, self.length), -1e4, np.float32), 1))
+        mixed = graph.op("MatMul", graph.op("Softmax", scores, axis=-1), values)
         mixed = graph.reshape(graph.transpose(mixed, 0, 2, 1, 3), 1, self.length, self.width)
         return self.linear(graph, mixed, f"{name}.out_proj")
+
+
+def normalised_pixels(graph: Graph, preprocessing: Preprocessing) -> str:
+    """From the graph's uint8 input to [1, 3, size, size] floats."""
+    size = preprocessing.size
+    pixels = graph.op("Cast", graph.input("pixels", TensorProto.UINT8, [1, size, size, 3]), to=TensorProto.FLOAT)
+    mean, std = (255 * np.array(x, np.float32).reshape(3, 1, 1) for x in (preprocessing.mean, preprocessing.std))
+    return graph.op("Div", graph.op("Sub", graph.transpose(pixels, 0, 3, 1, 2), mean), std)
 
 
 def _gelu(graph: Graph, x: str) -> str:
@@ -91,3 +121,15 @@ def _gelu(graph: Graph, x: str) -> str:
     cubic = graph.op("Add", x, graph.op("Mul", graph.op("Pow", x, 3.0), 0.044715))
     gate = graph.op("Add", graph.op("Tanh", graph.op("Mul", cubic, math.sqrt(2 / math.pi))), 1.0)
     return graph.op("Mul", graph.op("Mul", x, 0.5), gate)
+
+
+def _exact_gelu(graph: Graph, x: str) -> str:
+    gate = graph.op("Add", graph.op("Erf", graph.op("Div", x, math.sqrt(2))), 1.0)
+    return graph.op("Mul", graph.op("Mul", x, gate), 0.5)
+
+
+def _quick_gelu(graph: Graph, x: str) -> str:
+    return graph.op("Mul", x, graph.op("Sigmoid", graph.op("Mul", x, 1.702)))
+
+
+_ACTIVATIONS = {"gelu_pytorch_tanh": _gelu, "gelu": _exact_gelu, "quick_gelu": _quick_gelu}

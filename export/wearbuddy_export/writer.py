@@ -8,8 +8,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from wearbuddy_export.checkpoint import fetch
+from wearbuddy_export.index import export_index
 from wearbuddy_export.measured import measure
-from wearbuddy_export.siglip import export_index
+from wearbuddy_export.own_encoder import DESCRIPTION, export_own
 from wearbuddy_export.smolvlm import export_language
 from wearbuddy_models.bundle import MANIFEST, Bundle, describe
 from wearbuddy_models.errors import ModelError
@@ -54,12 +55,16 @@ def _require_replaceable(folder: Path) -> None:
 
 
 def _fill(folder: Path, index_model: str, language_model: str, report: Callable[[str], None]) -> None:
+    def writing(name: str) -> None:
+        report(f"Writing {name}")
+
     report(f"Fetching {index_model}")
-    index_checkpoint = fetch(index_model)
+    own = Path(index_model).expanduser()
+    index_checkpoint = None if (own / DESCRIPTION).is_file() else fetch(index_model)
     report(f"Fetching {language_model}")
     language_checkpoint = fetch(language_model)
-    index = export_index(index_checkpoint, folder, lambda name: report(f"Writing {name}"))
-    language = export_language(language_checkpoint, folder, lambda name: report(f"Writing {name}"))
+    index = export_index(index_checkpoint, folder, writing) if index_checkpoint else export_own(own, folder, writing)
+    language = export_language(language_checkpoint, folder, writing)
     report("Hashing the files")
     manifest = Manifest(
         index=index, language=language, files={path.name: describe(path) for path in sorted(folder.iterdir())}

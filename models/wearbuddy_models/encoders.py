@@ -1,10 +1,6 @@
 """The index encoder and the vision tower, on whichever back end runs here."""
 
-import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from PIL import Image
@@ -13,35 +9,8 @@ from tokenizers import Tokenizer
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.errors import ModelError
-from wearbuddy_models.manifest import EncoderPrecision, Preprocessing
-from wearbuddy_models.onnx_runner import OnnxRunner, Provider
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Placement:
-    """Where encoders run. Without a `precision`, the CPU gets int8 and a GPU fp32."""
-
-    backend: Literal["auto"] | Provider
-    threads: int
-    precision: EncoderPrecision | None = None
-
-    def load(self, bundle: Bundle, files: Mapping[EncoderPrecision, str]) -> OnnxRunner:
-        if self.backend != "auto":
-            return self._load_on(self.backend, bundle, files)
-        try:
-            return self._load_on("cuda", bundle, files)
-        except ModelError as error:
-            log.debug("Using the CPU. %s", error)
-            return self._load_on("cpu", bundle, files)
-
-    def _load_on(self, provider: Provider, bundle: Bundle, files: Mapping[EncoderPrecision, str]) -> OnnxRunner:
-        precision = self.precision or ("int8" if provider == "cpu" else "fp32")
-        if precision not in files:
-            raise ModelError(f"{bundle.folder} has no {precision} encoders. Export it again.")
-        return OnnxRunner(bundle.path(files[precision]), provider, self.threads)
+from wearbuddy_models.manifest import Preprocessing
+from wearbuddy_models.placement import Placement, Runner
 
 
 def to_input(image: Image.Image, preprocessing: Preprocessing) -> Array:
@@ -56,7 +25,7 @@ class IndexEncoder:
     def __init__(self, bundle: Bundle, placement: Placement) -> None:
         self._bundle, self._placement = bundle, placement
         self._manifest = bundle.manifest.index
-        self._image = placement.load(bundle, self._manifest.image)
+        self._image = placement.load(bundle, "image")
         self._tokenizer = Tokenizer.from_file(str(bundle.path(self._manifest.tokenizer)))
         self._tokenizer.encode_special_tokens = True  # "</s>" in a question is text
         self._tokenizer.enable_truncation(self._manifest.text_length)
@@ -64,8 +33,13 @@ class IndexEncoder:
         self.backend = self._image.backend
 
     @cached_property
-    def _text(self) -> OnnxRunner:
-        return self._placement.load(self._bundle, self._manifest.text)
+    def _text(self) -> Runner:
+        return self._placement.load(self._bundle, "text")
+
+    def close(self) -> None:
+        self._image.close()
+        if "_text" in vars(self):
+            self._text.close()
 
     def resize(self, image: Image.Image) -> Array:
         return to_input(image, self._manifest.preprocessing)
@@ -75,7 +49,7 @@ class IndexEncoder:
         return unit(self._image.run(pixels, Cancellation()))
 
     def token_ids(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text).ids)
+        return list(self._tokenizer.encode(text.lower()).ids)  # as all three families were trained
 
     def embed_text(self, text: str) -> Floats:
         return unit(self._text.run(np.array([self.token_ids(text)], np.int32), Cancellation())[0])
@@ -91,8 +65,11 @@ class VisionTower:
 
     def __init__(self, bundle: Bundle, placement: Placement) -> None:
         self._preprocessing = bundle.manifest.language.preprocessing
-        self._runner = placement.load(bundle, bundle.manifest.language.tower)
+        self._runner = placement.load(bundle, "tower")
         self.backend = self._runner.backend
+
+    def close(self) -> None:
+        self._runner.close()
 
     def encode(self, image: Image.Image, cancel: Cancellation) -> Floats:
         return self._runner.run(to_input(image, self._preprocessing), cancel)

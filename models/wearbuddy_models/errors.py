@@ -9,5 +9,9 @@ class ModelError(WearbuddyError):
     """A model, a bundle or a back end cannot be used."""
 
 
+class NotInstalled(ModelError):
+    """A back end is absent, as opposed to broken."""
+
+
 class PromptTooLong(WearbuddyError):
     """A prompt and its reply do not fit the model's context."""

@@ -10,6 +10,8 @@ from wearbuddy_models.prompt import WHOLE, Box
 FORMAT = 1
 
 EncoderPrecision = Literal["fp32", "int8"]
+EnginePrecision = Literal["fp16", "fp32"]
+GraphName = Literal["image", "text", "tower"]
 Quantisation = Literal["F16", "Q8_0", "Q4_K_M"]
 Form = Literal["scored", "prompted"]
 # A bare name, so that a manifest cannot point outside its folder.
@@ -82,6 +84,7 @@ class ChatFormat(_Record):
     end_turn: str
     before_picture: str
     after_picture: str
+    first_user: str | None = Field(None, description="in place of `user` for the first turn")
 
 
 class Capabilities(_Record):
@@ -109,3 +112,6 @@ class Manifest(_Record):
     index: IndexManifest
     language: LanguageManifest
     files: dict[FileName, FileRecord]
+
+    def graph_files(self, graph: GraphName) -> dict[EncoderPrecision, str]:
+        return {"image": self.index.image, "text": self.index.text, "tower": self.language.tower}[graph]

@@ -3,27 +3,31 @@
 from pathlib import Path
 from typing import Literal
 
-import onnxruntime
-
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.errors import ModelError
+from wearbuddy_models.errors import ModelError, NotInstalled
 
-Provider = Literal["tensorrt", "cuda", "cpu"]
-_PROVIDERS: dict[Provider, str] = {
-    "tensorrt": "TensorrtExecutionProvider",
-    "cuda": "CUDAExecutionProvider",
-    "cpu": "CPUExecutionProvider",
+_PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
+    # A Jetson's memory is shared, so the arena may not double itself.
+    "cuda": (
+        "CUDAExecutionProvider",
+        {"arena_extend_strategy": "kSameAsRequested", "cudnn_conv_algo_search": "HEURISTIC"},
+    ),
+    "cpu": ("CPUExecutionProvider", {}),
 }
 
 
 class OnnxRunner:
     """Fails rather than run on another provider than the one asked for, as ONNX Runtime silently would."""
 
-    def __init__(self, path: Path, provider: Provider, threads: int) -> None:
-        wanted = _PROVIDERS[provider]
+    def __init__(self, path: Path, provider: Literal["cuda", "cpu"], threads: int) -> None:
+        try:
+            import onnxruntime
+        except ImportError as error:
+            raise NotInstalled(f"ONNX Runtime cannot be imported ({error}). Run `wearbuddy doctor`.") from error
+        wanted, self._run_options = _PROVIDERS[provider][0], onnxruntime.RunOptions
         if wanted not in onnxruntime.get_available_providers():
-            raise ModelError(
+            raise NotInstalled(
                 f"The {provider} back end is not in this build of ONNX Runtime. "
                 "Install onnxruntime-gpu, or use --backend cpu."
             )
@@ -33,7 +37,9 @@ class OnnxRunner:
         # Idle threads that spin would take the cores from llama.cpp.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=[wanted], enable_fallback=0)
+            self._session = onnxruntime.InferenceSession(
+                path, options, providers=[_PROVIDERS[provider]], enable_fallback=0
+            )
         except Exception as error:  # its errors share no base class
             raise ModelError(f"ONNX Runtime cannot load {path} on {provider}: {error}") from error
         self._session.disable_fallback()
@@ -45,13 +51,16 @@ class OnnxRunner:
             )
         self._input = self._session.get_inputs()[0].name
 
+    def close(self) -> None:
+        self._session = None
+
     def run(self, value: Array, cancel: Cancellation) -> Floats:
-        options = onnxruntime.RunOptions()
+        options = self._run_options()
         options.log_severity_level = 4
         try:
             with cancel.calling(lambda: setattr(options, "terminate", True)):
                 output: Floats = self._session.run(None, {self._input: value}, options)[0]
-        except Exception:
+        except Exception as error:
             cancel.check()
-            raise
+            raise ModelError(f"ONNX Runtime failed on {self.backend}: {error}") from error
         return output

@@ -1,20 +1,27 @@
 """The exported models against transformers, on real photos."""
 
 import os
+import shutil
 from contextlib import closing
 
 import llama_cpp
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from llama_cpp import mtmd_cpp
 
 from wearbuddy_export.checkpoint import fetch
+from wearbuddy_export.mixed_precision import to_mixed_precision
+from wearbuddy_export.operators import problems_for_tensorrt_8
 from wearbuddy_export.writer import export_bundle
 from wearbuddy_models.arrays import unit
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.encoders import IndexEncoder, Placement, VisionTower
-from wearbuddy_models.llama.model import LlamaModel
+from wearbuddy_models.encoders import IndexEncoder, VisionTower
+from wearbuddy_models.llama.loading import LlamaLoader
+from wearbuddy_models.placement import Placement
 from wearbuddy_models.prompt import Picture, chat
+from wearbuddy_models.references import validate
 from wearbuddy_tools.demo import sample_photo
 
 pytestmark = pytest.mark.models
@@ -80,8 +87,7 @@ def test_the_language_model(bundle, transformers):
     tokens = {
         precision: [tower.encode(photo, Cancellation()) for photo in PHOTOS] for precision, tower in towers.items()
     }
-    weights = bundle.path(language.weights["F16"])
-    with closing(LlamaModel(weights, language, lambda picture, _: tokens["fp32"][picture.frame], threads=2)) as model:
+    with closing(LlamaLoader(2).from_bundle(bundle, "F16", lambda picture, _: tokens["fp32"][picture.frame])) as model:
         layout = model.lay_out(chat(Picture(0), QUESTION))
         placeholders = [reference.config.image_token_id] * language.tokens_per_picture
         assert [*layout.prefix[0], *placeholders, *layout.tail] == ids[0].tolist()
@@ -118,3 +124,38 @@ def test_stock_llama_cpp_gets_the_same_visual_tokens_from_the_mmproj(real_bundle
     assert cosines(ours, theirs).mean() > 0.999
     mtmd_cpp.mtmd_free(context)
     llama_cpp.llama_model_free(model)
+
+
+@pytest.mark.parametrize("family", ["CLIP", "Siglip2"])
+def test_other_index_families_on_random_weights(transformers, tiny_checkpoints, tmp_path, family):
+    import torch
+
+    torch.manual_seed(0)
+    tower = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    text = tower | {"vocab_size": 262, "max_position_embeddings": 48, "eos_token_id": 261, "bos_token_id": 0}
+    vision = tower | {"patch_size": 8} | ({"image_size": 64} if family == "CLIP" else {"num_patches": 64})
+    config = getattr(transformers, f"{family}Config")(text_config=text, vision_config=vision)
+    reference = getattr(transformers, f"{family}Model")(config).eval()
+    shutil.copytree(tiny_checkpoints[0], tmp_path / "model")
+    reference.save_pretrained(tmp_path / "model")
+    bundle = export_bundle(str(tmp_path / "model"), tiny_checkpoints[1], tmp_path / "bundle", print)
+    assert not [path for path in bundle.folder.glob("*fp32.onnx") if problems_for_tensorrt_8(onnx.load(path))]
+
+    for precision, floor in FLOORS.items():
+        encoder = IndexEncoder(bundle, Placement("cpu", 1, precision))
+        pixels = np.concatenate([encoder.resize(photo) for photo in PHOTOS])
+        values, extra = torch.tensor(pixels / 127.5 - 1).float().permute(0, 3, 1, 2), {}
+        if family == "Siglip2":
+            processor = transformers.Siglip2ImageProcessorPil(patch_size=8, max_num_patches=64)
+            extra = processor(list(pixels), return_tensors="pt")
+        ids = torch.tensor([encoder.token_ids(phrase) for phrase in PHRASES])
+        expected = reference(input_ids=ids, **{"pixel_values": values, **extra})
+        assert cosines([encoder.embed_pixels(each[None])[0] for each in pixels], expected.image_embeds).min() >= floor
+        assert cosines([encoder.embed_text(phrase) for phrase in PHRASES], expected.text_embeds).min() >= floor
+
+
+def test_the_mixed_precision_graphs_reproduce_the_references(real_bundle):
+    for graph in ("image", "tower"):
+        model = to_mixed_precision(onnx.load(real_bundle.path(real_bundle.manifest.graph_files(graph)["fp32"])))
+        session = onnxruntime.InferenceSession(model.SerializeToString())
+        assert validate(lambda value, s=session: s.run(None, {"pixels": value})[0], real_bundle, graph) > 0.999

@@ -5,8 +5,9 @@ import pytest
 
 from support.media import scene
 from wearbuddy_models.cancellation import Cancellation, Cancelled
-from wearbuddy_models.encoders import IndexEncoder, Placement, VisionTower
+from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.errors import ModelError
+from wearbuddy_models.placement import Placement
 
 without_gpu = pytest.mark.skipif(
     "CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="has a GPU build"

@@ -7,7 +7,7 @@ import pytest
 
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import ModelError, PromptTooLong
-from wearbuddy_models.llama.model import LlamaModel
+from wearbuddy_models.llama.loading import LlamaLoader
 from wearbuddy_models.prompt import Picture, chat
 
 GO = Cancellation()
@@ -27,8 +27,7 @@ def load(tiny_bundle, looked_at):
         tokens = np.random.default_rng(picture.frame).normal(size=(language.tokens_per_picture, language.width))
         return tokens * np.nan if picture.frame == 666 else tokens
 
-    path = tiny_bundle.path(language.weights["F16"])
-    return lambda **options: closing(LlamaModel(path, language, visual_tokens, threads=1, **options))
+    return lambda **options: closing(LlamaLoader(1, **options).from_bundle(tiny_bundle, "F16", visual_tokens))
 
 
 @pytest.fixture

@@ -6,7 +6,9 @@ import numpy as np
 from PIL import Image
 
 from wearbuddy import Question
+from wearbuddy.reasoning.roles import Role, Roles
 from wearbuddy_models.arrays import unit
+from wearbuddy_models.manifest import Capabilities
 from wearbuddy_models.prompt import Picture
 
 COLOURS = {"wall": "gray", "mug": "red", "keys": "yellow", "door": "blue", "cat": "green", "stove": "white"}
@@ -24,6 +26,9 @@ class ColourEncoder:
 
     def __init__(self, manifest):
         self.views, self.dimensions = manifest.views, manifest.dimensions
+
+    def close(self):
+        pass
 
     def resize(self, image):
         return np.asarray(image.resize((64, 64)))[None]
@@ -76,13 +81,18 @@ class ScriptedModel:
     def prepare(self, prompt, cancel):
         pass
 
+
+class ScriptedModels:
+    def __init__(self, settings, replies):
+        self.roles = Roles(*[Role(ScriptedModel(replies), Capabilities(form=settings.form or "scored"))] * 4)
+
     def close(self):
         pass
 
 
 class World:
     def __init__(self, pipeline):
-        self.pipeline, self.model, self.t = pipeline, pipeline.model, -1
+        self.pipeline, self.model, self.t = pipeline, pipeline.models.roles.answer.model, -1
         pipeline.begin("test")
 
     def see(self, thing, seconds=1, box=(0, 0, 1, 1), gaze=None, step=1):

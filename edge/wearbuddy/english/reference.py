@@ -42,7 +42,8 @@ class Anaphor:
 
 
 def find_anaphor(question: Sentence) -> Anaphor | None:
-    for place, word in enumerate(question.words):
+    # Exchanges are mostly about things, so "it" and "them" come before "he".
+    for place, word in sorted(enumerate(question.words), key=lambda entry: entry[1] in _PERSONAL):
         if _is_pronoun(question, place) and not _bound_in_sentence(question, place):
             return Anaphor(place, place + 1, word)
     for phrase in question.things:

@@ -8,6 +8,7 @@ from wearbuddy.memory.entries import FrameRef, Span, Summary
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.reasoning.decisions import Pair
 from wearbuddy.reasoning.question_filter import pair_of
+from wearbuddy.reasoning.roles import Role
 from wearbuddy.reasoning.rollups import RollUps
 from wearbuddy.reasoning.scored import pair_prompt
 from wearbuddy.reasoning.summaries import Summariser
@@ -22,16 +23,19 @@ _WARM_SECONDS = 30.0  # an older keyframe waits for a question, or the work woul
 
 
 class Background:
+    """`seer` is the model that questions will show pictures to."""
+
     def __init__(
-        self, model: LanguageModel, summariser: Summariser, rollups: RollUps, store: StoreReader, timer: Timer
+        self,
+        seer: LanguageModel,
+        filter_: Role,
+        summariser: Summariser,
+        rollups: RollUps,
+        store: StoreReader,
+        timer: Timer,
     ) -> None:
-        self._model, self._summariser, self._rollups, self._store, self._timer = (
-            model,
-            summariser,
-            rollups,
-            store,
-            timer,
-        )
+        self._seer, self._filter, self._summariser, self._rollups = seer, filter_, summariser, rollups
+        self._store, self._timer = store, timer
         self._warmed: set[int] = set()
         self._prepared: Pair | None = None
 
@@ -41,7 +45,8 @@ class Background:
             return self._timed("summary", partial(self._summariser.summarise, window))
         if rollup := self._rollups.due(now):
             return self._timed("summary", partial(self._rollups.roll_up, *rollup))
-        if (pairs := [pair_of(exchange) for exchange in self._store.history(1)]) and pairs[0] != self._prepared:
+        pairs = [pair_of(exchange) for exchange in self._store.history(1) if self._filter.able.form == "scored"]
+        if pairs and pairs[0] != self._prepared:
             return self._timed("filter", partial(self._prepare, pairs[0]))
         keyframes = self._store.frames(Span(now.wall - _WARM_SECONDS, now.wall), keyframes_only=True)
         self._warmed &= {frame.id for frame in keyframes}
@@ -50,12 +55,12 @@ class Background:
         return None
 
     def warm(self, frame: FrameRef, cancel: Cancellation) -> None:
-        self._model.prepare(chat(Picture(frame.id)), cancel)
+        self._seer.prepare(chat(Picture(frame.id)), cancel)
         self._warmed.add(frame.id)
 
     def _prepare(self, pair: Pair, cancel: Cancellation) -> None:
         """So that a follow-up pays for its own words alone."""
-        self._model.prepare(pair_prompt(pair), cancel)
+        self._filter.model.prepare(pair_prompt(pair), cancel)
         self._prepared = pair
 
     def _timed(self, module: str, job: Job) -> Job:

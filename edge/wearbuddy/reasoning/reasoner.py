@@ -22,6 +22,7 @@ from wearbuddy.reasoning.prompted import PromptedDecisions
 from wearbuddy.reasoning.protocols import Encoder
 from wearbuddy.reasoning.question_filter import OLDER, RECENT, find_base, pair_of
 from wearbuddy.reasoning.retrieval import Retriever
+from wearbuddy.reasoning.roles import Role, Roles
 from wearbuddy.reasoning.rollups import RollUps, typical
 from wearbuddy.reasoning.scored import ScoredDecisions
 from wearbuddy.reasoning.summaries import Summariser, describe, sentences, spread
@@ -30,8 +31,8 @@ from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.manifest import Form, Manifest
-from wearbuddy_models.prompt import WHOLE, Box, LanguageModel, Picture, chat
+from wearbuddy_models.manifest import Manifest
+from wearbuddy_models.prompt import WHOLE, Box, Picture, chat
 
 _NOTES = 6
 
@@ -46,8 +47,10 @@ class _Findings:
     cues: list[Cue] = field(default_factory=list)
 
 
-def make_decisions(form: Form, model: LanguageModel, manifest: Manifest) -> Decisions:
-    return PromptedDecisions(model) if form == "prompted" else ScoredDecisions(model, manifest.index.calibration.seen)
+def make_decisions(role: Role, manifest: Manifest) -> Decisions:
+    if role.able.form == "prompted":
+        return PromptedDecisions(role.model)
+    return ScoredDecisions(role.model, manifest.index.calibration.seen)
 
 
 class Reasoner:
@@ -55,30 +58,32 @@ class Reasoner:
         self,
         settings: Settings,
         manifest: Manifest,
-        model: LanguageModel,
+        roles: Roles,
         encoder: Encoder,
         tiers: Tiers,
         store: StoreReader,
         timer: Timer,
     ) -> None:
-        able = manifest.language.capabilities
-        self._form = form = settings.form or able.form
-        self._model, self._encoder, self._tiers, self._store, self._timer = model, encoder, tiers, store, timer
-        self._without, self._describe = settings.without, settings.describe_frames
-        self._decisions = make_decisions(form, model, manifest)
-        self._cues = CueFinder(encoder, tiers, model if able.grounding else None, manifest.index.calibration.seen)
+        self._form = roles.answer.able.form
+        self._encoder, self._tiers, self._store, self._timer = encoder, tiers, store, timer
+        self._without, self._describe = settings.without, settings.describe_frames or not roles.answer.able.vision
+        self._decisions = make_decisions(roles.filter, manifest)
+        grounder = roles.filter.model if roles.filter.able.grounding else None
+        self._cues = CueFinder(encoder, tiers, grounder, manifest.index.calibration.seen)
         self._retriever = Retriever(encoder, tiers)
-        self._rollups = RollUps(store, model if form == "prompted" else None)
-        self._answerer = Answerer(model, form, timer)
-        self.background = Background(model, Summariser(settings, model, store), self._rollups, store, timer)
+        self._rollups = RollUps(store, roles.summary.model if roles.summary.able.form == "prompted" else None)
+        self._answerer = Answerer(roles.answer.model, self._form, timer)
+        self._seer = (roles.filter if self._describe else roles.answer).model
+        summariser = Summariser(settings, roles.summary.model, store)
+        self._background = Background(self._seer, roles.filter, summariser, self._rollups, store, timer)
 
     def next_job(self, now: FrameRef) -> Job | None:
-        return self.background.next_job(now)
+        return self._background.next_job(now)
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         """Reads ahead what a question about the present will most likely be shown."""
         for picture in self._views(now, self._cues.likely_focus(now)):
-            self._model.prepare(chat(picture), cancel)
+            self._seer.prepare(chat(picture), cancel)
 
     def answer(self, asking: Asking) -> Exchange:
         with self._timer.collect() as timings:
@@ -198,7 +203,7 @@ class Reasoner:
         )
         if self._describe and brief.pictures:
             with self._timer.span("describe"):
-                notes = tuple(describe(self._model, each, asking.cancel, intent.subject) for each in brief.pictures)
+                notes = tuple(describe(self._seer, each, asking.cancel, intent.subject) for each in brief.pictures)
             brief = replace(brief, pictures=(), notes=notes)
         return self._answerer.answer(
             brief, asking.say, asking.cancel, partial(self._resembles, findings.sightings[0].frame, intent.subject)

@@ -14,9 +14,10 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel, Picture, Prompt, Turn, chat
 
 # In nats of the new question's likelihood.
-_UNLIKELY_REFERENT = 3.0  # it was never seen, or the question names it beside the pronoun
+_NEVER_SEEN = 3.0
+_NAMED_BESIDE = 8.0
 _AGREEMENT = 3.0  # "they" follows a plural
-_PER_EXCHANGE = 0.75  # follow-ups come soon
+_RECENCY = 2.0  # follow-ups come soon: their chance falls with the square of the gap
 _CLEAR_LEAD = 5.0
 _PAIR_CHARACTERS = 240
 _IT = reference.Anaphor(0, 1, "it")
@@ -45,7 +46,7 @@ def _grammar_prior(question: str, anaphor: reference.Anaphor, pair: Pair) -> flo
     # "Next to it in the fridge" is not about the fridge.
     named = not anaphor.noun and any(phrase.head in heads[:1] for phrase in Sentence(question).phrases)
     agrees = bool(referents and reference.agrees(anaphor, referents[0]))
-    return _AGREEMENT * agrees - _UNLIKELY_REFERENT * (named + (not pair.answer))
+    return _AGREEMENT * agrees - _NAMED_BESIDE * named - _NEVER_SEEN * (not pair.answer)
 
 
 class ScoredDecisions:
@@ -65,11 +66,10 @@ class ScoredDecisions:
             return None
         prompts = [pair_prompt(pairs[place], anaphor) for place in places]
         scores = self._model.score(prompts, [f" {question[:_PAIR_CHARACTERS]}"], cancel)[:, 0]
-        scores += [_grammar_prior(question, anaphor, pairs[n]) - _PER_EXCHANGE * (len(pairs) - n) for n in places]
+        scores += [_grammar_prior(question, anaphor, pairs[n]) - _RECENCY * np.log(len(pairs) - n) for n in places]
         best = int(np.argmax(scores))
-        return Choice(
-            places[best], float(scores[best]), sure=bool(anaphor.noun) or scores[best] - np.median(scores) > _CLEAR_LEAD
-        )
+        clear = len(scores) > 1 and scores[best] - np.sort(scores)[-2] > _CLEAR_LEAD
+        return Choice(places[best], float(scores[best]), sure=bool(anaphor.noun or clear))
 
     def resolve(self, question: str, base: Pair, cancel: Cancellation) -> str:
         sentence = Sentence(question)

@@ -1,31 +1,59 @@
-"""Loading the language model. Importing this loads llama.cpp."""
+"""The language models of a process, by role. Importing this loads llama.cpp."""
 
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 
+from PIL import Image
+
+from wearbuddy.errors import InputError
+from wearbuddy.reasoning.roles import Role, Roles
 from wearbuddy.settings import Settings
 from wearbuddy_models.arrays import Array
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.errors import ModelError
+from wearbuddy_models.gguf_files import find_gguf
+from wearbuddy_models.llama.loading import LlamaLoader
 from wearbuddy_models.llama.model import LlamaModel
 from wearbuddy_models.prompt import Picture
 
 
-def _text_only(_picture: Picture, _cancel: Cancellation) -> Array:
-    raise ModelError("This model was loaded without a vision tower.")
+def _no_pictures(_picture: Picture) -> Image.Image:
+    raise InputError("There are no pictures here.")
 
 
-def load_language_model(
-    settings: Settings, bundle: Bundle, visual_tokens: Callable[[Picture, Cancellation], Array] = _text_only
-) -> LlamaModel:
-    language = bundle.manifest.language
-    if settings.quantisation not in language.weights:
-        raise ModelError(f"{bundle.folder} has no {settings.quantisation} weights, only {', '.join(language.weights)}.")
-    return LlamaModel(
-        bundle.path(language.weights[settings.quantisation]),
-        language,
-        visual_tokens,
-        threads=settings.threads,
-        context_tokens=settings.context_tokens,
-        cache_bytes=settings.kv_cache_mb << 20,
-    )
+class LanguageModels:
+    """A model that fills several roles is loaded once."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        bundle: Bundle,
+        visual_tokens: Callable[[Picture, Cancellation], Array] | None = None,
+        image: Callable[[Picture], Image.Image] = _no_pictures,
+    ) -> None:
+        names = settings.models_by_role
+        cache_bytes = (settings.kv_cache_mb << 20) // len(set(names.values()))
+        loader = LlamaLoader(settings.threads, settings.context_tokens, cache_bytes, settings.gpu_layers)
+        self._models: dict[str | None, LlamaModel] = {}
+        roles = {}
+        with ExitStack() as stack:
+            for name in dict.fromkeys(names.values()):  # the answerer first: it is the largest
+                if name:
+                    model, able = loader.from_gguf(find_gguf(name, settings.quantisation), image)
+                else:
+                    model = loader.from_bundle(bundle, settings.quantisation, visual_tokens)
+                    able = bundle.manifest.language.capabilities
+                self._models[name] = stack.enter_context(closing(model))
+                roles[name] = Role(model, able.model_copy(update={"form": settings.form or able.form}))
+            if blind := [role for role, name in names.items() if role != "answer" and not roles[name].able.vision]:
+                raise InputError(
+                    f"The {blind[0]} model must see pictures. Give its mmproj too: model.gguf,mmproj.gguf."
+                )
+            self.close = stack.pop_all().close
+        self.roles = Roles(**{role: roles[name] for role, name in names.items()})
+        backends = {role: self._models[name].backend for role, name in names.items()}
+        self.backends = backends | dict.fromkeys(("prefill", "generation"), backends["answer"])
+
+    def wipe(self) -> None:
+        for model in self._models.values():
+            model.wipe()

@@ -1,4 +1,4 @@
-"""Finding the bundle, and exporting it on first use."""
+"""Finding the bundle, and preparing it on first use."""
 
 import hashlib
 import logging
@@ -7,13 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from wearbuddy.runtime.budget import require_memory
 from wearbuddy.settings import Settings
 from wearbuddy_models.bundle import MANIFEST, Bundle
 from wearbuddy_models.errors import ModelError
 
 log = logging.getLogger(__name__)
 
-RECIPE = 2  # raised when the export changes, so that cached bundles are made again
+RECIPE = 1  # raised when the export changes, so that cached bundles are made again
 
 
 def bundle_folder(settings: Settings) -> Path:
@@ -34,10 +35,35 @@ def load_bundle(settings: Settings) -> Bundle:
         log.info("First use: exporting the models to %s", folder)
         # In a process of its own, whose gigabytes go back to the system before the models load.
         arguments = settings.index_model, settings.language_model, str(folder)
-        export = [sys.executable, "-m", "wearbuddy_export", "--", *arguments]
-        result = subprocess.run(export, stdout=subprocess.PIPE, text=True, check=False)
-        if result.returncode:
-            raise ModelError(
-                result.stdout.strip() or f"The export stopped with status {result.returncode}. It needs 3 GB of memory."
-            )
+        _run_export("wearbuddy_export", "--", *arguments)
     return Bundle.open(folder)
+
+
+def build_engines(settings: Settings, bundle: Bundle, *, retry: bool = False) -> None:
+    """Does nothing where TensorRT is absent, or its engines are built."""
+    placement = settings.placement
+    if not placement.wants_engines:
+        return
+    arguments = bundle.folder, placement.engines, settings.workspace_mb, *placement.engine_precisions
+    try:
+        _run_export("wearbuddy_export.engines", *(["--retry"] if retry else []), "--", *map(str, arguments))
+    except ModelError as error:
+        if settings.backend == "tensorrt":
+            raise
+        log.warning("TensorRT is not used. %s", error)
+
+
+def ready_bundle(settings: Settings) -> Bundle:
+    """Exports, downloads and builds what is missing before any model loads, and refuses what cannot fit."""
+    bundle = load_bundle(settings)
+    require_memory(settings, bundle)
+    build_engines(settings, bundle)
+    return bundle
+
+
+def _run_export(module: str, *arguments: str) -> None:
+    result = subprocess.run([sys.executable, "-m", module, *arguments], stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode:
+        raise ModelError(
+            result.stdout.strip() or f"The export stopped with status {result.returncode}. It needs 3 GB of memory."
+        )

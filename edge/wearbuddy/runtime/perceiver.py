@@ -16,7 +16,7 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.encoders import IndexEncoder, Placement, VisionTower
+from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.prompt import Picture
 
 _JPEG_QUALITY = 90
@@ -26,7 +26,7 @@ _KEPT_PHRASES = 256
 class Perceiver:
     def __init__(self, settings: Settings, bundle: Bundle, rings: Rings, store: StoreReader, timer: Timer) -> None:
         self._settings, self._bundle, self._rings, self._store, self._timer = settings, bundle, rings, store, timer
-        self._placement = Placement(settings.backend, settings.threads, settings.precision)
+        self._placement = settings.placement
         self.index = IndexEncoder(bundle, self._placement)
         self.start_afresh()
 
@@ -37,13 +37,20 @@ class Perceiver:
     def load(self) -> None:
         """Loads and runs every model now, so that no question waits for one and memory is claimed once."""
         blank = Image.new("RGB", (64, 64))
-        self.tower.encode(blank, Cancellation())
+        if None in self._settings.models_by_role.values():
+            self.tower.encode(blank, Cancellation())
         self.index.embed_pixels(self.index.resize(blank))
         self.index.embed_phrase("")
 
     def backends(self) -> dict[str, str]:
         encoders = dict.fromkeys(("index encoder", "text encoder"), self.index.backend)
-        return encoders | {"vision tower": self.tower.backend, "dbscan": "numba", "store": "SQLite"}
+        tower = self.tower.backend if "tower" in vars(self) else "libmtmd"
+        return encoders | {"vision tower": tower, "dbscan": "numba", "store": "SQLite"}
+
+    def close(self) -> None:
+        self.index.close()
+        if "tower" in vars(self):
+            self.tower.close()
 
     def start_afresh(self, now: FrameRef | None = None) -> None:
         """Drops all that is held of earlier frames. Given `now`, refills the rings from the store up to it."""

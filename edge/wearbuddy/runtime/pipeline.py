@@ -18,8 +18,8 @@ from wearbuddy.memory.tiers import Tiers
 from wearbuddy.reasoning.asking import Asking, Reasoning
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.records import Answer, Question
-from wearbuddy.runtime.language import load_language_model
-from wearbuddy.runtime.loading import load_bundle
+from wearbuddy.runtime.language import LanguageModels
+from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.runtime.perceiver import Perceiver
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
@@ -32,18 +32,20 @@ class Pipeline:
     def __init__(self, settings: Settings, memory: Path | None = None) -> None:
         self.settings, self.timer = settings, Timer()
         with ExitStack() as stack:
-            self.bundle = load_bundle(settings)
+            self.bundle = ready_bundle(settings)
             folder = memory or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wearbuddy-")))
             self.store = stack.enter_context(closing(Store(folder, durable=memory is not None)))
             self.store.require_encoder(self.bundle.manifest.index.identity)
             self.rings = stack.enter_context(closing(Rings.create(settings, self.bundle.manifest)))
-            self.perceiver = Perceiver(settings, self.bundle, self.rings, self.store, self.timer)
-            self.model = stack.enter_context(
-                closing(load_language_model(settings, self.bundle, self.perceiver.visual_tokens))
+            self.perceiver = stack.enter_context(
+                closing(Perceiver(settings, self.bundle, self.rings, self.store, self.timer))
+            )
+            self.models = stack.enter_context(
+                closing(LanguageModels(settings, self.bundle, self.perceiver.visual_tokens, self.store.image))
             )
             self.tiers = Tiers(settings, self.bundle.manifest.index, self.rings, self.store)
             self.reasoner: Reasoning = Reasoner(
-                settings, self.bundle.manifest, self.model, self.perceiver, self.tiers, self.store, self.timer
+                settings, self.bundle.manifest, self.models.roles, self.perceiver, self.tiers, self.store, self.timer
             )
             self._resources = stack.pop_all()
         self._next_frame: int | None = None

@@ -2,7 +2,7 @@
 
 import ctypes
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,6 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError
 
 BATCH = 128  # also how often a GPU, which has no abort hook, notices a cancellation
-SEQUENCES = 16
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +23,12 @@ _ABORT_HOOK = ctypes.cast(ctypes.CDLL(None).strlen, llama_cpp.ggml_abort_callbac
 
 
 @llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
-def _forward_log(_level: int, text: bytes, _data: object) -> None:
+def forward_log(_level: int, text: bytes, _data: object) -> None:
     log.debug("%s", text.decode(errors="replace").rstrip())
 
 
 def start_library() -> None:
-    llama_cpp.llama_log_set(_forward_log, ctypes.c_void_p())
+    llama_cpp.llama_log_set(forward_log, ctypes.c_void_p())
     llama_cpp.llama_backend_init()
 
 
@@ -41,26 +40,33 @@ class Entry(NamedTuple):
 
 
 class Context:
-    def __init__(self, path: Path, size: int, threads: int) -> None:
-        start_library()
-        model_params = llama_cpp.llama_model_default_params()
-        model_params.n_gpu_layers = -1 if llama_cpp.llama_supports_gpu_offload() else 0
-        self.backend = "llama.cpp GPU" if model_params.n_gpu_layers else "llama.cpp CPU"
-        self._model: Any = llama_cpp.llama_model_load_from_file(bytes(path), model_params)
-        if not self._model:
-            raise ModelError(f"llama.cpp cannot load {path}. Run with --verbose for its reason.")
+    """`gpu_layers` below 0 offloads all. `handles` are for libmtmd."""
 
+    def __init__(self, path: Path, size: int, threads: int, *, sequences: int = 16, gpu_layers: int = -1) -> None:
+        start_library()
+        self.sequences = sequences
         params = llama_cpp.llama_context_default_params()
-        params.n_ctx, params.n_seq_max = size, SEQUENCES
+        params.n_ctx, params.n_seq_max = size, sequences
         params.n_batch = params.n_ubatch = BATCH
         params.n_threads = params.n_threads_batch = threads
         params.kv_unified = True  # sequences share cells, so a fork costs nothing
         params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED
-        self._context: Any = llama_cpp.llama_init_from_model(self._model, params)
-        if not self._context:
-            llama_cpp.llama_model_free(self._model)
-            raise ModelError(f"llama.cpp cannot make a context of {size} tokens. Lower `context_tokens`.")
-
+        wanted = gpu_layers if llama_cpp.llama_supports_gpu_offload() else 0
+        # On a Jetson a large allocation can fail with memory still free.
+        for layers in (wanted, *(fewer for fewer in (16, 8, 0) if wanted < 0 or fewer < wanted)):
+            if self._load(path, layers, params):
+                break
+        else:
+            raise ModelError(
+                f"llama.cpp cannot load {path} with a context of {size} tokens. Run with --verbose for its reason."
+            )
+        if layers != wanted:
+            log.warning(
+                "%s did not fit the GPU, so only %d layers are on it. See `wearbuddy doctor`.", path.name, layers
+            )
+        self.on_gpu = layers != 0
+        self.backend = "llama.cpp " + ("GPU" if layers < 0 else f"GPU, {layers} layers" if layers else "CPU")
+        self.handles = self._model, self._context
         self._memory: Any = llama_cpp.llama_get_memory(self._context)
         self.vocabulary: Any = llama_cpp.llama_model_get_vocab(self._model)
         self.vocabulary_size = llama_cpp.llama_vocab_n_tokens(self.vocabulary)
@@ -68,6 +74,20 @@ class Context:
         self.size = size
         self._token_batch: Any = llama_cpp.llama_batch_init(BATCH, 0, 1)
         self._row_batch: Any = llama_cpp.llama_batch_init(BATCH, self.width, 1)
+
+    def _load(self, path: Path, gpu_layers: int, params: Any) -> bool:
+        model_params = llama_cpp.llama_model_default_params()
+        model_params.n_gpu_layers = gpu_layers
+        self._model: Any = llama_cpp.llama_model_load_from_file(bytes(path), model_params)
+        self._context: Any = self._model and llama_cpp.llama_init_from_model(self._model, params)
+        if self._model and not self._context:
+            llama_cpp.llama_model_free(self._model)
+        return bool(self._context)
+
+    def metadata(self, key: str) -> str:
+        buffer = ctypes.create_string_buffer(1 << 16)
+        llama_cpp.llama_model_meta_val_str(self._model, key.encode(), buffer, len(buffer))
+        return buffer.value.decode(errors="replace")
 
     def close(self) -> None:
         if self._context:
@@ -96,19 +116,19 @@ class Context:
         llama_cpp.llama_memory_clear(self._memory, wipe)
 
     def fork(self, source: int, target: int) -> None:
-        llama_cpp.llama_memory_seq_cp(self._memory, _checked(source), _checked(target), -1, -1)
+        llama_cpp.llama_memory_seq_cp(self._memory, self._checked(source), self._checked(target), -1, -1)
 
     def drop(self, sequence: int) -> None:
-        llama_cpp.llama_memory_seq_rm(self._memory, _checked(sequence), -1, -1)
+        llama_cpp.llama_memory_seq_rm(self._memory, self._checked(sequence), -1, -1)
 
     def save(self, sequence: int) -> "ctypes.Array[ctypes.c_uint8]":
-        size: int = llama_cpp.llama_state_seq_get_size(self._context, _checked(sequence))
+        size: int = llama_cpp.llama_state_seq_get_size(self._context, self._checked(sequence))
         state = (ctypes.c_uint8 * size)()
         llama_cpp.llama_state_seq_get_data(self._context, state, len(state), sequence)
         return state
 
     def restore(self, sequence: int, state: "ctypes.Array[ctypes.c_uint8]") -> None:
-        if not llama_cpp.llama_state_seq_set_data(self._context, state, len(state), _checked(sequence)):
+        if not llama_cpp.llama_state_seq_set_data(self._context, state, len(state), self._checked(sequence)):
             raise ModelError("llama.cpp could not restore a cached prompt.")
 
     def decode(self, entries: Sequence[Entry], cancel: Cancellation) -> Iterator[Floats]:
@@ -118,12 +138,15 @@ class Context:
             chunk = entries[start : start + BATCH]
             for slot, entry in enumerate(chunk):
                 batch.token[slot] = entry.token
-                _place(batch, slot, entry.sequence, entry.position, entry.wants_logits)
+                self._place(batch, slot, entry.sequence, entry.position, entry.wants_logits)
             self._run(batch, len(chunk), cancel)
             for slot, entry in enumerate(chunk):
                 if entry.wants_logits:
                     logits = llama_cpp.llama_get_logits_ith(self._context, slot)
                     yield np.ctypeslib.as_array(logits, (self.vocabulary_size,))
+
+    def decode_tokens(self, sequence: int, position: int, tokens: Sequence[int], cancel: Cancellation) -> None:
+        list(self.decode([Entry(sequence, at, token, False) for at, token in enumerate(tokens, position)], cancel))
 
     def decode_rows(self, sequence: int, position: int, rows: Array, cancel: Cancellation) -> None:
         """Feeds visual tokens as embeddings."""
@@ -136,27 +159,28 @@ class Context:
             chunk = rows[start : start + BATCH]
             np.ctypeslib.as_array(batch.embd, chunk.shape)[:] = chunk
             for slot in range(len(chunk)):
-                _place(batch, slot, sequence, position + start + slot, False)
+                self._place(batch, slot, sequence, position + start + slot, False)
             self._run(batch, len(chunk), cancel)
 
     def _run(self, batch: Any, count: int, cancel: Cancellation) -> None:
-        cancel.check()
         batch.n_tokens = count
+        self.abortable(lambda: llama_cpp.llama_decode(self._context, batch), cancel)
+
+    def abortable(self, decode: Callable[[], int], cancel: Cancellation) -> None:
+        cancel.check()
         llama_cpp.llama_set_abort_callback(self._context, _ABORT_HOOK, ctypes.c_void_p(cancel.address))
-        status = llama_cpp.llama_decode(self._context, batch)
+        status = decode()
         cancel.check()
         if status:
             raise ModelError(f"llama.cpp failed to decode (status {status}). Run with --verbose for its reason.")
 
+    def _checked(self, sequence: int) -> int:
+        if not 0 <= sequence < self.sequences:
+            raise IndexError(f"sequence {sequence} is outside 0 to {self.sequences - 1}")
+        return sequence
 
-def _checked(sequence: int) -> int:
-    if not 0 <= sequence < SEQUENCES:
-        raise IndexError(f"sequence {sequence} is outside 0 to {SEQUENCES - 1}")
-    return sequence
-
-
-def _place(batch: Any, slot: int, sequence: int, position: int, wants_logits: bool) -> None:
-    batch.pos[slot] = position
-    batch.n_seq_id[slot] = 1
-    batch.seq_id[slot][0] = _checked(sequence)
-    batch.logits[slot] = wants_logits
+    def _place(self, batch: Any, slot: int, sequence: int, position: int, wants_logits: bool) -> None:
+        batch.pos[slot] = position
+        batch.n_seq_id[slot] = 1
+        batch.seq_id[slot][0] = self._checked(sequence)
+        batch.logits[slot] = wants_logits

@@ -29,7 +29,8 @@ def lay_out(
         if number == last_exchange > 0:
             prefix.append(tuple(tokens))
             tokens = []
-        tokens += control(chat.user if turn.role == "user" else chat.assistant)
+        user = chat.user if number or chat.first_user is None else chat.first_user
+        tokens += control(user if turn.role == "user" else chat.assistant)
         for place, (is_text, parts) in enumerate(groupby(turn.parts, lambda part: isinstance(part, str))):
             if is_text:
                 tokens += text(("" if place else chat.before_text) + "".join(map(str, parts)))

@@ -1,56 +1,50 @@
-"""A language model in llama.cpp that reads stored visual tokens.
+"""A language model in llama.cpp that never encodes a picture twice.
 
 Every call starts from empty KV memory and restores the longest prefix that it has saved. So a
 cancelled or failed call leaves nothing behind, and attention never pays for cached prompts.
+Recurrent models such as Qwen3.5 need exactly that: their state cannot be cut back, or resumed after an abort.
 """
 
 import codecs
 import ctypes
 import re
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import PromptTooLong
-from wearbuddy_models.llama.context import SEQUENCES, Context, Entry
+from wearbuddy_models.llama.context import Context, Entry
 from wearbuddy_models.llama.grammar import Grammar
 from wearbuddy_models.llama.layout import Layout, Run, lay_out
-from wearbuddy_models.manifest import LanguageManifest
+from wearbuddy_models.llama.sight import Sight, Size
+from wearbuddy_models.manifest import ChatFormat
 from wearbuddy_models.prompt import Picture, Prompt, Schema
 
-_LANES = SEQUENCES // 2  # prompts in one batch; each needs a second sequence to try continuations on
 _MAX_CHARACTERS_PER_TOKEN = 32
 _UNLIKELY = 3.5  # nats below the favourite
 _SENTENCE_END = re.compile(rb"(?<!\d)[.!?]\W*$|\n")
 
 
 class LlamaModel:
-    """Serves one call at a time. `visual_tokens` gives the tower's output for a picture."""
+    """Serves one call at a time. It closes its `context` and its `sight`."""
 
-    def __init__(
-        self,
-        weights: Path,
-        manifest: LanguageManifest,
-        visual_tokens: Callable[[Picture, Cancellation], Array],
-        *,
-        threads: int,
-        context_tokens: int = 2048,
-        cache_bytes: int = 256 << 20,
-    ) -> None:
-        self._context = Context(weights, context_tokens, threads)
-        self._manifest, self._visual_tokens, self._cache_bytes = manifest, visual_tokens, cache_bytes
+    def __init__(self, context: Context, chat: ChatFormat, sight: Sight, cache_bytes: int = 256 << 20) -> None:
+        self._context, self._chat, self._sight, self._cache_bytes = context, chat, sight, cache_bytes
+        self._lanes = (
+            context.sequences // 2
+        )  # prompts in one batch; each needs a second sequence to try continuations on
         self._saved: OrderedDict[tuple[Run, ...], ctypes.Array[ctypes.c_uint8]] = OrderedDict()
         self.backend = self._context.backend
         self.tokens_decoded = self.tokens_reused = 0
 
     def close(self) -> None:
         self._saved.clear()
+        self._sight.close()
         self._context.close()
 
     def wipe(self) -> None:
@@ -58,17 +52,18 @@ class LlamaModel:
         for state in self._saved.values():
             ctypes.memset(state, 0, len(state))
         self._saved.clear()
+        self._sight.wipe()
         self._context.clear(wipe=True)
 
     def lay_out(self, prompt: Prompt) -> Layout:
-        return lay_out(prompt, self._manifest.chat, partial(self._context.tokenize, control=True), self._tokenize)
+        return lay_out(prompt, self._chat, partial(self._context.tokenize, control=True), self._tokenize)
 
     def generate(
         self, prompt: Prompt, max_tokens: int, cancel: Cancellation, schema: Schema | None = None
     ) -> Iterator[str]:
         layout = self.lay_out(prompt)
-        position = self._length(layout)
-        self._require_room(position + max_tokens)
+        length, position = self._size(layout)
+        self._require_room(length + max_tokens)
         decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a token can end inside a character
         with ExitStack() as stack:
             grammar = schema and stack.enter_context(closing(Grammar(self._context.vocabulary, schema)))
@@ -84,15 +79,15 @@ class LlamaModel:
 
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
         layout = self.lay_out(prompt)
-        self._require_room(self._length(layout))
+        self._require_room(self._size(layout).tokens)
         self._context.clear()
         self._load_prefix(0, layout.prefix or (layout.tail[:-1],), cancel)
 
     def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> dict[str, float]:
         """Each likely first token is continued greedily, all in one batch."""
-        layout, count = self.lay_out(prompt), min(count, SEQUENCES - 1)
-        start = self._length(layout)
-        self._require_room(start + count * max_tokens)
+        layout, count = self.lay_out(prompt), min(count, self._context.sequences - 1)
+        length, start = self._size(layout)
+        self._require_room(length + count * max_tokens)
         (logits,) = self._prefill([layout], cancel)
         first = [
             int(token) for token in np.argpartition(-logits, count)[:count] if logits[token] > logits.max() - _UNLIKELY
@@ -115,9 +110,9 @@ class LlamaModel:
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:
         layouts = [self._with_prepared(self.lay_out(prompt)) for prompt in prompts]
         options = [self._tokenize(text) for text in continuations]
-        room = max(map(self._length, layouts), default=1) + max(map(len, options), default=0)
+        room = max((self._size(layout).tokens for layout in layouts), default=1) + max(map(len, options), default=0)
         self._require_room(room)
-        lanes = min(_LANES, self._context.size // room)
+        lanes = min(self._lanes, self._context.size // room)
         scores = np.zeros((len(layouts), len(options)), np.float32)
         for start in range(0, len(layouts), lanes):
             group = layouts[start : start + lanes]
@@ -136,10 +131,11 @@ class LlamaModel:
         """The log-likelihood of `option` past its first token, on a fork of each prefilled prompt."""
         entries = []
         for lane, layout in enumerate(layouts):
-            self._context.drop(_LANES + lane)
-            self._context.fork(lane, _LANES + lane)
+            self._context.drop(self._lanes + lane)
+            self._context.fork(lane, self._lanes + lane)
             entries += [
-                Entry(_LANES + lane, at, token, True) for at, token in enumerate(option[:-1], self._length(layout))
+                Entry(self._lanes + lane, at, token, True)
+                for at, token in enumerate(option[:-1], self._size(layout).positions)
             ]
         targets = list(option[1:]) * len(layouts)
         terms = [_log_probability(*pair) for pair in zip(self._context.decode(entries, cancel), targets, strict=True)]
@@ -155,7 +151,7 @@ class LlamaModel:
                 self._context.fork(lane - 1, lane)
             else:
                 self._load_prefix(lane, layout.prefix, cancel)
-            end = self._length(layout) - 1
+            end = self._size(layout).positions - 1
             start = end + 1 - len(layout.tail)
             entries += [Entry(lane, at, token, at == end) for at, token in enumerate(layout.tail, start)]
         self.tokens_decoded += len(entries)
@@ -163,18 +159,19 @@ class LlamaModel:
 
     def _load_prefix(self, lane: int, prefix: tuple[Run, ...], cancel: Cancellation) -> None:
         known = next((count for count in range(len(prefix), 0, -1) if prefix[:count] in self._saved), 0)
-        position = sum(map(self._run_length, prefix[:known]))
+        position = self._size(Layout(prefix[:known], ())).positions
         if known:
             self._saved.move_to_end(prefix[:known])
             self._context.restore(lane, self._saved[prefix[:known]])
             self.tokens_reused += position
         for count, run in enumerate(prefix[known:], known + 1):
             if isinstance(run, Picture):
-                self._context.decode_rows(lane, position, self._visual_tokens(run, cancel), cancel)
+                self._sight.feed(lane, position, run, cancel)
             else:
-                list(self._context.decode([Entry(lane, *place, False) for place in enumerate(run, position)], cancel))
-            position += self._run_length(run)
-            self.tokens_decoded += self._run_length(run)
+                self._context.decode_tokens(lane, position, run, cancel)
+            size = self._size(Layout((run,), ()))
+            position += size.positions
+            self.tokens_decoded += size.tokens
             self._save(lane, prefix[:count])
 
     def _save(self, lane: int, prefix: tuple[Run, ...]) -> None:
@@ -186,11 +183,12 @@ class LlamaModel:
         self._require_room(len(text) // _MAX_CHARACTERS_PER_TOKEN)
         return self._context.tokenize(text, control=False)
 
-    def _run_length(self, run: Run) -> int:
-        return self._manifest.tokens_per_picture if isinstance(run, Picture) else len(run)
-
-    def _length(self, layout: Layout) -> int:
-        return sum(map(self._run_length, layout.prefix)) + len(layout.tail)
+    def _size(self, layout: Layout) -> Size:
+        sizes = [
+            self._sight.size(run) if isinstance(run, Picture) else Size(len(run), len(run))
+            for run in (*layout.prefix, layout.tail)
+        ]
+        return Size(sum(size.tokens for size in sizes), sum(size.positions for size in sizes))
 
     def _require_room(self, tokens: int) -> None:
         if tokens > self._context.size:

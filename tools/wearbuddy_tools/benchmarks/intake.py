@@ -30,7 +30,7 @@ def bench_intake(settings: Settings, clip: Path) -> tuple[Result, Floats]:
             "frames": len(frames),
             "tower_share": round(pipeline.timer.counts["vision tower"] / len(frames), 3),
             "seconds_by_module": {module: round(spent, 3) for module, spent in pipeline.timer.seconds.items()},
-            "backends": [pipeline.perceiver.index.backend, pipeline.model.backend],
+            "backends": [pipeline.perceiver.index.backend, pipeline.models.backends["answer"]],
         }
         pipeline.ask(
             Question(question="Where did I leave my cup?", at=frames[-1].t)

@@ -105,14 +105,14 @@ def followups(
     """Find which earlier exchange each question follows up, and rewrite it."""
     from wearbuddy import Settings
     from wearbuddy.reasoning.reasoner import make_decisions
-    from wearbuddy.runtime.language import load_language_model
+    from wearbuddy.runtime.language import LanguageModels
     from wearbuddy.runtime.loading import load_bundle
     from wearbuddy_tools.evaluation.followups import predict, read_followups, summarise_followups
 
     cases, settings = read_followups(file), Settings()
     bundle, predictions = load_bundle(settings), []
-    with closing(load_language_model(settings, bundle)) as model, progress_bar(file.name, len(cases)) as progress:
-        decisions = make_decisions(settings.form or bundle.manifest.language.capabilities.form, model, bundle.manifest)
+    with closing(LanguageModels(settings, bundle)) as models, progress_bar(file.name, len(cases)) as progress:
+        decisions = make_decisions(models.roles.filter, bundle.manifest)
         for case in cases:
             predictions.append(predicted := predict(case.question, case.history, decisions))
             say(json.dumps(predicted) if as_json else f"{predicted['base']!s:4} {predicted['rephrased']}")

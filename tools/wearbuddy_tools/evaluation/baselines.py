@@ -17,7 +17,7 @@ class Baseline:
 
     def __init__(self, pipeline: Pipeline, *, whole_past: bool) -> None:
         self._pipeline, self._whole_past = pipeline, whole_past
-        self._answerer = Answerer(pipeline.model, "scored", pipeline.timer)
+        self._answerer = Answerer(pipeline.models.roles.answer.model, "scored", pipeline.timer)
 
     def next_job(self, now: FrameRef) -> None:
         return None
@@ -37,7 +37,7 @@ class Baseline:
                 self._answerer.answer(brief, asking.say, asking.cancel)
             else:  # the wording that serves the full system best serves the baselines too
                 prompt = chat(*pictures, f"{question.question}\n{BRIEFLY}", after=history)
-                self._answerer.speak(pipeline.model.generate(prompt, 32, asking.cancel), asking.say)
+                self._answerer.speak(pipeline.models.roles.answer.model.generate(prompt, 32, asking.cancel), asking.say)
         evidence = [
             Evidence(t=f.t, tier=pipeline.tiers.tier_of(f, now), frame=f.id, wall=f.wall) for f in reversed(frames)
         ]

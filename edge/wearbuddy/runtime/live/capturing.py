@@ -32,14 +32,15 @@ class Capturing:
         self._newest: Frame | None = None
         self._origin, self._interval, self._progress = 0.0, -math.inf, math.inf
         self._state: SourceState | None = None
+        self._slowdown = 1
         self._stop.set()
 
     def backends(self) -> dict[str, str]:
         return {"decode": "GStreamer" if self._source.kind == "gstreamer" else "FFmpeg"}
 
-    def tend(self, _call: Call, origin: float, wanted: bool) -> None:
+    def tend(self, _call: Call, origin: float, wanted: bool, slowdown: int) -> None:
         """Called each second and at each pause, so that a new process takes up where the last one was."""
-        self._origin = origin
+        self._origin, self._slowdown = origin, slowdown
         if not wanted:
             self.release()
         elif self._stop.is_set():
@@ -112,7 +113,7 @@ class Capturing:
             if stop.is_set():
                 return False
             self._newest = frame
-            if interval <= self._interval:
+            if interval < self._interval + self._slowdown:
                 return False
             self._interval = interval
             self._publish()

@@ -9,7 +9,7 @@ from wearbuddy.memory.tiers import Tiers
 from wearbuddy.reasoning.asking import Asking
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.records import Question
-from wearbuddy.runtime.language import load_language_model
+from wearbuddy.runtime.language import LanguageModels
 from wearbuddy.runtime.live.channel import Call, Channel
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
@@ -40,11 +40,11 @@ class Reasoning:
         self._settings, self._bundle, self._timer = settings, bundle, timer
         self._store, self._perceiver = StoreReader(settings.home), _RemotePerceiver(parent, rings, timer)
         self._tiers = Tiers(settings, bundle.manifest.index, rings, self._store)
-        self._model = load_language_model(settings, bundle, self._perceiver.visual_tokens)
+        self._models = LanguageModels(settings, bundle, self._perceiver.visual_tokens, self._store.image)
         self._reasoner = self._new_reasoner()
 
     def backends(self) -> dict[str, str]:
-        return dict.fromkeys(("filter", "prefill", "generation", "summary"), self._model.backend)
+        return self._models.backends
 
     def answer(self, call: Call, question: Question, now: FrameRef, arrived: float, age: float) -> Exchange:
         """`age` is that of the frame `now` when the wearer began to ask."""
@@ -64,10 +64,16 @@ class Reasoning:
             self._reasoner.prepare(now, call.cancel)
 
     def forget(self, _call: Call) -> None:
-        self._model.wipe()
+        self._models.wipe()
         self._reasoner = self._new_reasoner()
 
     def _new_reasoner(self) -> Reasoner:
         return Reasoner(
-            self._settings, self._bundle.manifest, self._model, self._perceiver, self._tiers, self._store, self._timer
+            self._settings,
+            self._bundle.manifest,
+            self._models.roles,
+            self._perceiver,
+            self._tiers,
+            self._store,
+            self._timer,
         )

@@ -21,10 +21,11 @@ from wearbuddy.memory.tiers import Tiers
 from wearbuddy.reasoning.retrieval import search_frames
 from wearbuddy.records import Answer, Forgotten, Found, Question
 from wearbuddy.runtime.live.channel import Call
+from wearbuddy.runtime.live.heat import Heat
 from wearbuddy.runtime.live.intake import Intake
 from wearbuddy.runtime.live.scheduler import Scheduler, Task
 from wearbuddy.runtime.live.supervisor import Worker
-from wearbuddy.runtime.loading import load_bundle
+from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Floats
@@ -44,7 +45,7 @@ class Service:
         self.settings, self.source, self.timer = settings, source, Timer()
         with ExitStack() as stack:
             self.store = stack.enter_context(closing(Store(settings.home)))
-            self.bundle = bundle = load_bundle(settings)
+            self.bundle = bundle = ready_bundle(settings)
             self.store.require_encoder(bundle.manifest.index.identity)
             self.rings = rings = stack.enter_context(closing(Rings.create(settings, bundle.manifest)))
             self._frames = frames = FrameRing()
@@ -52,6 +53,7 @@ class Service:
             self._resources = stack.pop_all()
         self.tiers = Tiers(settings, bundle.manifest.index, rings, self.store)
         self.intake, self.scheduler = Intake(settings, self.store, self.timer, gaze), Scheduler(self._work)
+        self.heat = Heat(settings)
         self.paused, self.answered = self.store.flag(_PAUSED), 0
         self._pin: tuple[FrameRef, float, float] | None = None  # the frame, its age when pinned, and when that was
         self._stopping, self._controlling = threading.Event(), threading.Lock()
@@ -233,11 +235,14 @@ class Service:
     def _tend(self) -> None:
         while not self._stopping.wait(0.5):
             with self._controlling, suppress(WearbuddyError):
+                self.heat.check()
                 self._tend_capture()
                 self.intake.watch_clock()
 
     def _tend_capture(self) -> None:
         if self._capture.ready:
-            self._capture.call("tend", self.intake.origin, not self.paused, timeout=_ACKNOWLEDGE_SECONDS)
+            self._capture.call(
+                "tend", self.intake.origin, not self.paused, self.heat.slowdown, timeout=_ACKNOWLEDGE_SECONDS
+            )
         else:
             self.intake.expect_gap("capture restarted")

@@ -60,6 +60,7 @@ def status_of(service: Service) -> Status:
     problems = [
         *(f"The {name} process is starting." for name, process in processes.items() if not process.ready),
         intake.disk_problem,
+        "The board is hot, so sampling is slower." if service.heat.slowdown > 1 else "",
         f"No frames: {intake.source.reason}." if intake.source.reason and not service.paused else "",
     ]
     return Status(

@@ -1,0 +1,166 @@
+"""The real runner and builder against a strict double, and the double against NVIDIA's own bindings."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import onnx
+import pytest
+
+from support.media import scene
+from support.output import records
+from support.programs import program
+from wearbuddy import Settings
+from wearbuddy_export.operators import problems_for_tensorrt_8, spells_out_layer_norm
+
+DOUBLE = Path(__file__).parents[1] / "support" / "gpu_double"
+WHEELS = Settings().cache / "tensorrt-bindings"
+VERSIONS = ["8.6.1", "10.3.0", "10.16.1.11", "11.4.0.106"]
+DESCRIBE = """
+import json, operator, sys, tensorrt_bindings as trt
+print(json.dumps({name: operator.attrgetter(name)(trt).__doc__ for name in sys.argv[1:]}))
+"""
+ACCEPTS = {"bytes": "buffer", "Logger": "ILogger"}
+
+
+@pytest.fixture
+def on_double(cli, tiny_bundle, tmp_path):
+    scene(0).save(tmp_path / "a.png")
+
+    def run(*arguments, version="10.3.0", faults="", integrated=""):
+        variables = {"VERSION": version, "FAULTS": faults, "INTEGRATED": integrated, "LOG": str(tmp_path / "calls")}
+        env = os.environ | {"PYTHONPATH": str(DOUBLE)} | {f"DOUBLE_{name}": value for name, value in variables.items()}
+        asking = ("ask", "What is this?", "--image", tmp_path / "a.png") if arguments[0].startswith("--") else ()
+        result = cli(*asking, *arguments, "--json", "--bundle", tiny_bundle.folder, env=env, cwd=tmp_path)
+        assert "GPU rule broken" not in result.stderr
+        return result
+
+    return run
+
+
+def real_bindings(version):
+    """NVIDIA's wheel, with libraries of empty functions in place of the gigabytes that it links to."""
+    folder = WHEELS / f"{version}-{sys.implementation.cache_tag}"
+    if not (folder / "ready").exists():
+        wheel = f"tensorrt{'' if version.startswith('8') else '-cu12'}-bindings=={version}"
+        fetch = [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "-q",
+            "--no-deps",
+            "--only-binary=:all:",
+            "-U",
+            "-t",
+            folder,
+            wheel,
+        ]
+        if subprocess.run(fetch, check=False).returncode:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{wheel} cannot be installed here")
+        module = folder / "tensorrt_bindings" / "tensorrt.so"
+        undefined = subprocess.check_output([program("nm"), "-D", "--undefined-only", module], text=True)
+        source = "".join(
+            f"void *{name}() {{ return 0; }}" for name in re.findall(r" U (?!_?Py)(\w+)$", undefined, re.M)
+        )
+        for library in re.findall(
+            r"\[(libnv.*)\]", subprocess.check_output([program("readelf"), "-d", module], text=True)
+        ):
+            command = [program("cc"), "-shared", "-fPIC", "-xc", "-", "-o", folder / library]
+            subprocess.run(command, input=source, text=True, check=True)
+        (folder / "ready").touch()
+    return folder
+
+
+def fits(doc, method, types):
+    for parameters in re.findall(rf"^(?:\d\. )?{method}\(self: [\w.]+(.*)\) ->", doc, re.M):
+        declared = re.split(r", (?=\w+: )", parameters)[1:]
+        given = zip(types, declared, strict=False)
+        counts = sum(" = " not in each for each in declared) <= len(types) <= len(declared)
+        if counts and all(ACCEPTS.get(kind, kind).lower() in each.split(": ")[1].lower() for kind, each in given):
+            return True
+    return False
+
+
+@pytest.mark.network
+@pytest.mark.parametrize("version", VERSIONS)
+def test_engines_build_and_answer_using_only_what_the_real_bindings_have(on_double, tmp_path, version):
+    integrated = "1" if version.startswith(("8", "10.3")) else ""
+    result = on_double("--backend", "tensorrt", version=version, integrated=integrated)
+    assert records(result)[0]["evidence"]
+    assert result.stderr.count("fp16 from a mixed-precision graph" if version.startswith("11") else "fp16 by flag") == 3
+
+    calls = [*map(json.loads, set((tmp_path / "calls").read_text().splitlines()))]
+    names = {name for name, _ in calls} | {"Logger.WARNING", "OnnxParser.num_errors", "OnnxParser.get_error"}
+    folder = real_bindings(version)
+    env = os.environ | {"PYTHONPATH": str(folder), "LD_LIBRARY_PATH": str(folder)}
+    docs = json.loads(subprocess.check_output([sys.executable, "-c", DESCRIBE, *names], env=env))
+    signed = [(name, types) for name, types in [*calls, ("OnnxParser.get_error", ["int"])] if types is not None]
+    assert len(signed) > 15
+    assert [(name, types) for name, types in signed if not fits(docs[name], name.split(".")[1], types)] == []
+    assert not fits(docs["OnnxParser.parse"], "parse", ["int"])
+
+
+def test_a_wrong_fp16_engine_gives_way_to_fp32_and_is_not_built_again(on_double):
+    first, second = (on_double("--backend", "auto", faults="half").stderr for _ in range(2))
+    assert (first.count("Rejected"), first.count("Built: TensorRT 10.3.0 fp32")) == (3, 3)
+    assert "Building" not in second
+    assert "The image encoder runs on TensorRT fp32" in second
+    assert "Building" in on_double("--backend", "auto", version="10.16.1", faults="abort").stderr
+
+
+def test_near_constant_engines_leave_auto_on_the_cpu_and_fail_by_name(on_double):
+    assert "The image encoder runs on the CPU" in on_double("--backend", "auto", faults="constant").stderr
+    named = on_double("--backend", "tensorrt", faults="constant")
+    assert (named.returncode, "reference" in named.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("init", "no CUDA-capable device"),
+        ("Builder", "cannot use this GPU"),
+        ("parse", "In node 7"),
+        ("build_serialized_network", "build the engine"),
+        ("deserialize_cuda_engine", "load the engine"),
+        ("create_execution_context", "execution context"),
+        ("set_tensor_address", "bind"),
+        ("execute_async_v3", "run the engine"),
+    ],
+)
+def test_every_failure_is_noticed_and_named(on_double, monkeypatch, fault, cause):
+    monkeypatch.setenv("WEARBUDDY_PRECISION", "fp32")
+    result = on_double("--backend", "tensorrt", faults=fault)
+    assert (result.returncode, cause in result.stderr.splitlines()[-1]) == (1, True)
+
+
+def test_the_self_test_covers_each_back_end_and_writes_its_report(on_double, tmp_path):
+    printed = {
+        check["name"]: check["status"]
+        for check in map(json.loads, on_double("doctor", "--self-test", faults="half").stdout.splitlines())
+    }
+    assert [printed[name] for name in ("cpu fp32", "tensorrt fp32", "tensorrt fp16", "answer")] == [
+        "ok",
+        "ok",
+        "fail",
+        "ok",
+    ]
+    assert "Rejected" in json.loads((tmp_path / "wearbuddy-report.json").read_text())["logs"]["tensorrt fp16"]
+
+
+def test_the_exported_graphs_suit_tensorrt_8_and_the_int8_ones_are_seen_not_to(tiny_bundle):
+    for path in tiny_bundle.folder.glob("*.onnx"):
+        assert bool(problems_for_tensorrt_8(onnx.load(path))) == ("int8" in path.name)
+        assert not spells_out_layer_norm(onnx.load(path))
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not find_spec("tensorrt"), reason="TensorRT is not installed")
+def test_on_a_real_gpu(cli, real_bundle, tmp_path):
+    result = cli("doctor", "--self-test", "--json", "--bundle", real_bundle.folder, cwd=tmp_path)
+    checks = {check["name"]: check for check in map(json.loads, result.stdout.splitlines())}
+    assert [checks[name]["status"] for name in ("tensorrt fp32", "llama.cpp", "answer")] == ["ok"] * 3
