@@ -8,6 +8,8 @@ from typing import TypeAlias
 
 from PIL import Image, ImageOps
 
+from wearbuddy.bank.entries import Kind
+from wearbuddy.bank.lessons import live_footage, read_footage
 from wearbuddy.capture.gaze import read_gaze
 from wearbuddy.capture.photo import shrink, to_rgb
 from wearbuddy.capture.recording import open_recording, require_within
@@ -27,11 +29,14 @@ Progress: TypeAlias = Callable[[float], None]
 class Buddy:
     """Remembers what it is shown and answers questions about it, in this process and on one thread at a time.
 
-    Its memory is temporary unless `memory` names a folder. The first use downloads and exports the models.
+    Its memory is temporary unless `memory` names a folder. A temporary one starts with a copy of the wearer's bank.
+    The first use downloads and exports the models.
     """
 
     def __init__(self, settings: Settings | None = None, *, memory: PathLike | None = None) -> None:
         self._open: Pipeline | None = Pipeline(settings or Settings(), Path(memory).expanduser() if memory else None)
+        if not memory:
+            self._open.borrow_bank(self._open.settings.home)
 
     def __enter__(self) -> "Buddy":
         return self
@@ -106,6 +111,12 @@ class Buddy:
     def feedback(self, question: QuestionId | None = None, *, right: bool = False, answer: str | None = None) -> None:
         """Marks an answer, by default the latest, as right or wrong. Follow-ups use the correct `answer`."""
         self._pipeline.store.add_feedback(question, Feedback(right=right, answer=answer))
+
+    def teach(self, name: str, *files: PathLike, kind: Kind = "object") -> None:
+        """Adds photos or videos of something to this memory's bank. Without files, what is in view is taught."""
+        pipeline = self._pipeline
+        in_view = [live_footage(pipeline.store, pipeline.now, kind)] if pipeline.now and not files else []
+        pipeline.teach(name, kind, in_view or read_footage([Path(file) for file in files]))
 
     def history(self) -> list[Answer]:
         return [exchange.answer for exchange in self._pipeline.store.history()]

@@ -57,7 +57,7 @@ class Cue(Record):
 class Evidence(Record):
     """A frame behind an answer. `t` is in its recording's stream seconds, and `wall` in Unix seconds.
 
-    `box` is the part of it that the model was shown closely.
+    `box` is the part of it that the question is about.
     """
 
     t: float
@@ -78,6 +78,8 @@ class Answer(Record):
     base: QuestionId | None
     evidence: list[Evidence]
     cues: list[Cue]
+    verdict: Literal["yes", "no"] | None = Field(None, description="the bank's, where it was asked for one")
+    decisive: list[str] = Field([], description="the bank entries that the answer rests on")
     answered_by: Literal["device", "host"]
     first_token_ms: float
     total_ms: float
@@ -111,3 +113,4 @@ class Forgotten(Record):
     frames: int
     summaries: int
     answers: int
+    bank_clips: int

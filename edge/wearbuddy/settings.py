@@ -61,6 +61,7 @@ class Settings(BaseSettings):
     hot_celsius: float | None = None
 
     form: Form | None = None
+    remember_people: bool = False
     describe_frames: bool = False
     without: frozenset[Part] = frozenset()
 

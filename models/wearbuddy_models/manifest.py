@@ -48,6 +48,9 @@ class Calibration(_Record):
     eps: float = Field(gt=0, description="DBSCAN's neighbourhood radius")
     novelty: float = Field(gt=0, description="how far a frame must be from recent keyframes to become one")
     seen: float = Field(gt=0, description="a phrase's score in a region at which it is as likely there as not")
+    same: float = Field(
+        0.88, gt=0, lt=1, description="the similarity at which two views are as likely one thing as not"
+    )
 
 
 class IndexManifest(_Record):

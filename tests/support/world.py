@@ -6,6 +6,8 @@ import numpy as np
 from PIL import Image
 
 from wearbuddy import Question
+from wearbuddy.bank.entries import Footage
+from wearbuddy.bank.lessons import to_jpeg
 from wearbuddy.reasoning.roles import Role, Roles
 from wearbuddy_models.arrays import unit
 from wearbuddy_models.manifest import Capabilities
@@ -105,3 +107,7 @@ class World:
     def ask(self, question, **fields):
         self.model.prompts.clear()
         return self.pipeline.ask(Question(question=question, at=self.t, **fields))
+
+
+def footage(*images):
+    return Footage(tuple(map(to_jpeg, images)), len(images) - 1)

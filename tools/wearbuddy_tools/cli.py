@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from wearbuddy_models.errors import WearbuddyError
-from wearbuddy_tools.commands import asking, evaluating, measuring, models, remembering, serving
+from wearbuddy_tools.commands import asking, banking, evaluating, measuring, models, remembering, serving
 from wearbuddy_tools.commands.options import with_common_options
 from wearbuddy_tools.console import plain
 
@@ -23,14 +23,21 @@ app = typer.Typer(
 _COMMANDS: list[Callable[..., None]] = [
     *(asking.demo, asking.ask, asking.replay, asking.probe),
     *(serving.run, serving.status, serving.pause, serving.resume, serving.feedback, remembering.forget),
-    *(models.export, models.doctor, measuring.bench),
+    *(banking.teach, models.export, models.doctor, measuring.bench),
 ]
 _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
     "memory": (
         "Look through the wearer's memory, add to it, or copy it out.",
         [remembering.history, remembering.search, remembering.timeline, remembering.import_, remembering.export],
     ),
-    "eval": ("Measure accuracy. Without labels, print the predictions alone.", [evaluating.qa, evaluating.followups]),
+    "bank": (
+        "Look through the personal bank, or change it.",
+        [banking.list_, banking.show, banking.edit, banking.retract, banking.delete, banking.export],
+    ),
+    "eval": (
+        "Measure accuracy. Without labels, print the predictions alone.",
+        [evaluating.qa, evaluating.followups, evaluating.personal],
+    ),
 }
 
 

@@ -31,18 +31,18 @@ class Photos:
 
     def __init__(self, path: Path, files: list[Path]) -> None:
         self.path, self.seconds = path, 0.0
-        self._files = files
+        self.files = files
 
     def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
         count = 0
-        for file in list(self._files):
+        for file in list(self.files):
             try:
                 image = read_photo(file, str(file))
             except InputError as error:
-                if len(self._files) == 1:
+                if len(self.files) == 1:
                     raise
                 log.warning("%s Skipping it.", error)
-                self._files.remove(file)
+                self.files.remove(file)
                 continue
             self.seconds = (count + 1) / fps if self.path.is_dir() else 0.0
             yield Frame(count / fps, image.size, shrink(image).copy)

@@ -12,7 +12,7 @@ from wearbuddy.records import Question
 
 def from_json_cell(value: object) -> object:
     """A list in a table's cell is written as JSON."""
-    if isinstance(value, str) and value.startswith("["):
+    if isinstance(value, str) and value.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return json.loads(value)
     return value

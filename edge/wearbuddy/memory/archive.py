@@ -50,4 +50,14 @@ def write_memory(store: StoreReader, archive: zipfile.ZipFile) -> int:
     write_lines(archive, "summaries.jsonl", map(asdict, summaries))
     write_lines(archive, "history.jsonl", (exchange.record().model_dump(mode="json") for exchange in store.history()))
     write_lines(archive, "gaps.jsonl", (gap.model_dump(exclude_none=True) for gap in store.gaps(Span())))
+    write_bank(store, archive)
     return len(frames)
+
+
+def write_bank(store: StoreReader, archive: zipfile.ZipFile) -> int:
+    """Returns the number of subjects."""
+    subjects = store.bank.subjects()
+    write_lines(archive, "bank.jsonl", (subject.public() for subject in subjects))
+    for frame in (frame for subject in subjects for clip in subject.clips for frame in clip.frames):
+        archive.writestr(f"bank/{frame}.jpg", store.jpeg(frame))
+    return len(subjects)

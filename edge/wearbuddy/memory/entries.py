@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from wearbuddy.memory.schema import recording_of
 from wearbuddy.records import Answer, Feedback, PastAnswer, Record
 from wearbuddy_models.arrays import Floats
@@ -61,6 +63,7 @@ class Exchange(Record):
     reply: str
     recording: int
     feedback: Feedback | None = None
+    lesson: str | None = Field(None, exclude=True, description="the name under which to remember what is in view")
 
     def record(self) -> PastAnswer:
         return PastAnswer(**dict(self.answer), feedback=self.feedback)

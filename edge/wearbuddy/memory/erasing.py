@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from wearbuddy.errors import StoreError
+from wearbuddy.memory.bank_tables import BankWriter
 from wearbuddy.memory.entries import Span
 from wearbuddy.memory.schema import WORD_INDEXED
 from wearbuddy.memory.segments import COLUMNS, Segment, SegmentFiles
@@ -24,32 +25,51 @@ class Eraser:
     """A segment is replaced, never edited, so that a crash leaves either the old one or the new."""
 
     def __init__(
-        self, database: sqlite3.Connection, files: SegmentFiles, transaction: Callable[[], AbstractContextManager[None]]
+        self,
+        database: sqlite3.Connection,
+        files: SegmentFiles,
+        bank: BankWriter,
+        transaction: Callable[[], AbstractContextManager[None]],
     ) -> None:
-        self._database, self._files, self._transaction = database, files, transaction
+        self._database, self._files, self._bank, self._transaction = database, files, bank, transaction
 
     def forget(self, span: Span, keep_recording: int | None) -> Forgotten:
         times = span.widened()._asdict()
+        with self._erasing():
+            overlap = _touches("recording", "start_t", "end_t")
+            summaries = self._run(f"DELETE FROM summaries WHERE {overlap}", times).rowcount
+            self._run(f"DELETE FROM gaps WHERE {overlap}", times)
+            # What was taught from files belongs to no time, so only forgetting everything takes it.
+            clips = self._run(
+                f"SELECT id FROM bank_clips WHERE :everything OR {overlap}", times | {"everything": span == Span()}
+            ).fetchall()
+            self._bank.remove_clips({clip for (clip,) in clips})
+            answers, frames = self._forget_exchanges(times), 0
+            for segment in self._segments(f"WHERE {_touches('recording', 'first_t', 'last_t')}", times):
+                outside = f"segment = :segment AND NOT {_touches('recording', 't', 't')}"
+                frames += self._keep(segment, self._ids(outside, times | {"segment": segment.id}))
+            self._run(
+                """DELETE FROM recordings WHERE id IS NOT ? AND id NOT IN (
+                       SELECT recording FROM segments UNION SELECT recording FROM summaries
+                       UNION SELECT recording FROM gaps UNION SELECT recording FROM exchanges
+                       UNION SELECT frame >> 32 FROM exchange_sources
+                       UNION SELECT ifnull(recording, 0) FROM bank_clips)""",
+                [keep_recording],
+            )
+        return Forgotten(frames=frames, summaries=summaries, answers=answers, bank_clips=len(clips))
+
+    def forget_clips(self, clips: set[int]) -> None:
+        with self._erasing():
+            self._bank.remove_clips(clips)
+
+    @contextmanager
+    def _erasing(self) -> Iterator[None]:
         try:
             with self._transaction():
                 self._run("INSERT OR IGNORE INTO flags VALUES (?)", [_UNSCRUBBED])
-                overlap = _touches("recording", "start_t", "end_t")
-                summaries = self._run(f"DELETE FROM summaries WHERE {overlap}", times).rowcount
-                self._run(f"DELETE FROM gaps WHERE {overlap}", times)
-                answers, frames = self._forget_exchanges(times), 0
-                for segment in self._segments(f"WHERE {_touches('recording', 'first_t', 'last_t')}", times):
-                    outside = f"segment = :segment AND NOT {_touches('recording', 't', 't')}"
-                    frames += self._keep(segment, self._ids(outside, times | {"segment": segment.id}))
-                self._run(
-                    """DELETE FROM recordings WHERE id IS NOT ? AND id NOT IN (
-                           SELECT recording FROM segments UNION SELECT recording FROM summaries
-                           UNION SELECT recording FROM gaps UNION SELECT recording FROM exchanges
-                           UNION SELECT frame >> 32 FROM exchange_sources)""",
-                    [keep_recording],
-                )
+                yield
         finally:
             self.finish()
-        return Forgotten(frames=frames, summaries=summaries, answers=answers)
 
     def thin(self) -> int:
         """Old segments lose all but their keyframes and evidence. When none is left to thin, the oldest goes."""

@@ -14,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 from wearbuddy.errors import NotFound, StoreError
+from wearbuddy.memory.bank_tables import BankReader
 from wearbuddy.memory.entries import Exchange, FrameRef, Span, Summary
 from wearbuddy.memory.schema import connect, recording_of
 from wearbuddy.memory.segments import Segment, SegmentFiles
@@ -60,6 +61,7 @@ class StoreReader:
         self._database = connect(folder, writable=writable)
         self._files = SegmentFiles(folder)
         self._lock = threading.RLock()
+        self.bank = BankReader(self._all)
 
     def close(self) -> None:
         with self._lock:
@@ -130,6 +132,8 @@ class StoreReader:
 
     @_rereading
     def jpeg(self, frame: int) -> bytes:
+        if frame < 0:
+            return self.bank.jpeg(frame)
         segment, _, offset, size = self._place(frame)
         return self._files.read(segment.id, "jpegs", offset, size)
 

@@ -87,6 +87,37 @@ CREATE TABLE exchange_sources (
     t REAL NOT NULL,
     PRIMARY KEY (exchange, frame)
 ) WITHOUT ROWID;
+
+CREATE TABLE bank_subjects (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL
+);
+CREATE TABLE bank_clips (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    subject INTEGER NOT NULL REFERENCES bank_subjects ON DELETE CASCADE,
+    digest TEXT NOT NULL,
+    seconds REAL NOT NULL,
+    recording INTEGER,
+    start_t REAL,
+    end_t REAL,
+    merged INTEGER NOT NULL DEFAULT 0,
+    cues INTEGER NOT NULL DEFAULT 0,
+    dropped INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (subject, digest)
+);
+CREATE TABLE bank_pictures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    clip INTEGER NOT NULL REFERENCES bank_clips ON DELETE CASCADE,
+    jpeg BLOB NOT NULL
+);
+CREATE INDEX bank_pictures_by_clip ON bank_pictures (clip);
+CREATE TABLE bank_entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    subject INTEGER NOT NULL REFERENCES bank_subjects ON DELETE CASCADE,
+    record TEXT NOT NULL
+);
 """
 
 _WORD_INDEX = """

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from wearbuddy.bank.entries import Merge
 from wearbuddy.errors import NotFound, StoreError, Unavailable
+from wearbuddy.memory.bank_tables import BankWriter
 from wearbuddy.memory.entries import Exchange, Observation, Span, Summary
 from wearbuddy.memory.erasing import Eraser
 from wearbuddy.memory.reader import StoreReader
@@ -32,7 +34,8 @@ class Store(StoreReader):
         self.epoch = 0  # raised by each forgetting
         self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
         self._files.folder.mkdir(mode=0o700, exist_ok=True)
-        self._eraser = Eraser(self._database, self._files, self._transaction)
+        self.bank: BankWriter = BankWriter(self._all, self._transaction)
+        self._eraser = Eraser(self._database, self._files, self.bank, self._transaction)
         self._eraser.finish()
 
     def close(self) -> None:
@@ -81,6 +84,18 @@ class Store(StoreReader):
         with self._lock:
             self.epoch += 1
             return self._eraser.forget(span, keep_recording)
+
+    def forget_subject(self, name: str) -> None:
+        with self._lock:
+            self.epoch += 1
+            self._eraser.forget_clips({clip.id for clip in self.bank.subject(name).clips})
+
+    def keep(self, result: Summary | Merge) -> None:
+        """What background work gave."""
+        if isinstance(result, Merge):
+            self.bank.merge(result)
+        else:
+            self.add_summary(result)
 
     @property
     def bytes_used(self) -> int:

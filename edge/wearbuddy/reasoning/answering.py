@@ -36,7 +36,7 @@ class Brief:
     notes: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
     subject: str = ""
-    look_at_all: bool = False  # even if the first picture leaves no doubt
+    vote: bool = False  # a small model looks at the other pictures too, if the first leaves it in doubt
 
 
 class Answerer:
@@ -93,12 +93,12 @@ class Answerer:
     def _phrase(
         self, brief: Brief, cancel: Cancellation, resembles: Callable[[Sequence[str]], Floats] | None
     ) -> Iterator[str]:
-        """A small model does best with one picture and a few words. When it is in doubt, several pictures vote."""
+        """A small model does best with one picture and a few words. A vote helps it only with the present view."""
         where = bool(brief.subject) and voice.asks_where(brief.question)
         prompts = [_plain(brief, [picture], BRIEFLY, where) for picture in brief.pictures]
         proposals = self._propose(prompts[0], brief, where, cancel)
         best = max(proposals, key=proposals.__getitem__, default="")
-        if best and (brief.look_at_all or proposals[best] < _CONFIDENT):
+        if best and brief.vote and proposals[best] < _CONFIDENT:
             for prompt in prompts[1:2]:
                 for text, likelihood in self._propose(prompt, brief, where, cancel).items():
                     proposals[text] = max(likelihood, proposals.get(text, likelihood))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
+from wearbuddy.bank.entries import Merge
 from wearbuddy.memory.entries import FrameRef, Span, Summary
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.reasoning.decisions import Pair
@@ -17,7 +18,7 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel, Picture, chat
 
 # A job returns what the store's writer should keep. One that is cancelled stays due.
-Job: TypeAlias = Callable[[Cancellation], Summary | None]
+Job: TypeAlias = Callable[[Cancellation], Summary | Merge | None]
 
 _WARM_SECONDS = 30.0  # an older keyframe waits for a question, or the work would never catch up
 
@@ -39,8 +40,12 @@ class Background:
         self._warmed: set[int] = set()
         self._prepared: Pair | None = None
 
-    def next_job(self, now: FrameRef) -> Job | None:
-        """Summaries come first: they are few, and a steady supply of keyframes would starve them."""
+    def next_job(self, now: FrameRef | None, bank_job: Job | None) -> Job | None:
+        """The wearer waits for the bank. Summaries are few, and a steady supply of keyframes would starve them."""
+        if bank_job:
+            return self._timed("bank", bank_job)
+        if now is None:
+            return None
         if window := self._summariser.due(now):
             return self._timed("summary", partial(self._summariser.summarise, window))
         if rollup := self._rollups.due(now):
@@ -64,7 +69,7 @@ class Background:
         self._prepared = pair
 
     def _timed(self, module: str, job: Job) -> Job:
-        def run(cancel: Cancellation) -> Summary | None:
+        def run(cancel: Cancellation) -> Summary | Merge | None:
             with self._timer.span(module):
                 return job(cancel)
 

@@ -19,7 +19,7 @@ _HANDLING = r"\b(hands?|fingers?|hold\w*|carr(y|ying)|grab\w*|pick\w*|tak(e|ing)
 _HANDS = "hands holding something"
 _CENTRE = Box(0.5, 0.5, 0.5, 0.5)
 _WITHIN_REACH = Box(0.25, 0.45, 0.75, 0.85)  # where a head-worn camera usually sees the hands
-_GRID = 1000
+GRID = 1000
 
 
 @dataclass(frozen=True)
@@ -79,12 +79,12 @@ class CueFinder:
             cancel,
             Picture(frame.id),
             f"The wearer of this camera asks: {quoted(question)}\nReply in JSON with two boxes, each [left, top, "
-            f'right, bottom] from 0 to {_GRID}, or null: "target" around the thing meant, and "hands" around the '
+            f'right, bottom] from 0 to {GRID}, or null: "target" around the thing meant, and "hands" around the '
             "wearer's hands.",
         )
         return (to_box(reply.target), to_box(reply.hands)) if reply else (None, None)
 
 
 def to_box(edges: list[int] | None) -> Box | None:
-    box = Box(*(edge / _GRID for edge in edges)) if edges else None
+    box = Box(*(edge / GRID for edge in edges)) if edges else None
     return box if box and 0 <= box.x0 < box.x1 <= 1 and 0 <= box.y0 < box.y1 <= 1 else None

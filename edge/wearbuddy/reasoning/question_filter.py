@@ -10,7 +10,7 @@ from wearbuddy_models.prompt import Picture
 
 RECENT = 8
 OLDER = 4  # by position, and as many again by shared words: the cost does not grow with the history
-_OLDER_HANDICAP = 3.0  # in nats, for lying behind all the recent ones
+_OLDER_HANDICAP = 4.0  # in nats, for lying behind all the recent ones
 _Earlier = TypeVar("_Earlier")
 
 

@@ -1,11 +1,17 @@
 """The reason owner: takes a question through filter, rephrasing, cues and retrieval to its answer."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from wearbuddy.bank.companion import Bank
+from wearbuddy.bank.lessons import bank_name
+from wearbuddy.bank.likeness import Likeness
+from wearbuddy.bank.queries import Task
+from wearbuddy.bank.routing import read_lesson
 from wearbuddy.english import voice
 from wearbuddy.english.intent import Intent
 from wearbuddy.english.when import When, read_when, say_ago
@@ -16,35 +22,24 @@ from wearbuddy.memory.tiers import Sighting, Tiers
 from wearbuddy.reasoning.answering import Answerer, Brief
 from wearbuddy.reasoning.asking import Asking
 from wearbuddy.reasoning.background import Background, Job
-from wearbuddy.reasoning.cues import CueFinder, around
+from wearbuddy.reasoning.cues import CueFinder
 from wearbuddy.reasoning.decisions import Decisions
+from wearbuddy.reasoning.gathering import Findings, Gatherer
 from wearbuddy.reasoning.prompted import PromptedDecisions
 from wearbuddy.reasoning.protocols import Encoder
 from wearbuddy.reasoning.question_filter import OLDER, RECENT, find_base, pair_of
 from wearbuddy.reasoning.retrieval import Retriever
 from wearbuddy.reasoning.roles import Role, Roles
-from wearbuddy.reasoning.rollups import RollUps, typical
+from wearbuddy.reasoning.rollups import RollUps
 from wearbuddy.reasoning.scored import ScoredDecisions
-from wearbuddy.reasoning.summaries import Summariser, describe, sentences, spread
-from wearbuddy.records import Cue, Evidence
+from wearbuddy.reasoning.summaries import Summariser, describe
+from wearbuddy.records import Evidence
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import Manifest
-from wearbuddy_models.prompt import WHOLE, Box, Picture, chat
-
-_NOTES = 6
-
-
-@dataclass(frozen=True)
-class _Findings:
-    """No sightings means not seen."""
-
-    sightings: Sequence[Sighting] = ()
-    pictures: tuple[Picture, ...] = ()
-    notes: tuple[str, ...] = ()
-    cues: list[Cue] = field(default_factory=list)
+from wearbuddy_models.prompt import WHOLE, Picture, chat
 
 
 def make_decisions(role: Role, manifest: Manifest) -> Decisions:
@@ -69,55 +64,107 @@ class Reasoner:
         self._without, self._describe = settings.without, settings.describe_frames or not roles.answer.able.vision
         self._decisions = make_decisions(roles.filter, manifest)
         grounder = roles.filter.model if roles.filter.able.grounding else None
-        self._cues = CueFinder(encoder, tiers, grounder, manifest.index.calibration.seen)
-        self._retriever = Retriever(encoder, tiers)
-        self._rollups = RollUps(store, roles.summary.model if roles.summary.able.form == "prompted" else None)
+        cues = CueFinder(encoder, tiers, grounder, manifest.index.calibration.seen)
+        rollups = RollUps(store, roles.summary.model if roles.summary.able.form == "prompted" else None)
+        retriever = Retriever(encoder, tiers)
+        self._gatherer = Gatherer(self._decisions, cues, retriever, rollups, tiers, store, timer, settings.without)
         self._answerer = Answerer(roles.answer.model, self._form, timer)
+        likeness = Likeness(encoder, manifest.index, store)
+        self.bank = Bank(roles.bank, likeness, tiers, store, timer, people=settings.remember_people)
         self._seer = (roles.filter if self._describe else roles.answer).model
         summariser = Summariser(settings, roles.summary.model, store)
-        self._background = Background(self._seer, roles.filter, summariser, self._rollups, store, timer)
+        self._background = Background(self._seer, roles.filter, summariser, rollups, store, timer)
 
-    def next_job(self, now: FrameRef) -> Job | None:
-        return self._background.next_job(now)
+    def next_job(self, now: FrameRef | None) -> Job | None:
+        return self._background.next_job(now, self.bank.next_job())
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
-        """Reads ahead what a question about the present will most likely be shown."""
-        for picture in self._views(now, self._cues.likely_focus(now)):
+        for picture in self._gatherer.likely_views(now):
             self._seer.prepare(chat(picture), cancel)
 
     def answer(self, asking: Asking) -> Exchange:
+        if lesson := read_lesson(asking.question.question):
+            return self._learn(asking, *lesson)
         with self._timer.collect() as timings:
-            base, rephrased = self._resolve(asking)
-            with self._timer.span("rephrase"):
-                when = read_when(rephrased, asking.wall)
-                intent = self._decisions.read_intent(when.rest, when.period is not None, asking.cancel)
-            findings = self._gather(asking, intent, when, base)
-            if findings.sightings:
-                self._reply(asking, intent, when, base, findings)
+            # "Is that my backpack?" names what it means, whatever was asked before.
+            known = self.bank.route(asking.question.question)
+            alone = known and known.task and not re.search(r"(?i)\b(it|mine|they)\b", asking.question.question)
+            base, rephrased = (None, asking.question.question) if alone else self._resolve(asking)
+            known = known if alone or (known and known.task == "wearer_id") else self.bank.route(rephrased)
+            if known and known.task:
+                findings = self._consult(asking, known.task, known.names, rephrased, base)
+                reply = asking.text
             else:
-                asking.say(voice.not_seen(when.rest, intent.subject, bounded=bool(when.period or when.relation)))
-            reply, best = asking.text, next(iter(findings.sightings), None)
-            if best and intent.source != "activity" and not asking.question.choices:
-                ago = say_ago(asking.wall - best.frame.wall)
-                if best.frame == asking.now and asking.stale:
-                    asking.say(f" That was {ago}, and I have seen nothing since.")
-                elif best.frame != asking.now or intent.source == "memory":
-                    asking.say(f" That was {ago}.")
+                findings, reply = self._reason(asking, rephrased, base, known.names if known else [])
         closely = {picture.frame: picture.box for picture in findings.pictures if picture.box != WHOLE}
         evidence = [
-            Evidence(
-                t=each.frame.t,
-                tier=each.tier,
-                frame=each.frame.id,
-                wall=each.frame.wall,
-                box=closely.get(each.frame.id, WHOLE),
-            )
-            for each in findings.sightings
+            Evidence(t=frame.t, tier=tier, frame=frame.id, wall=frame.wall, box=closely.get(frame.id, WHOLE))
+            for frame, tier in ((each.frame, each.tier) for each in findings.sightings)
         ]
         answer = asking.finish(
             rephrased, evidence, timings, seen=bool(evidence), base=base.answer.id if base else None, cues=findings.cues
         )
+        answer = answer.model_copy(update={"verdict": findings.verdict, "decisive": list(findings.decisive)})
         return Exchange(answer=answer, reply=reply, recording=asking.now.recording)
+
+    def _learn(self, asking: Asking, name: str, may_be_a_person: bool) -> Exchange:
+        lesson = None if may_be_a_person or asking.stale else bank_name(name)
+        if lesson:
+            asking.say(f"I will remember this as your {lesson}.")
+        elif may_be_a_person:
+            asking.say('Say "remember this as my ..." for a thing. People are remembered only through teach.')
+        else:
+            asking.say("I cannot see anything at the moment.")
+        now = asking.now
+        answer = asking.finish(
+            asking.question.question, [Evidence(t=now.t, tier="active", frame=now.id, wall=now.wall)], {}
+        )
+        return Exchange(answer=answer, reply=asking.text, recording=now.recording, lesson=lesson)
+
+    def _consult(self, asking: Asking, task: Task, names: list[str], question: str, base: Exchange | None) -> Findings:
+        at = (self._frame_behind(base) if task in ("object_id", "person_id") else None) or asking.now
+        with self._timer.span("bank"):
+            judgement = self.bank.answer(task, names, question, asking.question.choices, at, asking.cancel)
+        asking.say(judgement.answer)
+        frame = (self._store.frame(judgement.frame) if judgement.frame else None) or at
+        self._say_when(asking, frame, always=False)
+        return Findings(
+            [Sighting(frame, self._tiers.tier_of(frame, asking.now), 0.0, WHOLE)],
+            (Picture(frame.id, judgement.box or WHOLE),),
+            verdict=judgement.verdict,
+            decisive=judgement.decisive,
+        )
+
+    def _reason(self, asking: Asking, question: str, base: Exchange | None, names: list[str]) -> tuple[Findings, str]:
+        """Also returns the reply without its note of when."""
+        with self._timer.span("rephrase"):
+            when = read_when(question, asking.wall)
+            intent = self._decisions.read_intent(when.rest, when.period is not None, asking.cancel)
+        taught = [subject for subject in self.bank.subjects(names) if subject.active]
+        if taught and intent.source in ("memory", "either"):
+            findings = self._gatherer.recognise(asking, self.bank, taught[0], when)
+        else:
+            findings = self._gatherer.gather(asking, intent, when, self._frame_behind(base))
+        if not findings.sightings:
+            asking.say(voice.not_seen(when.rest, intent.subject, bounded=bool(when.period or when.relation)))
+            return findings, asking.text
+        self._reply(asking, intent, when, base, findings)
+        reply = asking.text
+        if intent.source != "activity":
+            self._say_when(asking, findings.sightings[0].frame, always=intent.source == "memory")
+        return findings, reply
+
+    def _frame_behind(self, base: Exchange | None) -> FrameRef | None:
+        return self._store.frame(base.answer.evidence[0].frame) if base and base.answer.evidence else None
+
+    def _say_when(self, asking: Asking, frame: FrameRef, *, always: bool) -> None:
+        ago = say_ago(asking.wall - frame.wall)
+        if asking.question.choices:
+            return
+        if frame == asking.now and asking.stale:
+            asking.say(f" That was {ago}, and I have seen nothing since.")
+        elif frame != asking.now or always:
+            asking.say(f" That was {ago}.")
 
     def _resolve(self, asking: Asking) -> tuple[Exchange | None, str]:
         question = asking.question.question
@@ -134,58 +181,7 @@ class Reasoner:
         with self._timer.span("rephrase"):
             return base, self._decisions.resolve(question, pair_of(base), asking.cancel)
 
-    def _gather(self, asking: Asking, intent: Intent, when: When, base: Exchange | None) -> _Findings:
-        if intent.source == "activity":
-            with self._timer.span("retrieval"):
-                return self._recount(asking, when)
-        if intent.source == "present":
-            return self._look(asking, intent)
-        with self._timer.span("retrieval"):
-            earlier = self._store.frame(base.answer.evidence[0].frame) if base and base.answer.evidence else None
-            found = self._retriever.retrieve(intent, when, asking.now, earlier)
-        # A follow-up is about something that was seen, even if the search is unsure of it.
-        if found and intent.checkable and not earlier and not asking.question.choices:
-            with self._timer.span("verify"):
-                confirmed = self._decisions.confirm(intent.subject, found, asking.cancel)
-            if not confirmed and not intent.presupposed and intent.source == "either":
-                return self._look(asking, intent)
-            found = confirmed if confirmed or intent.presupposed else found
-        if not found:
-            return _Findings()
-        first, *others = (Picture(each.frame.id) for each in found)
-        close_up = (
-            [Picture(first.frame, around(found[0].box))] if intent.subject and "cues" not in self._without else []
-        )
-        return _Findings(found, (first, *close_up, *([] if when.order else others[:1])))
-
-    def _look(self, asking: Asking, intent: Intent) -> _Findings:
-        now = asking.now
-        present = [Sighting(now, "active", 0.0, WHOLE)]
-        if "cues" in self._without:
-            return _Findings(present, (Picture(now.id),))
-        with self._timer.span("cues"):
-            attention = self._cues.find(asking.question.question, intent.subject, now, asking.cancel)
-        return _Findings(present, self._views(now, attention.focus), cues=attention.cues)
-
-    def _views(self, now: FrameRef, focus: Box) -> tuple[Picture, ...]:
-        """What the wearer is known to look at is all that "this" can mean."""
-        return (Picture(now.id, focus),) if now.gaze else (Picture(now.id), Picture(now.id, focus))
-
-    def _recount(self, asking: Asking, when: When) -> _Findings:
-        """An account of a period comes from its summaries; one too short or too fresh for any, from a frame."""
-        now = asking.now
-        span = self._tiers.allowed(self._retriever.span(when, now), now)
-        summaries = [] if when.relation or when.order or span.end - span.start < 90 else self._rollups.covering(span)
-        frames = [
-            frame for each in spread(summaries, 3) if each.frames and (frame := self._store.frame(each.frames[0]))
-        ]
-        if not frames:
-            found = self._retriever.retrieve(Intent("activity"), when, now, None)
-            return _Findings(found, tuple(Picture(each.frame.id) for each in found))
-        notes = typical([sentence for each in summaries for sentence in sentences(each.text)], _NOTES)
-        return _Findings([Sighting(f, self._tiers.tier_of(f, now), 0.0, WHOLE) for f in frames], notes=tuple(notes))
-
-    def _reply(self, asking: Asking, intent: Intent, when: When, base: Exchange | None, findings: _Findings) -> None:
+    def _reply(self, asking: Asking, intent: Intent, when: When, base: Exchange | None, findings: Findings) -> None:
         if findings.notes and self._form == "scored" and not asking.question.choices:
             return asking.say(voice.recount(findings.notes))
         # A small model copies an earlier answer instead of looking, so it gets one only where it must.
@@ -199,7 +195,7 @@ class Reasoner:
             notes=findings.notes,
             choices=asking.question.choices,
             subject=intent.subject,
-            look_at_all=intent.source == "present",
+            vote=intent.source == "present",
         )
         if self._describe and brief.pictures:
             with self._timer.span("describe"):

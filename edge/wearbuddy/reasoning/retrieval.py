@@ -1,6 +1,6 @@
 """Chooses the frames in which to look for an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from wearbuddy.english.intent import Intent, read_intent
@@ -18,6 +18,7 @@ _AS_GOOD = 0.85  # of the best score: still a sighting, when the first or the la
 _IN_VIEW = 0.7
 _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
+_KEYFRAME_BONUS = 0.01  # it is sharp, and the model has probably read it already
 _EVENT_SECONDS = 8.0
 
 
@@ -33,12 +34,14 @@ class Retriever:
         subject = self._encoder.embed_phrase(intent.subject)
         query = self._query(intent, subject)
         found = self._tiers.search(query, content_words(intent.setting), now, span)
-        if base and when.order != "last":
-            found = [
-                replace(each, score=each.score * _BASE_BONUS) if _near(each.frame, base, APART_SECONDS) else each
-                for each in found
-            ]
-            found.sort(key=lambda each: -each.score)
+
+        def favoured(each: Sighting) -> Sighting:
+            followed = base is not None and when.order != "last" and _near(each.frame, base, APART_SECONDS)
+            return replace(
+                each, score=each.score * (_BASE_BONUS if followed else 1) + _KEYFRAME_BONUS * each.frame.keyframe
+            )
+
+        found = sorted(map(favoured, found), key=lambda each: -each.score)
         if found and when.order:
             found.insert(0, _at_the_end(found, last=when.order == "last"))
         if found and intent.source == "either":
@@ -88,10 +91,10 @@ class Retriever:
 
 
 def search_frames(
-    encoder: Encoder, tiers: Tiers, text: str, now: FrameRef | None, span: Span, limit: int
+    embed_phrase: Callable[[str], Floats], tiers: Tiers, text: str, now: FrameRef | None, span: Span, limit: int
 ) -> list[Found]:
     """For a person who searches, not a question."""
-    found = tiers.search(encoder.embed_phrase(text), content_words(text), now, span) if now else []
+    found = tiers.search(embed_phrase(text), content_words(text), now, span) if now else []
     return [
         Found(t=each.frame.t, tier=each.tier, frame=each.frame.id, wall=each.frame.wall, box=each.box, score=each.score)
         for each in distinct(found, limit)

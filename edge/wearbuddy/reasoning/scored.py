@@ -17,7 +17,7 @@ from wearbuddy_models.prompt import LanguageModel, Picture, Prompt, Turn, chat
 _NEVER_SEEN = 3.0
 _NAMED_BESIDE = 8.0
 _AGREEMENT = 3.0  # "they" follows a plural
-_RECENCY = 2.0  # follow-ups come soon: their chance falls with the square of the gap
+_PER_EXCHANGE = 0.75  # follow-ups come soon
 _CLEAR_LEAD = 5.0
 _PAIR_CHARACTERS = 240
 _IT = reference.Anaphor(0, 1, "it")
@@ -66,7 +66,7 @@ class ScoredDecisions:
             return None
         prompts = [pair_prompt(pairs[place], anaphor) for place in places]
         scores = self._model.score(prompts, [f" {question[:_PAIR_CHARACTERS]}"], cancel)[:, 0]
-        scores += [_grammar_prior(question, anaphor, pairs[n]) - _RECENCY * np.log(len(pairs) - n) for n in places]
+        scores += [_grammar_prior(question, anaphor, pairs[n]) - _PER_EXCHANGE * (len(pairs) - n) for n in places]
         best = int(np.argmax(scores))
         clear = len(scores) > 1 and scores[best] - np.sort(scores)[-2] > _CLEAR_LEAD
         return Choice(places[best], float(scores[best]), sure=bool(anaphor.noun or clear))

@@ -24,4 +24,4 @@ def search_stored(settings: Settings, text: str, start: str | None, end: str | N
                 Tiers(settings, bundle.manifest.index, rings, store),
             )
             with closing(encoder):
-                return search_frames(encoder, tiers, text, store.newest_frame(), span, limit)
+                return search_frames(encoder.embed_phrase, tiers, text, store.newest_frame(), span, limit)

@@ -1,6 +1,7 @@
 """The perceive owner: every encoder, the gate and DBSCAN. It alone writes the rings."""
 
 import io
+from collections.abc import Callable
 from functools import cached_property
 
 from PIL import Image
@@ -20,7 +21,7 @@ from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.prompt import Picture
 
 _JPEG_QUALITY = 90
-_KEPT_PHRASES = 256
+_KEPT_VECTORS = 256
 
 
 class Perceiver:
@@ -58,7 +59,7 @@ class Perceiver:
         self._gate = Gate(index.calibration.novelty, settings.keyframe_gap_seconds)
         self._window = SemiActiveWindow(settings, index, self._rings)
         self._rings.clear()
-        self._phrases: dict[str, Floats] = {}
+        self._vectors: dict[str | Picture, Floats] = {}
         if now:
             recent = Span(now.wall - settings.active_seconds - settings.semi_active_seconds, now.wall)
             for frame in self._store.frames(recent, recording=now.recording):
@@ -85,12 +86,21 @@ class Perceiver:
             self._window.add(frame, t, vectors[0])
 
     def embed_phrase(self, text: str) -> Floats:
-        if text not in self._phrases:
-            if len(self._phrases) >= _KEPT_PHRASES:
-                del self._phrases[next(iter(self._phrases))]
-            with self._timer.span("text encoder"):
-                self._phrases[text] = self.index.embed_phrase(text)
-        return self._phrases[text]
+        return self._cached(text, "text encoder", lambda: self.index.embed_phrase(text))
+
+    def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
+        cancel.check()
+        return self._cached(
+            picture, "bank", lambda: self.index.embed_pixels(self.index.resize(self._store.image(picture)))
+        )
+
+    def _cached(self, key: str | Picture, module: str, embed: Callable[[], Floats]) -> Floats:
+        if key not in self._vectors:
+            if len(self._vectors) >= _KEPT_VECTORS:
+                del self._vectors[next(iter(self._vectors))]
+            with self._timer.span(module):
+                self._vectors[key] = embed()
+        return self._vectors[key]
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture passes through the tower once, for as long as the token ring holds it."""

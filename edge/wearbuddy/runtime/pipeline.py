@@ -2,17 +2,20 @@
 
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from PIL import Image
 
+from wearbuddy.bank.entries import Footage, Kind, Subject
+from wearbuddy.bank.lessons import bank_name, live_footage, require_allowed
 from wearbuddy.capture.gaze import Point
 from wearbuddy.errors import InputError
 from wearbuddy.memory.entries import FrameRef
+from wearbuddy.memory.reader import StoreReader
 from wearbuddy.memory.rings import Rings
-from wearbuddy.memory.schema import frame_id
+from wearbuddy.memory.schema import DATABASE, frame_id
 from wearbuddy.memory.store import Store
 from wearbuddy.memory.tiers import Tiers
 from wearbuddy.reasoning.asking import Asking, Reasoning
@@ -44,10 +47,12 @@ class Pipeline:
                 closing(LanguageModels(settings, self.bundle, self.perceiver.visual_tokens, self.store.image))
             )
             self.tiers = Tiers(settings, self.bundle.manifest.index, self.rings, self.store)
-            self.reasoner: Reasoning = Reasoner(
+            reasoner = Reasoner(
                 settings, self.bundle.manifest, self.models.roles, self.perceiver, self.tiers, self.store, self.timer
             )
             self._resources = stack.pop_all()
+        self.reasoner: Reasoning = reasoner
+        self.bank = reasoner.bank
         self._next_frame: int | None = None
         self.now: FrameRef | None = self.store.newest_frame()
 
@@ -75,14 +80,26 @@ class Pipeline:
 
     def work(self, cancel: Cancellation) -> bool:
         """Does one background job. False if none is due."""
-        job = self.reasoner.next_job(self.now) if self.now else None
-        if job and (summary := job(cancel)):
-            self.store.add_summary(summary)
+        job = self.reasoner.next_job(self.now)
+        if job and (result := job(cancel)):
+            self.store.keep(result)
         return job is not None
 
     def settle(self) -> None:
         while self.work(Cancellation()):
             pass
+
+    def teach(self, name: str, kind: Kind, clips: Sequence[Footage]) -> Subject:
+        require_allowed(kind, len(clips), self.settings.remember_people)
+        self.store.bank.teach(bank_name(name), kind, clips)
+        self.settle()
+        return self.store.bank.subject(bank_name(name))
+
+    def borrow_bank(self, home: Path) -> None:
+        """Copies the bank in `home`, if there is one, into this temporary memory."""
+        if (home / DATABASE).exists():
+            with closing(StoreReader(home)) as wearers:
+                self.store.bank.load(wearers.bank.dump())
 
     def ask(
         self, question: Question, on_text: Callable[[str], None] | None = None, arrived: float | None = None
@@ -93,5 +110,7 @@ class Pipeline:
         if question.id is None:
             question = question.model_copy(update={"id": self.store.next_question_id()})
         exchange = self.reasoner.answer(Asking(question, self.now, arrived, on_text, Cancellation()))
+        if exchange.lesson:
+            self.teach(exchange.lesson, "object", [live_footage(self.store, self.now, "object")])
         self.store.add_exchange(exchange)
         return exchange.answer

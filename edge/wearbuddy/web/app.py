@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 from wearbuddy.errors import Busy, NotFound, StoreError, Unavailable, first_problem
 from wearbuddy.runtime.live.service import Service
 from wearbuddy.web.asking import asking_routes
+from wearbuddy.web.bank import bank_routes
 from wearbuddy.web.control import control_routes
 from wearbuddy.web.guard import Guard
 from wearbuddy.web.memory import memory_routes
@@ -31,10 +32,15 @@ def _explain(_request: Request, error: Exception) -> Response:
 def make_app(service: Service, token: str) -> ASGIApp:
     # FastAPI's own documentation pages load their scripts from the internet.
     app, uploads = FastAPI(title="wearbuddy", version=version("wearbuddy"), docs_url=None, redoc_url=None), Uploads()
-    for router in (asking_routes(service), memory_routes(service), control_routes(service, uploads)):
+    for router in (
+        asking_routes(service),
+        memory_routes(service),
+        control_routes(service, uploads),
+        bank_routes(service, uploads),
+    ):
         app.include_router(router)
     for kind in (WearbuddyError, ValidationError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
     app.openapi().setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     app.openapi()["security"] = [{"token": []}]
-    return Guard(app, token, service.settings.listen, uploads=("/frames",))
+    return Guard(app, token, service.settings.listen, uploads=("/frames", "/bank"))

@@ -2,8 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
+from wearbuddy.bank.entries import FRAMES_PER_CLIP, Kind
+from wearbuddy.bank.lessons import MAX_CLIPS
 from wearbuddy.records import QuestionId, clean_text
 
 
@@ -40,3 +42,21 @@ class Forget(Body):
         if [self.start is None, self.end is None] != [self.all] * 2:
             raise ValueError("give both `from` and `to`, or `all` alone")
         return self
+
+
+class ClipBody(Body):
+    pictures: list[Base64Bytes] = Field(min_length=1, max_length=FRAMES_PER_CLIP)
+    seconds: float = Field(0, ge=0)
+
+
+class Teach(Body):
+    """A photo is a clip of one picture. Without `clips`, the last `seconds` of the live view are taught."""
+
+    name: str
+    kind: Kind = "object"
+    clips: list[ClipBody] = Field([], max_length=MAX_CLIPS)
+    seconds: float | None = Field(None, gt=0, le=3600)
+
+
+class Edit(Body):
+    descriptor: str

@@ -44,8 +44,8 @@ def memory_routes(service: Service) -> APIRouter:
         return browsing.timeline(store, browsing.span_of(store, start, end), service.tiers)
 
     @router.get("/frames/{frame}", response_class=Response)
-    def frame(frame: Annotated[int, Path(ge=0, lt=1 << 63)], width: Width = None) -> Response:
-        """A frame that evidence, a search or the timeline names, as a JPEG."""
+    def frame(frame: Annotated[int, Path(gt=-(1 << 63), lt=1 << 63)], width: Width = None) -> Response:
+        """A frame that evidence, a search, the timeline or the bank names, as a JPEG."""
         return jpeg_response(store.jpeg(frame), width)
 
     @router.post("/forget")

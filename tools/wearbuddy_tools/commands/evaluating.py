@@ -120,6 +120,52 @@ def followups(
     _print_summary(summarise_followups(cases, predictions), as_json)
 
 
+def personal(
+    file: Annotated[Path, typer.Argument(help="Records with `task`, `name`, `context`, `query` and `question`.")],
+    regime: Annotated[
+        Literal["bank", "descriptors-only", "all-evidence", "none", "language-1", "language", "visual-1", "visual"],
+        typer.Option(help="The bank, its ablations, or a baseline with the first context item (-1) or all."),
+    ] = "bank",
+    scenes: Annotated[
+        Path | None, typer.Option(metavar="VIDEO", help="Instead, place the objects among lookalikes in this clip.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Answer questions about the wearer's own things, people and routines."""
+    from wearbuddy.runtime.pipeline import Pipeline
+    from wearbuddy_tools.evaluation.personal import PersonalTrial, read_personal
+    from wearbuddy_tools.evaluation.personal_report import summarise_personal
+    from wearbuddy_tools.evaluation.report import share
+    from wearbuddy_tools.evaluation.scenes import run_scenes
+
+    cases, results = read_personal(file), []
+    with closing(Pipeline(settings_with())) as pipeline, progress_bar(file.name, len(cases)) as progress:
+        if scenes:
+            rows = []
+            for row in run_scenes(pipeline, cases, file.parent, scenes):
+                rows.append(row)
+                say(
+                    json.dumps(row)
+                    if as_json
+                    else f"{'right' if row['right'] else 'wrong'} {row['id']}: {row['answer']}"
+                )
+            _print_summary(
+                {
+                    "last_sighting": share(r["right"] for r in rows),
+                    "box_at_iou_0.5": share(r["box_right"] for r in rows),
+                },
+                as_json,
+            )
+            return
+        trial = PersonalTrial(pipeline, file.parent, regime)
+        for case in cases:
+            results.append((case, judgement := trial.predict(case)))
+            record = {"id": case.id, **judgement.model_dump(mode="json", exclude={"frame"})}
+            say(json.dumps(record) if as_json else f"{case.id}: {judgement.answer} {' '.join(judgement.decisive)}")
+            progress(len(results))
+    _print_summary(summarise_personal(results, trial.subjects.values()), as_json)
+
+
 def _print_summary(summary: dict[str, Any] | None, as_json: bool) -> None:
     from wearbuddy_tools.evaluation.report import lines
 

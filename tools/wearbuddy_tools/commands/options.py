@@ -12,6 +12,7 @@ import typer
 from wearbuddy_tools.console import start_logging
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 Gaze = Annotated[
     Path | None, typer.Option(metavar="PATH", help="A t,x,y table, or a Pupil Core or Neon export or recording.")
 ]

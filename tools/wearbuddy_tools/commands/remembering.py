@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from wearbuddy_tools.commands.options import Json
+from wearbuddy_tools.commands.options import Json, Yes
 from wearbuddy_tools.commands.reaching import existing_store, settings_with
 from wearbuddy_tools.console import progress_bar, say
 
@@ -124,7 +124,7 @@ def forget(
     start: Start = None,
     end: End = None,
     everything: Annotated[bool, typer.Option("--all", help="Forget everything.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Erase a span of time, or everything, with all that was derived from it. This cannot be undone."""

@@ -19,7 +19,7 @@ class Baseline:
         self._pipeline, self._whole_past = pipeline, whole_past
         self._answerer = Answerer(pipeline.models.roles.answer.model, "scored", pipeline.timer)
 
-    def next_job(self, now: FrameRef) -> None:
+    def next_job(self, now: FrameRef | None) -> None:
         return None
 
     def answer(self, asking: Asking) -> Exchange:

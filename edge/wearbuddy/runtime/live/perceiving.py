@@ -38,6 +38,9 @@ class Perceiving:
     def embed_phrase(self, _call: Call, text: str) -> Floats:
         return self._perceiver.embed_phrase(text)
 
+    def embed_picture(self, call: Call, picture: Picture) -> Floats:
+        return self._perceiver.embed_picture(picture, call.cancel)
+
     def visual_tokens(self, call: Call, picture: Picture) -> Array:
         return self._perceiver.visual_tokens(picture, call.cancel)
 

@@ -2,6 +2,7 @@
 
 import time
 
+from wearbuddy.bank.entries import Merge
 from wearbuddy.memory.entries import Exchange, FrameRef, Summary
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.memory.rings import Rings
@@ -27,6 +28,11 @@ class _RemotePerceiver:
         with self._timer.span("text encoder", elsewhere=True):
             vector: Floats = self._parent.call("embed_phrase", text)
         return vector
+
+    def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
+        with self._timer.span("bank", elsewhere=True):
+            vectors: Floats = self._parent.call("embed_picture", picture, cancel=cancel)
+        return vectors
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         if (tokens := self._rings.visual_tokens(picture)) is None:
@@ -54,7 +60,7 @@ class Reasoning:
         exchange.answer.timings["waiting"] = waited
         return exchange
 
-    def work(self, call: Call, now: FrameRef) -> tuple[bool, Summary | None]:
+    def work(self, call: Call, now: FrameRef | None) -> tuple[bool, Summary | Merge | None]:
         """Whether a job was due, and what it gives the store."""
         job = self._reasoner.next_job(now)
         return job is not None, job(call.cancel) if job else None

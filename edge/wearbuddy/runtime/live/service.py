@@ -3,12 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
 from PIL import Image
 
+from wearbuddy.bank.entries import Footage, Kind, Subject
+from wearbuddy.bank.lessons import bank_name, live_footage, require_allowed
 from wearbuddy.capture.gaze import GazeTrack
 from wearbuddy.capture.sources import Source
 from wearbuddy.clock import uptime
@@ -148,7 +150,7 @@ class Service:
 
     def search(self, text: str, span: Span, limit: int) -> list[Found]:
         with self.timer.span("search"):
-            return search_frames(self, self.tiers, text, self.store.newest_frame(), span, limit)
+            return search_frames(self.embed_phrase, self.tiers, text, self.store.newest_frame(), span, limit)
 
     def set_paused(self, paused: bool) -> None:
         """A pause releases the source, and outlasts a restart."""
@@ -159,13 +161,30 @@ class Service:
             self._tend_capture()
             self.store.set_flag(_PAUSED, paused)
 
+    def teach(self, name: str, kind: Kind, clips: Sequence[Footage], seconds: float | None = None) -> Subject:
+        """Without `clips`, from the last `seconds` of the stream. The entries are built in the background."""
+        self._require_started()
+        require_allowed(kind, len(clips) or 1, self.settings.remember_people)
+        with self.store.still_in(self.store.epoch):
+            if not clips:
+                now, age = self._view()
+                if age > self.settings.stale_seconds:
+                    raise InputError("There is no live view to teach from. Resume the recording, or give photos.")
+                clips = [live_footage(self.store, now, kind, seconds)]
+            return self.store.bank.teach(bank_name(name), kind, clips)
+
     def forget(self, span: Span) -> Forgotten:
-        """Returns once the store is rewritten and every worker has dropped what it held, or has been ended."""
+        with self.erasing():
+            return self.store.forget(span, keep_recording=self.intake.recording)
+
+    @contextmanager
+    def erasing(self) -> Iterator[None]:
+        """Nothing runs inside the block. After it, every worker has dropped what it held, or has been ended."""
         self._require_started()
         with self._controlling, self.scheduler.held(), self.intake.held():
             self._pin = None
             try:
-                return self.store.forget(span, keep_recording=self.intake.recording)
+                yield
             finally:
                 owned = (
                     (self._reason, None),
@@ -210,6 +229,8 @@ class Service:
             question = question.model_copy(update={"id": id_, "at": round(now.t + max(0.0, wall - now.wall), 3)})
             exchange = self._reason.call("answer", question, now, arrived, age, cancel=cancel, on_event=listener)
             with self.store.still_in(epoch):
+                if exchange.lesson:
+                    self.store.bank.teach(exchange.lesson, "object", [live_footage(self.store, now, "object")])
                 self.store.add_exchange(exchange)
         except Cancelled:
             listener(Unavailable("The question was interrupted, by forgetting or by a stop. Ask again."))
@@ -221,12 +242,12 @@ class Service:
 
     def _work(self, cancel: Cancellation) -> bool:
         epoch, now = self.store.epoch, self.store.newest_frame()
-        if now is None or not (self._reason.ready and self._perceive.ready):
+        if not (self._reason.ready and self._perceive.ready):
             return False
-        due, summary = self._reason.call("work", now, cancel=cancel)
-        if summary:
+        due, result = self._reason.call("work", now, cancel=cancel)
+        if result:
             with self.store.still_in(epoch):
-                self.store.add_summary(summary)
+                self.store.keep(result)
         return bool(due)
 
     def _relay(self, call: Call) -> object:

@@ -1,0 +1,138 @@
+"""The scored form, in a world where a thing is its colour."""
+
+import pytest
+
+from support.live import all_bytes
+from support.world import footage, view
+from wearbuddy import WearbuddyError
+from wearbuddy.bank.entries import Merge
+from wearbuddy.bank.routing import route
+from wearbuddy.memory.entries import Span
+
+KNOWN = {
+    "backpack": "object",
+    "Biscuit": "object",
+    "Ann": "person",
+    "Bo": "person",
+    "morning coffee": "routine",
+    "me": "wearer",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "task", "names"),
+    [
+        ("Is this my backpack?", "object_id", ["backpack"]),
+        ("Is my backpack in this picture?", "object_id", ["backpack"]),
+        ("Is that mine?", "object_id", ["backpack", "Biscuit"]),
+        ("Is the backpack mine?", "object_id", ["backpack"]),
+        ("Is that Biscuit?", "object_id", ["Biscuit"]),
+        ("Where is my backpack in this photo?", "object_box", ["backpack"]),
+        ("Where did I leave my backpack?", None, ["backpack"]),
+        ("Is my backpack open?", None, ["backpack"]),
+        ("Is this Ann?", "person_id", ["Ann"]),
+        ("Who is that?", "person_id", ["Ann", "Bo"]),
+        ("What is Ann giving to Bo?", "person_relation", ["Ann", "Bo"]),
+        ("Did I make a mistake?", "routine_error", ["morning coffee"]),
+        ("How do I start my morning coffee?", "routine_qa", ["morning coffee"]),
+        ("Is it me wearing the camera?", "wearer_id", ["me"]),
+    ],
+)
+def test_each_task_is_recognised(question, task, names):
+    assert route(question, KNOWN) == (task, names)
+
+
+@pytest.mark.parametrize("question", ["Where is the red backpack?", "What is this?", "Tell me about the boat."])
+def test_other_questions_are_not_the_banks(question):
+    assert route(question, KNOWN) is None
+
+
+def operations(subject):
+    return [[event.name for event in entry.history] for entry in subject.entries]
+
+
+def test_all_four_operations_and_a_repeated_clip(world):
+    pipeline = world({"Describe": ["A cat.", "A mug.", "A mug.", "A tall mug with a handle."]}).pipeline
+    mugs = [footage(view("mug", (0, 0, 1, side))) for side in (1, 0.98, 0.96)]
+    subject = pipeline.teach("my mug", "object", [footage(view("cat")), *mugs])
+    assert operations(subject) == [["ADD", "RETRACT"], ["ADD", "CONFIRM", "REVISE"]]
+    assert [(entry.descriptor, entry.support) for entry in subject.active] == [("A tall mug with a handle.", 3)]
+    pipeline.store.bank.merge(Merge(clip=subject.clips[0].id, operations=(), cues=9))
+    assert pipeline.teach("Mug", "object", mugs) == subject
+
+
+def test_a_revision_that_the_old_pictures_do_not_bear_out_only_confirms(world):
+    pipeline = world({"Describe": ["A mug.", "A large blue door."]}).pipeline
+    subject = pipeline.teach("mug", "object", [footage(view("mug", (0, 0, 1, side))) for side in (1, 0.98)])
+    assert (operations(subject), subject.entries[0].descriptor) == ([["ADD", "CONFIRM"]], "A mug.")
+
+
+def test_verdicts_come_through_entries_and_retracting_them_changes_it(world):
+    world = world()
+    world.pipeline.teach("my thing", "object", [footage(view("mug"))])
+    assert world.see("cat").ask("Is this my thing?").verdict == "no"
+    answer = world.see("mug").ask("Is this my thing?")
+    assert (answer.verdict, answer.decisive) == ("yes", ["e1"])
+    world.pipeline.store.bank.retract("e1")
+    assert world.ask("Is this my thing?").verdict is None
+
+
+def test_memory_is_searched_by_the_banks_pictures_and_is_that_mine_follows_up(world):
+    world = world().see("mug", 3)
+    assert world.ask("Remember this as my gizmo").answer == "I will remember this as your gizmo."
+    world.see("wall", 5).see("mug", 1, box=(0.6, 0.6, 1, 1)).see("cat", 5).see("wall", 2)
+    found = world.ask("Where did I leave my gizmo?").evidence[0]
+    assert (found.t, min(found.box[:2]) > 0.5) == (8, True)
+    assert world.ask("Is that mine?").verdict == "yes"
+
+
+def test_a_person_is_remembered_only_when_switched_on_and_taught(world):
+    off = world().see("cat")
+    with pytest.raises(WearbuddyError, match="people is off"):
+        off.pipeline.teach("Ann", "person", [footage(view("cat"))])
+    on = world(remember_people=True).see("cat")
+    for words in ("Remember this as Ann", "Remember this as my sister"):
+        assert "only through teach" in on.ask(words).answer
+    assert not on.pipeline.store.bank.names()
+    for name, thing in (("Ann", "cat"), ("Bo", "door")):
+        on.pipeline.teach(name, "person", [footage(view(thing))])
+    assert on.ask("Who is this?").answer == "Yes, that is Ann."
+    assert on.ask("Who is taller, Ann or Bo?", choices=("Ann", "Bo")).decisive == ["e1", "e2"]
+
+
+@pytest.mark.parametrize(
+    ("done", "fault"), [("mug stove door", None), ("mug door", "skipped"), ("stove mug door", "out of order")]
+)
+def test_a_routine_is_checked_phase_by_phase(world, done, fault):
+    world = world()
+    taught = world.pipeline.teach(
+        "tea", "routine", [footage(*(view(each) for each in ("mug", "stove", "door") for _ in range(4)))]
+    )
+    assert len(taught.active) == 3
+    for thing in done.split():
+        world.see(thing, 4)
+    answer = world.ask("Did I make a mistake?")
+    assert (answer.verdict, (fault or "every phase") in answer.answer) == ("yes" if fault else "no", True)
+    assert world.ask("Did I make the tea correctly?").verdict == ("no" if fault else "yes")
+
+
+def test_the_wearer_is_known_by_what_is_near_their_body(world):
+    for sleeve, verdict in (("mug", "yes"), ("cat", "no")):
+        each = world()
+        each.pipeline.teach("me", "wearer", [footage(*[view("mug", (0, 0.5, 1, 1))] * 4)])
+        assert each.see(sleeve, 4, box=(0, 0.5, 1, 1)).ask("Is it me wearing the camera?").verdict == verdict
+
+
+def test_forgetting_takes_a_live_clips_pictures_and_words_and_leaves_the_rest(world):
+    world = world({"Describe": ["A mug.", "A mug with a zebracorn on it."]})
+    store = world.pipeline.store
+    world.pipeline.teach("mug", "object", [footage(view("mug"))])
+    world.see("mug", box=(0, 0, 1, 0.9)).ask("Remember this as my mug")
+    subject = store.bank.subject("mug")
+    traces = [b"zebracorn", store.jpeg(subject.clips[1].frames[0])[-60:]]
+    assert all(trace in all_bytes(store.folder) for trace in traces)
+    assert store.forget(Span(0, 4e9)).bank_clips == 1
+    assert not any(trace in all_bytes(store.folder) for trace in traces)
+    assert [(entry.descriptor, entry.support) for entry in store.bank.subject("mug").active] == [("A mug.", 1)]
+    store.forget(Span())
+    assert not store.bank.names()

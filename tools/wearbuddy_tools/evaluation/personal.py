@@ -1,0 +1,135 @@
+"""The seven personal tasks, through the bank or through one of the paper's five context regimes."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator
+
+from wearbuddy.bank.entries import Kind, Merge, Subject
+from wearbuddy.bank.lessons import bank_name, read_footage
+from wearbuddy.bank.queries import YES_OR_NO, BankQuery, Judgement, Task
+from wearbuddy.capture.recording import open_recording
+from wearbuddy.files.questions import from_json_cell
+from wearbuddy.files.table import read_table
+from wearbuddy.reasoning.cues import GRID, to_box
+from wearbuddy.reasoning.summaries import describe, spread
+from wearbuddy.records import QuestionId, Record, clean_text
+from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Box, Picture, chat
+from wearbuddy_tools.evaluation.datasets import Texts
+
+Regime: TypeAlias = Literal[
+    "bank", "descriptors-only", "all-evidence", "none", "language-1", "language", "visual-1", "visual"
+]
+_EVIDENCE: dict[str, Literal["requested", "none", "all"]] = {
+    "bank": "requested",
+    "descriptors-only": "none",
+    "all-evidence": "all",
+}
+_BASELINE_FRAMES = 4  # of a clip, so that several fit a small model's context
+_BOX = {"type": "array", "items": {"type": "integer"}, "minItems": 4, "maxItems": 4}
+
+
+class PersonalCase(Record):
+    id: QuestionId | None = None
+    task: Task
+    name: str = "it"
+    context: Annotated[dict[str, Texts] | Texts, BeforeValidator(from_json_cell)]
+    query: str
+    question: Annotated[str, AfterValidator(clean_text)]
+    choices: Texts = []
+    answer: Annotated[Box | str | None, BeforeValidator(from_json_cell)] = None
+
+    @property
+    def named(self) -> dict[str, list[str]]:
+        return self.context if isinstance(self.context, dict) else {self.name: self.context}
+
+    @property
+    def kind(self) -> Kind:
+        kinds: dict[str, Kind] = {"person": "person", "object": "object", "routine": "routine", "wearer": "wearer"}
+        return kinds[self.task.partition("_")[0]]
+
+
+def read_personal(path: Path) -> list[PersonalCase]:
+    def convert(fields: dict[str, Any]) -> PersonalCase:
+        case = PersonalCase.model_validate(fields)
+        for name in (case.query, *(name for names in case.named.values() for name in names)):
+            open_recording(path.parent / name)
+        return case
+
+    return read_table(path, ["question"], convert)
+
+
+class PersonalTrial:
+    """Each case sees only its own context. A context that comes again is not built again."""
+
+    def __init__(self, pipeline: Pipeline, folder: Path, regime: Regime) -> None:
+        self._pipeline, self._folder, self._regime = pipeline, folder, regime
+        self.subjects: dict[tuple[str, ...], Subject] = {}
+
+    def predict(self, case: PersonalCase) -> Judgement:
+        subjects = tuple(self.subject(name, case.kind, files) for name, files in case.named.items())
+        frames = self._shelve(case.query)
+        if self._regime not in _EVIDENCE:
+            return self._baseline(case, subjects, frames)
+        if not all(subject.active for subject in subjects):
+            return Judgement(answer="The model built no entries.")
+        query = BankQuery(
+            task=case.task,
+            question=case.question,
+            subjects=subjects,
+            frames=frames,
+            choices=tuple(case.choices),
+            evidence=_EVIDENCE[self._regime],
+        )
+        return self._pipeline.bank.judge.judge(query, Cancellation())
+
+    def subject(self, name: str, kind: Kind, files: Sequence[str]) -> Subject:
+        if (key := (name, kind, *files)) not in self.subjects:
+            bank, name = self._pipeline.store.bank, bank_name(name)
+            bank.teach(name, kind, read_footage([self._folder / file for file in files]))
+            if self._regime in _EVIDENCE:
+                self._pipeline.settle()
+            self.subjects[key] = self._set_aside(name)
+        return self.subjects[key]
+
+    def _shelve(self, file: str) -> tuple[int, ...]:
+        """A query's frames are kept as a clip that is never built."""
+        self._pipeline.store.bank.teach("query", "object", read_footage([self._folder / file]))
+        return self._set_aside("query").clips[0].frames
+
+    def _set_aside(self, name: str) -> Subject:
+        bank = self._pipeline.store.bank
+        for clip in (subject := bank.subject(name)).pending:
+            bank.merge(Merge(clip=clip.id, operations=(), cues=0))
+        bank.rename(name, f"{name} {subject.clips[0].id}")
+        return subject
+
+    def _baseline(self, case: PersonalCase, subjects: Sequence[Subject], frames: Sequence[int]) -> Judgement:
+        role, cancel, parts = self._pipeline.models.roles.bank, Cancellation(), list[str | Picture]()
+        for subject in subjects if self._regime != "none" else ():
+            clips = subject.clips[: 1 if self._regime.endswith("-1") else None]
+            shown = [Picture(frame) for clip in clips for frame in spread(list(clip.frames), _BASELINE_FRAMES)]
+            parts.append(f"This is {subject.spoken.replace('your ', 'my ', 1)}: ")
+            parts += (
+                shown
+                if self._regime.startswith("visual")
+                else [f"{describe(role.model, each, cancel)} " for each in shown]
+            )
+        parts += ["Now look at this: ", *map(Picture, spread(list(frames), _BASELINE_FRAMES))]
+        if case.task == "object_box":
+            ask = f"{case.question} Give [left, top, right, bottom], from 0 to {GRID}."
+            text = "".join(role.model.generate(chat(*parts, ask), 40, cancel, _BOX))
+            return Judgement(
+                answer=text,
+                box=to_box([*map(int, re.findall(r"\d+", text))][:4] if text.count(",") == 3 and "]" in text else None),
+            )
+        options = case.choices or (["Yes", "No"] if case.task in YES_OR_NO else [])
+        if not options:
+            return Judgement(answer="".join(role.model.generate(chat(*parts, case.question), 40, cancel)).strip())
+        ask = f"{case.question} Answer with one of: {'; '.join(options)}."
+        chosen = options[int(role.model.score([chat(*parts, ask)], [f" {each}" for each in options], cancel).argmax())]
+        return Judgement(answer=chosen, verdict=None if case.choices else "yes" if chosen == "Yes" else "no")
