@@ -85,10 +85,23 @@ class Buddy:
         pipeline.observe(parse_time(t), shrink(to_rgb(ImageOps.exif_transpose(image) or image)), gaze)
         pipeline.settle()
 
-    def ask(self, question: str, *, on_text: Callable[[str], None] | None = None) -> Answer:
-        """Asks at the newest frame. `on_text` hears the answer piece by piece."""
+    def ask(
+        self,
+        question: str,
+        *,
+        on_text: Callable[[str], None] | None = None,
+        on_restart: Callable[[], None] | None = None,
+    ) -> Answer:
+        """Asks at the newest frame. `on_text` hears the answer in pieces, and `on_restart` that it begins again."""
+
+        def hear(text: str | None) -> None:
+            if text is None and on_restart:
+                on_restart()
+            elif text is not None and on_text:
+                on_text(text)
+
         now = self._pipeline.now
-        return self._pipeline.ask(Question(question=question, at=now.t if now else 0), on_text)
+        return self._pipeline.ask(Question(question=question, at=now.t if now else 0), hear)
 
     def replay(
         self,

@@ -81,6 +81,7 @@ class Answer(Record):
     verdict: Literal["yes", "no"] | None = Field(None, description="the bank's, where it was asked for one")
     decisive: list[str] = Field([], description="the bank entries that the answer rests on")
     answered_by: Literal["device", "host"]
+    restarted: bool = Field(False, description="the host was lost mid-answer, and the device began again")
     first_token_ms: float
     total_ms: float
     timings: dict[str, float]

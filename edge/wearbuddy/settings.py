@@ -65,6 +65,10 @@ class Settings(BaseSettings):
     describe_frames: bool = False
     without: frozenset[Part] = frozenset()
 
+    placement: Literal["auto", "device", "host"] = "auto"
+    host_patience_seconds: float = Field(15.0, gt=0)
+    host_summaries: bool = False
+
     listen: str = "127.0.0.1"
     port: int = Field(8470, ge=0, le=65535)
     quota_gb: float = Field(20.0, gt=0)
@@ -100,7 +104,7 @@ class Settings(BaseSettings):
         return self
 
     @property
-    def placement(self) -> Placement:
+    def encoders(self) -> Placement:
         return Placement(self.backend, self.threads, self.precision, self.cache / "engines")
 
     @property

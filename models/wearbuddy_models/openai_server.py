@@ -1,6 +1,7 @@
 """A language model behind an OpenAI-compatible server: llama-server, vLLM, SGLang or Ollama."""
 
 import base64
+import copy
 import json
 import socket
 import time
@@ -22,12 +23,11 @@ _TOKENS_PER_PICTURE = 256
 
 
 class OpenAiServer:
-    """`jpeg` gives a picture's bytes. Without a `model`, the server's first is used. Calls may overlap."""
+    """Without a `model`, the server's first is used. Calls may overlap."""
 
     def __init__(
         self,
         url: str,
-        jpeg: Callable[[Picture], bytes] | None = None,
         *,
         model: str | None = None,
         key: str | None = None,
@@ -48,8 +48,15 @@ class OpenAiServer:
             timeout=timeout,
             limits=httpx.Limits(max_keepalive_connections=0),  # so that each call has a socket of its own to cut
         )
-        self._jpeg, self._named, self._context_tokens, self._timeout = jpeg, model, context_tokens, timeout
+        self._jpeg: Callable[[Picture], bytes] | None = None
+        self._named, self._context_tokens, self._timeout = model, context_tokens, timeout
         self._plain = False
+
+    def seeing(self, jpeg: Callable[[Picture], bytes]) -> "OpenAiServer":
+        """The same server, for prompts whose pictures `jpeg` can give."""
+        other = copy.copy(self)
+        other._jpeg = jpeg
+        return other
 
     def close(self) -> None:
         self._client.close()

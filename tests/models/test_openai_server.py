@@ -12,7 +12,7 @@ from wearbuddy_models.prompt import Picture, chat
 def generate(*replies, prompt="Hello", schema=None, cancel=None):
     bodies = []
     with chat_server(lambda body: bodies.append(body) or replies[len(bodies) - 1]) as url:
-        server = OpenAiServer(url, lambda _: b"jpeg")
+        server = OpenAiServer(url).seeing(lambda _: b"jpeg")
         return "".join(server.generate(chat(Picture(1), prompt), 16, cancel or Cancellation(), schema)), bodies
 
 

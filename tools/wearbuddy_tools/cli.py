@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from wearbuddy_models.errors import WearbuddyError
-from wearbuddy_tools.commands import asking, banking, evaluating, measuring, models, remembering, serving
+from wearbuddy_tools.commands import asking, banking, bridging, evaluating, measuring, models, remembering, serving
 from wearbuddy_tools.commands.options import with_common_options
 from wearbuddy_tools.console import plain
 
@@ -23,12 +23,19 @@ app = typer.Typer(
 _COMMANDS: list[Callable[..., None]] = [
     *(asking.demo, asking.ask, asking.replay, asking.probe),
     *(serving.run, serving.status, serving.pause, serving.resume, serving.feedback, remembering.forget),
-    *(banking.teach, models.export, models.doctor, measuring.bench),
+    *(banking.teach, bridging.host, bridging.pair, models.export, models.doctor, measuring.bench),
 ]
 _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
     "memory": (
         "Look through the wearer's memory, add to it, or copy it out.",
-        [remembering.history, remembering.search, remembering.timeline, remembering.import_, remembering.export],
+        [
+            remembering.history,
+            remembering.search,
+            remembering.timeline,
+            remembering.import_,
+            remembering.export,
+            bridging.sent,
+        ],
     ),
     "bank": (
         "Look through the personal bank, or change it.",

@@ -17,7 +17,9 @@ from wearbuddy.memory.entries import FrameRef, Span
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.memory.tiers import Sighting, Tiers, distinct
 from wearbuddy.reasoning.answering import Answerer
+from wearbuddy.reasoning.asking import Asking
 from wearbuddy.reasoning.background import Job
+from wearbuddy.reasoning.offload import Offload
 from wearbuddy.reasoning.roles import Role
 from wearbuddy.reasoning.summaries import spread
 from wearbuddy.telemetry.timing import Timer
@@ -34,19 +36,30 @@ class Builder(Protocol):
         """None if there is more to do."""
 
 
+def bank_workers(role: Role, likeness: Likeness | None, timer: Timer) -> tuple[Builder, Judge]:
+    """Stages I and II, in the form that suits the model."""
+    if likeness and role.able.form == "scored":
+        return ScoredBuilder(role.model, likeness), ScoredJudge(likeness, Answerer(role.model, "scored", timer))
+    return PromptedBuilder(role.model), PromptedJudge(role.model)
+
+
 class Bank:
     def __init__(
-        self, role: Role, likeness: Likeness, tiers: Tiers, store: StoreReader, timer: Timer, *, people: bool
+        self,
+        role: Role,
+        likeness: Likeness,
+        tiers: Tiers,
+        store: StoreReader,
+        offload: Offload,
+        timer: Timer,
+        *,
+        people: bool,
     ) -> None:
-        self._likeness, self._tiers, self._store, self._people = likeness, tiers, store, people
-        scored = role.able.form == "scored"
-        self.builder: Builder = ScoredBuilder(role.model, likeness) if scored else PromptedBuilder(role.model)
-        self.judge: Judge = (
-            ScoredJudge(likeness, Answerer(role.model, "scored", timer)) if scored else PromptedJudge(role.model)
-        )
+        self._likeness, self._tiers, self._store, self._offload, self._people = likeness, tiers, store, offload, people
+        self._builder, self.judge = bank_workers(role, likeness, timer)
 
     def next_job(self) -> Job | None:
-        subject = self._store.bank.waiting()
+        subject = self._store.bank.waiting() if self._offload.can_build else None
         return partial(self._build, subject) if subject else None
 
     def route(self, question: str) -> Route | None:
@@ -58,9 +71,7 @@ class Bank:
     def subjects(self, names: list[str]) -> list[Subject]:
         return [*map(self._store.bank.subject, names)]
 
-    def answer(
-        self, task: Task, names: list[str], question: str, choices: tuple[str, ...], at: FrameRef, cancel: Cancellation
-    ) -> Judgement:
+    def answer(self, asking: Asking, task: Task, names: list[str], question: str, at: FrameRef) -> Judgement:
         subjects = self.subjects(names)
         if not (usable := [subject for subject in subjects if subject.active]):
             if pending := next((subject for subject in subjects if subject.pending), None):
@@ -74,9 +85,13 @@ class Bank:
         inverted = task == "routine_error" and asks_if_correct(question)
         asked = "Did I make a mistake?" if inverted else question
         query = BankQuery(
-            task=task, question=asked, subjects=tuple(usable), frames=tuple(f.id for f in frames), choices=choices
+            task=task,
+            question=asked,
+            subjects=tuple(usable),
+            frames=tuple(f.id for f in frames),
+            choices=asking.question.choices,
         )
-        judgement = self.judge.judge(query, cancel)
+        judgement = self._offload.judge(asking, query, partial(self.judge.judge, query, asking.cancel))
         if inverted and judgement.verdict:
             verdict = "no" if judgement.verdict == "yes" else "yes"
             answer = re.sub(r"^(Yes|No)\b", verdict.capitalize(), judgement.answer)
@@ -99,11 +114,12 @@ class Bank:
 
     def _build(self, subject: Subject, cancel: Cancellation) -> Merge | None:
         """Signatures are added here, so that memory can be searched by picture whichever form built the entry."""
-        if (merge := self.builder.build(subject, subject.pending[0], cancel)) is None:
+        clip = subject.pending[0]
+        if (merge := self._offload.build(subject, clip, partial(self._builder.build, subject, clip, cancel))) is None:
             return None
         operations = []
         for each in merge.operations:
-            if each.anchor and set(each.anchor.frames) <= set(subject.pending[0].frames):
+            if each.anchor and set(each.anchor.frames) <= set(clip.frames):
                 noun = noun_of(subject, each.anchor.descriptor) if subject.kind in ("object", "person") else None
                 each = each.model_copy(update={"anchor": self._likeness.signed(each.anchor, noun, cancel)})
             operations.append(each)

@@ -1,15 +1,15 @@
 """Telling one thing from its lookalikes, and finding it in a frame, with the index encoder alone."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from wearbuddy.bank.entries import Anchor, Entry, Subject
 from wearbuddy.english.sentence import Sentence
 from wearbuddy.english.words import PEOPLE, PICTURE_WORDS
-from wearbuddy.memory.reader import StoreReader
 from wearbuddy.reasoning.protocols import Encoder
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.cancellation import Cancellation
@@ -58,9 +58,9 @@ def noun_of(subject: Subject, descriptor: str = "") -> str:
 
 
 class Likeness:
-    def __init__(self, encoder: Encoder, index: IndexManifest, store: StoreReader) -> None:
+    def __init__(self, encoder: Encoder, index: IndexManifest, image: Callable[[Picture], Image.Image]) -> None:
         self.encoder, self.same, self.seen = encoder, index.calibration.same, index.calibration.seen
-        self._identity, self._store = index.identity, store
+        self._identity, self._image = index.identity, image
         self._regions = slice(min(1, len(index.views) - 1), None)
         self._boxes = np.array(index.views)[self._regions]
 
@@ -104,7 +104,7 @@ class Likeness:
 
     def find(self, frame: int, reference: Floats, noun: str, cancel: Cancellation) -> Match:
         """The part of a frame that is most like the reference: all of it, or a square found by zooming in."""
-        width, height = self._store.image(Picture(frame)).size
+        width, height = self._image(Picture(frame)).size
         whole = Picture(frame)
 
         def square(on: Box, side: float) -> Picture:

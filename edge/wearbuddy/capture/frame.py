@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from PIL import Image
 
+from wearbuddy_models.prompt import Box
+
 MAX_SOURCE_PIXELS = 120_000_000
 MAX_KEPT_PIXELS = 1920 * 1440
 
@@ -22,3 +24,9 @@ class Frame:
 def kept_size(width: int, height: int) -> tuple[int, int]:
     scale = min(1.0, math.sqrt(MAX_KEPT_PIXELS / (width * height)), 16384 / max(width, height))
     return max(1, int(width * scale)), max(1, int(height * scale))
+
+
+def crop(image: Image.Image, box: Box) -> Image.Image:
+    """At least one pixel, and never beyond the picture."""
+    x0, y0, x1, y1 = (round(min(max(edge, 0), 1) * side) for edge, side in zip(box, image.size * 2, strict=True))
+    return image.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))

@@ -13,6 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 from PIL import Image
 
+from wearbuddy.capture.frame import crop
 from wearbuddy.errors import NotFound, StoreError
 from wearbuddy.memory.bank_tables import BankReader
 from wearbuddy.memory.entries import Exchange, FrameRef, Span, Summary
@@ -138,9 +139,7 @@ class StoreReader:
         return self._files.read(segment.id, "jpegs", offset, size)
 
     def image(self, picture: Picture) -> Image.Image:
-        image = Image.open(io.BytesIO(self.jpeg(picture.frame)))
-        x0, y0, x1, y1 = (round(edge * side) for edge, side in zip(picture.box, image.size * 2, strict=True))
-        return image.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
+        return crop(Image.open(io.BytesIO(self.jpeg(picture.frame))), picture.box)
 
     @_rereading
     def vectors(self, frame: int) -> Array:

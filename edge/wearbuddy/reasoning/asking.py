@@ -3,12 +3,15 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeAlias
 
 from wearbuddy.memory.entries import Exchange, FrameRef
 from wearbuddy.reasoning.background import Job
 from wearbuddy.records import Answer, Cue, Evidence, Question, QuestionId
 from wearbuddy_models.cancellation import Cancellation
+
+# Hears each piece of an answer. None withdraws the pieces so far: the answer starts again.
+Listener: TypeAlias = Callable[[str | None], None]
 
 
 @dataclass
@@ -18,11 +21,12 @@ class Asking:
     question: Question
     now: FrameRef
     arrived: float
-    on_text: Callable[[str], None] | None
+    on_text: Listener | None
     cancel: Cancellation
     stale: bool = False
     text: str = field(default="", init=False)
     answered_by: Literal["device", "host"] = field(default="device", init=False)
+    _restarted: bool = field(default=False, init=False)
     _first_token: float = field(default=0.0, init=False)
 
     @property
@@ -35,6 +39,12 @@ class Asking:
         self.text += text
         if self.on_text:
             self.on_text(text)
+
+    def restart(self) -> None:
+        if self.text:
+            self.text, self._restarted = "", True
+            if self.on_text:
+                self.on_text(None)
 
     def finish(
         self,
@@ -55,6 +65,7 @@ class Asking:
             answer=self.text,
             seen=seen,
             stale=self.stale,
+            restarted=self._restarted,
             base=base,
             evidence=list(evidence),
             cues=list(cues),

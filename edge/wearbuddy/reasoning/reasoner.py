@@ -25,6 +25,7 @@ from wearbuddy.reasoning.background import Background, Job
 from wearbuddy.reasoning.cues import CueFinder
 from wearbuddy.reasoning.decisions import Decisions
 from wearbuddy.reasoning.gathering import Findings, Gatherer
+from wearbuddy.reasoning.offload import Offload
 from wearbuddy.reasoning.prompted import PromptedDecisions
 from wearbuddy.reasoning.protocols import Encoder
 from wearbuddy.reasoning.question_filter import OLDER, RECENT, find_base, pair_of
@@ -38,14 +39,14 @@ from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.manifest import Manifest
+from wearbuddy_models.manifest import Form, Manifest
 from wearbuddy_models.prompt import WHOLE, Picture, chat
 
 
-def make_decisions(role: Role, manifest: Manifest) -> Decisions:
+def make_decisions(role: Role, seen_above: float) -> Decisions:
     if role.able.form == "prompted":
         return PromptedDecisions(role.model)
-    return ScoredDecisions(role.model, manifest.index.calibration.seen)
+    return ScoredDecisions(role.model, seen_above)
 
 
 class Reasoner:
@@ -57,22 +58,28 @@ class Reasoner:
         encoder: Encoder,
         tiers: Tiers,
         store: StoreReader,
+        offload: Offload,
         timer: Timer,
     ) -> None:
+        self._offload = offload
         self._form = roles.answer.able.form
         self._encoder, self._tiers, self._store, self._timer = encoder, tiers, store, timer
         self._without, self._describe = settings.without, settings.describe_frames or not roles.answer.able.vision
-        self._decisions = make_decisions(roles.filter, manifest)
+        self._decisions = make_decisions(roles.filter, manifest.index.calibration.seen)
         grounder = roles.filter.model if roles.filter.able.grounding else None
         cues = CueFinder(encoder, tiers, grounder, manifest.index.calibration.seen)
         rollups = RollUps(store, roles.summary.model if roles.summary.able.form == "prompted" else None)
         retriever = Retriever(encoder, tiers)
         self._gatherer = Gatherer(self._decisions, cues, retriever, rollups, tiers, store, timer, settings.without)
         self._answerer = Answerer(roles.answer.model, self._form, timer)
-        likeness = Likeness(encoder, manifest.index, store)
-        self.bank = Bank(roles.bank, likeness, tiers, store, timer, people=settings.remember_people)
+        likeness = Likeness(encoder, manifest.index, store.image)
+        self.bank = Bank(roles.bank, likeness, tiers, store, offload, timer, people=settings.remember_people)
         self._seer = (roles.filter if self._describe else roles.answer).model
-        summariser = Summariser(settings, roles.summary.model, store)
+
+        def caption(picture: Picture, cancel: Cancellation) -> str:
+            return offload.describe(picture, cancel, partial(describe, roles.summary.model, picture, cancel))
+
+        summariser = Summariser(settings, caption, store)
         self._background = Background(self._seer, roles.filter, summariser, rollups, store, timer)
 
     def next_job(self, now: FrameRef | None) -> Job | None:
@@ -124,7 +131,7 @@ class Reasoner:
     def _consult(self, asking: Asking, task: Task, names: list[str], question: str, base: Exchange | None) -> Findings:
         at = (self._frame_behind(base) if task in ("object_id", "person_id") else None) or asking.now
         with self._timer.span("bank"):
-            judgement = self.bank.answer(task, names, question, asking.question.choices, at, asking.cancel)
+            judgement = self.bank.answer(asking, task, names, question, at)
         asking.say(judgement.answer)
         frame = (self._store.frame(judgement.frame) if judgement.frame else None) or at
         self._say_when(asking, frame, always=False)
@@ -179,31 +186,43 @@ class Reasoner:
         if base is None or "rephrasing" in self._without:
             return base, question
         with self._timer.span("rephrase"):
-            return base, self._decisions.resolve(question, pair_of(base), asking.cancel)
+            pair = pair_of(base)
+            return base, self._offload.rephrase(
+                asking, pair, partial(self._decisions.resolve, question, pair, asking.cancel)
+            )
 
     def _reply(self, asking: Asking, intent: Intent, when: When, base: Exchange | None, findings: Findings) -> None:
-        if findings.notes and self._form == "scored" and not asking.question.choices:
+        def brief(form: Form) -> Brief:
+            # A small model copies an earlier answer instead of looking, so it gets one only where it must.
+            told = (
+                form == "prompted" or "rephrasing" in self._without or (base and base.feedback and base.feedback.answer)
+            )
+            return Brief(
+                question="What am I doing?" if intent.source == "activity" and findings.pictures else when.rest,
+                pictures=findings.pictures,
+                earlier=((base.answer.rephrased, base.trusted_answer),)
+                if base and told and base.trusted_answer
+                else (),
+                notes=findings.notes,
+                choices=asking.question.choices,
+                subject=intent.subject,
+                vote=intent.source == "present",
+            )
+
+        def on_device() -> None:
+            own = brief(self._form)
+            if self._describe and own.pictures:
+                with self._timer.span("describe"):
+                    notes = tuple(describe(self._seer, each, asking.cancel, intent.subject) for each in own.pictures)
+                own = replace(own, pictures=(), notes=notes)
+            self._answerer.answer(
+                own, asking.say, asking.cancel, partial(self._resembles, findings.sightings[0].frame, intent.subject)
+            )
+
+        form = self._offload.form or self._form
+        if findings.notes and form == "scored" and not asking.question.choices:
             return asking.say(voice.recount(findings.notes))
-        # A small model copies an earlier answer instead of looking, so it gets one only where it must.
-        told = base and (
-            self._form == "prompted" or "rephrasing" in self._without or (base.feedback and base.feedback.answer)
-        )
-        brief = Brief(
-            question="What am I doing?" if intent.source == "activity" and findings.pictures else when.rest,
-            pictures=findings.pictures,
-            earlier=((base.answer.rephrased, base.trusted_answer),) if base and told and base.trusted_answer else (),
-            notes=findings.notes,
-            choices=asking.question.choices,
-            subject=intent.subject,
-            vote=intent.source == "present",
-        )
-        if self._describe and brief.pictures:
-            with self._timer.span("describe"):
-                notes = tuple(describe(self._seer, each, asking.cancel, intent.subject) for each in brief.pictures)
-            brief = replace(brief, pictures=(), notes=notes)
-        return self._answerer.answer(
-            brief, asking.say, asking.cancel, partial(self._resembles, findings.sightings[0].frame, intent.subject)
-        )
+        return self._offload.answer(asking, brief(form), on_device)
 
     def _resembles(self, frame: FrameRef, subject: str, answers: Sequence[str]) -> Floats:
         """An answer such as "red" describes the subject, and is looked for together with it."""

@@ -18,7 +18,7 @@ _AS_GOOD = 0.85  # of the best score: still a sighting, when the first or the la
 _IN_VIEW = 0.7
 _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
-_KEYFRAME_BONUS = 0.01  # it is sharp, and the model has probably read it already
+_KEYFRAME_BONUS = 0.02  # it is sharp, and the model has probably read it already
 _EVENT_SECONDS = 8.0
 
 

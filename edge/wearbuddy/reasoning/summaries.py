@@ -1,6 +1,7 @@
 """Low-active memory's text: overlapping windows of the stream, each described from a few of its frames."""
 
 import re
+from collections.abc import Callable
 from typing import TypeVar
 
 from wearbuddy.memory.entries import FrameRef, Span, Summary
@@ -15,8 +16,8 @@ _CAPTION_TOKENS = 32
 
 
 class Summariser:
-    def __init__(self, settings: Settings, model: LanguageModel, store: StoreReader) -> None:
-        self._model, self._store = model, store
+    def __init__(self, settings: Settings, caption: Callable[[Picture, Cancellation], str], store: StoreReader) -> None:
+        self._caption, self._store = caption, store
         self._length, self._overlap = settings.summary_seconds, settings.summary_overlap_seconds
         self._captions: dict[int, str] = {}
 
@@ -40,7 +41,7 @@ class Summariser:
         chosen = spread([frame for frame in frames if frame.keyframe], _FRAMES_PER_WINDOW) or spread(frames, 1)
         self._captions = {frame.id: self._captions[frame.id] for frame in chosen if frame.id in self._captions}
         if missing := [frame.id for frame in chosen if frame.id not in self._captions]:
-            self._captions[missing[0]] = describe(self._model, Picture(missing[0]), cancel)
+            self._captions[missing[0]] = self._caption(Picture(missing[0]), cancel)
         if len(missing) > 1:
             return None
         text = " ".join(dict.fromkeys(self._captions[frame.id] for frame in chosen))

@@ -19,7 +19,7 @@ _BYTES_PER_CONTEXT_TOKEN = 64 << 10  # KV state and llama.cpp's working memory, 
 def estimate_memory(settings: Settings, bundle: Bundle) -> dict[str, float]:
     """Bytes, by part. On a Jetson the GPU's share comes out of the same memory."""
     manifest, names = bundle.manifest, set(settings.models_by_role.values())
-    on_gpu = settings.placement.wants_engines or settings.backend == "cuda"
+    on_gpu = settings.encoders.wants_engines or settings.backend == "cuda"
     precision = settings.precision or ("fp32" if settings.backend == "cuda" else "fp16" if on_gpu else "int8")
 
     def encoder(graph: GraphName) -> float:

@@ -41,7 +41,7 @@ def load_bundle(settings: Settings) -> Bundle:
 
 def build_engines(settings: Settings, bundle: Bundle, *, retry: bool = False) -> None:
     """Does nothing where TensorRT is absent, or its engines are built."""
-    placement = settings.placement
+    placement = settings.encoders
     if not placement.wants_engines:
         return
     arguments = bundle.folder, placement.engines, settings.workspace_mb, *placement.engine_precisions

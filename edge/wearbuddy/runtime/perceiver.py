@@ -27,7 +27,7 @@ _KEPT_VECTORS = 256
 class Perceiver:
     def __init__(self, settings: Settings, bundle: Bundle, rings: Rings, store: StoreReader, timer: Timer) -> None:
         self._settings, self._bundle, self._rings, self._store, self._timer = settings, bundle, rings, store, timer
-        self._placement = settings.placement
+        self._placement = settings.encoders
         self.index = IndexEncoder(bundle, self._placement)
         self.start_afresh()
 

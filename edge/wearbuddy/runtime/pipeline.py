@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from PIL import Image
 
 from wearbuddy.bank.entries import Footage, Kind, Subject
 from wearbuddy.bank.lessons import bank_name, live_footage, require_allowed
+from wearbuddy.bridge.forwarding import open_offload
 from wearbuddy.capture.gaze import Point
 from wearbuddy.errors import InputError
 from wearbuddy.memory.entries import FrameRef
@@ -18,7 +19,7 @@ from wearbuddy.memory.rings import Rings
 from wearbuddy.memory.schema import DATABASE, frame_id
 from wearbuddy.memory.store import Store
 from wearbuddy.memory.tiers import Tiers
-from wearbuddy.reasoning.asking import Asking, Reasoning
+from wearbuddy.reasoning.asking import Asking, Listener, Reasoning
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.records import Answer, Question
 from wearbuddy.runtime.language import LanguageModels
@@ -47,8 +48,18 @@ class Pipeline:
                 closing(LanguageModels(settings, self.bundle, self.perceiver.visual_tokens, self.store.image))
             )
             self.tiers = Tiers(settings, self.bundle.manifest.index, self.rings, self.store)
+            offload = stack.enter_context(
+                closing(open_offload(settings, self.store, self.bundle.manifest.index.identity, self.timer))
+            )
             reasoner = Reasoner(
-                settings, self.bundle.manifest, self.models.roles, self.perceiver, self.tiers, self.store, self.timer
+                settings,
+                self.bundle.manifest,
+                self.models.roles,
+                self.perceiver,
+                self.tiers,
+                self.store,
+                offload,
+                self.timer,
             )
             self._resources = stack.pop_all()
         self.reasoner: Reasoning = reasoner
@@ -101,9 +112,7 @@ class Pipeline:
             with closing(StoreReader(home)) as wearers:
                 self.store.bank.load(wearers.bank.dump())
 
-    def ask(
-        self, question: Question, on_text: Callable[[str], None] | None = None, arrived: float | None = None
-    ) -> Answer:
+    def ask(self, question: Question, on_text: Listener | None = None, arrived: float | None = None) -> Answer:
         arrived = time.monotonic() if arrived is None else arrived
         if self.now is None:
             raise InputError("Nothing has been seen yet. Watch a recording or observe a picture first.")

@@ -20,9 +20,9 @@ def asking_routes(service: Service) -> APIRouter:
     @router.post("/ask", response_model=Answer)
     async def ask(body: Ask) -> Answer | StreamingResponse:
         """Hanging up on a stream cancels its question."""
-        loop, events = asyncio.get_running_loop(), asyncio.Queue[str | Answer | WearbuddyError]()
+        loop, events = asyncio.get_running_loop(), asyncio.Queue[str | Answer | WearbuddyError | None]()
 
-        def hear(event: str | Answer | WearbuddyError) -> None:
+        def hear(event: str | Answer | WearbuddyError | None) -> None:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(events.put_nowait, event)
 
@@ -32,8 +32,8 @@ def asking_routes(service: Service) -> APIRouter:
 
         async def lines() -> AsyncIterator[str]:
             try:
-                while isinstance(event := await events.get(), str):
-                    yield json.dumps({"text": event}) + "\n"
+                while isinstance(event := await events.get(), str | None):
+                    yield json.dumps({"restarted": True} if event is None else {"text": event}) + "\n"
                 last = (
                     {"answer": event.model_dump(mode="json")} if isinstance(event, Answer) else {"detail": str(event)}
                 )

@@ -16,7 +16,7 @@ class Body(BaseModel):
 class Ask(Body):
     question: Annotated[str, AfterValidator(clean_text)]
     choices: tuple[str, ...] = Field((), max_length=26)
-    stream: bool = Field(False, description="reply in JSON Lines: `text` pieces, then `answer` or `detail`")
+    stream: bool = Field(False, description="reply in JSON Lines: `text`, `restarted`, and last `answer` or `detail`")
 
 
 class Verdict(Body):

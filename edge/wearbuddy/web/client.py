@@ -1,7 +1,7 @@
 """The running service, as the local commands reach it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,15 +36,8 @@ class Client:
         with self._open(method, path, **options) as response:
             return json.loads(response.read() or "null")
 
-    def ask(self, question: str, on_text: Callable[[str], None] = lambda _: None) -> Answer:
-        with self._open("POST", "/ask", json={"question": question, "stream": True}) as response:
-            for event in map(json.loads, response.iter_lines()):
-                if "answer" in event:
-                    return Answer.model_validate(event["answer"])
-                if "detail" in event:
-                    raise Unavailable(event["detail"])
-                on_text(event.get("text", ""))
-        raise Unavailable("The service stopped before it had answered.")
+    def ask(self, question: str) -> Answer:
+        return Answer.model_validate(self.post("/ask", {"question": question}))
 
     @contextmanager
     def _open(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:

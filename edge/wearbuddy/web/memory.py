@@ -1,11 +1,13 @@
 """Routes that read the memory, or forget."""
 
 import io
-from typing import Annotated
+from collections import deque
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
 from PIL import Image
 
+from wearbuddy.bridge.sent_log import read_sent
 from wearbuddy.memory import browsing
 from wearbuddy.records import Forgotten, Found, PastAnswer, Stretch, clean_text
 from wearbuddy.runtime.live.service import Service
@@ -47,6 +49,11 @@ def memory_routes(service: Service) -> APIRouter:
     def frame(frame: Annotated[int, Path(gt=-(1 << 63), lt=1 << 63)], width: Width = None) -> Response:
         """A frame that evidence, a search, the timeline or the bank names, as a JPEG."""
         return jpeg_response(store.jpeg(frame), width)
+
+    @router.get("/sent")
+    def sent(limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> list[dict[str, Any]]:
+        """What has left for a host, oldest first."""
+        return list(deque(read_sent(service.settings.home), limit))
 
     @router.post("/forget")
     def forget(body: Forget) -> Forgotten:

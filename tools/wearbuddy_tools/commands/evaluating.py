@@ -112,7 +112,7 @@ def followups(
     cases, settings = read_followups(file), Settings()
     bundle, predictions = load_bundle(settings), []
     with closing(LanguageModels(settings, bundle)) as models, progress_bar(file.name, len(cases)) as progress:
-        decisions = make_decisions(models.roles.filter, bundle.manifest)
+        decisions = make_decisions(models.roles.filter, bundle.manifest.index.calibration.seen)
         for case in cases:
             predictions.append(predicted := predict(case.question, case.history, decisions))
             say(json.dumps(predicted) if as_json else f"{predicted['base']!s:4} {predicted['rephrased']}")

@@ -25,8 +25,8 @@ def bench(
         bool, typer.Option("--sweep-eps", help="Also show the clusters that each DBSCAN radius gives.")
     ] = False,
     suite: Annotated[
-        Literal["speed", "soak", "kills", "scale"],
-        typer.Option(help="soak, kills and scale test the live service's endurance, on the first clip."),
+        Literal["speed", "soak", "kills", "scale", "bridge"],
+        typer.Option(help="All but speed use the first clip alone."),
     ] = "speed",
     minutes: Annotated[float, typer.Option(min=0.1, help="The soak's length.")] = 30,
     kills: Annotated[int, typer.Option(min=1, help="How often to kill.")] = 50,
@@ -73,10 +73,13 @@ def bench(
 def _endurance(
     suite: str, settings: "Settings", clip: Path, home: Path, minutes: float, kills: int, hours: list[float]
 ) -> "Iterable[Result]":
+    from wearbuddy_tools.benchmarks.bridge import bench_bridge
     from wearbuddy_tools.benchmarks.kills import bench_kills
     from wearbuddy_tools.benchmarks.scale import bench_scale
     from wearbuddy_tools.benchmarks.soak import bench_soak
 
+    if suite == "bridge":
+        return bench_bridge(clip, home)
     if suite == "scale":
         return bench_scale(settings, clip, home, hours)
     return [bench_soak(clip, home, minutes, settings.fps) if suite == "soak" else bench_kills(clip, home, kills)]

@@ -49,7 +49,7 @@ def export(
     build_engines(settings, bundle, retry=True)
     if settings.backend in ("tensorrt", "cuda"):
         for graph in get_args(GraphName):
-            settings.placement.load(bundle, graph).close()
+            settings.encoders.load(bundle, graph).close()
     record = {"bundle": str(bundle.folder), "index_model": sources[0], "language_model": sources[1]}
     say(json.dumps(record) if as_json else str(bundle.folder))
 

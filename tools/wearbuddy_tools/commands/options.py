@@ -23,6 +23,7 @@ Memory = Annotated[
 _SETTINGS = {
     "backend": ("auto|tensorrt|cuda|cpu", "Where the encoders run."),
     "preset": ("NAME", "cpu, orin-nano, orin-nx, agx-orin or paper. Default: by the board."),
+    "placement": ("auto|device|host", "Who answers, once a host is paired."),
     "bundle": ("FOLDER", "Use this exported bundle, offline."),
     "fps": ("RATE", "Frames sampled each second (default 1)."),
     "threads": ("N", "Threads for the models."),

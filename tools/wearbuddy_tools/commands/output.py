@@ -14,5 +14,6 @@ def print_answer(answer: Answer, as_json: bool, *, with_question: bool = True) -
     if answer.rephrased != answer.question:
         say(f"  understood as: {answer.rephrased}")
     say(f"  {answer.answer}" if with_question else answer.answer)
+    by = ", from the host" if answer.answered_by == "host" else ""
     evidence = ", ".join(f"{format_time(item.t)} ({item.tier})" for item in answer.evidence) or "none"
-    say(f"  evidence: {evidence}; first word after {answer.first_token_ms / 1000:.2f} s")
+    say(f"  evidence: {evidence}; first word after {answer.first_token_ms / 1000:.2f} s{by}")

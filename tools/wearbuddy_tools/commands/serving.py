@@ -72,6 +72,7 @@ def _show(found: dict[str, Any], as_json: bool, *, require_ready: bool = False) 
     lines = [
         f"{'Ready' if found['ready'] else 'Not ready'}, {doing}. {found['problem']}".strip(),
         "source: {source}",
+        *(["host: {host}"] if found["host"] else []),
         "frames: {frames} stored at {fps} a second, {dropped} dropped, {thinned} thinned out to fit the quota",
         "questions: {answered} answered, {waiting} waiting",
         "disk: {stored_mb:.0f} of {quota_mb:.0f} MB; memory: {memory_mb:.0f} MB",

@@ -5,11 +5,15 @@ import platform
 import re
 import shutil
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib import metadata
 from typing import Any, Literal, NamedTuple
 
+from wearbuddy.bridge.keys import Keys
+from wearbuddy.bridge.link import Link
+from wearbuddy.bridge.protocol import EchoJob
 from wearbuddy.memory.ring import SHARED_MEMORY
 from wearbuddy.runtime.budget import available_memory, estimate_memory, require_memory
 from wearbuddy.runtime.loading import bundle_folder
@@ -17,6 +21,7 @@ from wearbuddy.settings import Settings
 from wearbuddy.telemetry.sensors import power_mode
 from wearbuddy_models.board import detect_board, read_system_file
 from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import WearbuddyError
 from wearbuddy_tools.diagnosis.probes import probe
 
@@ -41,7 +46,7 @@ class Doctor:
         self.probes = {name: probe(name) for name in ("tensorrt", "llama", "onnx", "numba")}
         yield from (self._jetpack(), self._system_packages(), self._tensorrt(), self._llama(), self._onnx())
         yield from (self._runtimes(), self._numpy(), self._shared_memory(), self._power(), self._camera())
-        yield from self._bundle()
+        yield from (self._host(), *self._bundle())
 
     def _jetpack(self) -> Check:
         if not (board := self._board):
@@ -186,6 +191,26 @@ class Doctor:
                 "Run `sudo systemctl restart nvargus-daemon`, and use csi://0.",
             )
         return Check("camera", "ok", found)
+
+    def _host(self) -> Check:
+        keys = Keys(self._settings.home)
+        try:
+            if not (pairing := keys.pairing()):
+                return Check("host", "ok", "none paired")
+            with closing(Link(pairing, keys.own("device")).open()) as link:
+                start = time.perf_counter()
+                link.send(EchoJob(), {}, 5).wait(5, Cancellation())
+                model = link.abilities.model if link.abilities else ""
+                return Check(
+                    "host",
+                    "ok",
+                    f"{link.address} has {model}, and replies in {1000 * (time.perf_counter() - start):.1f} ms",
+                )
+        except WearbuddyError as error:
+            status: Literal["warn", "fail"] = "fail" if self._settings.placement == "host" else "warn"
+            return Check(
+                "host", status, str(error), "Start `wearbuddy host --listen 0.0.0.0` there, and pair as it says."
+            )
 
     def _bundle(self) -> Iterator[Check]:
         settings, folder = self._settings, bundle_folder(self._settings)

@@ -48,7 +48,7 @@ def time_encoders() -> dict[str, Any]:
     bundle, found = load_bundle(settings), {}
     build_engines(settings, bundle, retry=True)
     for graph in get_args(GraphName):
-        with closing(settings.placement.load(bundle, graph)) as runner:
+        with closing(settings.encoders.load(bundle, graph)) as runner:
             cosine, times = validate(partial(runner.run, cancel=Cancellation()), bundle, graph), []
             for value in samples(bundle, graph)[0]:
                 start = time.perf_counter()

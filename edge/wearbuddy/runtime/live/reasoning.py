@@ -3,6 +3,7 @@
 import time
 
 from wearbuddy.bank.entries import Merge
+from wearbuddy.bridge.forwarding import open_offload
 from wearbuddy.memory.entries import Exchange, FrameRef, Summary
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.memory.rings import Rings
@@ -47,6 +48,8 @@ class Reasoning:
         self._store, self._perceiver = StoreReader(settings.home), _RemotePerceiver(parent, rings, timer)
         self._tiers = Tiers(settings, bundle.manifest.index, rings, self._store)
         self._models = LanguageModels(settings, bundle, self._perceiver.visual_tokens, self._store.image)
+        encoder = bundle.manifest.index.identity
+        self._offload = open_offload(settings, self._store, encoder, timer, lambda state: parent.note(("host", state)))
         self._reasoner = self._new_reasoner()
 
     def backends(self) -> dict[str, str]:
@@ -70,16 +73,19 @@ class Reasoning:
             self._reasoner.prepare(now, call.cancel)
 
     def forget(self, _call: Call) -> None:
+        self._offload.forget()
         self._models.wipe()
         self._reasoner = self._new_reasoner()
 
     def _new_reasoner(self) -> Reasoner:
+        roles = self._models.roles
         return Reasoner(
             self._settings,
             self._bundle.manifest,
-            self._models.roles,
+            roles,
             self._perceiver,
             self._tiers,
             self._store,
+            self._offload,
             self._timer,
         )

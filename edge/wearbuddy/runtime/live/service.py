@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 PIN_SECONDS = 60.0
 _PAUSED = "paused"
 _ACKNOWLEDGE_SECONDS = 10.0
-Listener = Callable[[str | Answer | WearbuddyError], None]
+Listener = Callable[[str | Answer | WearbuddyError | None], None]
 
 
 class Service:
@@ -55,7 +55,7 @@ class Service:
             self._resources = stack.pop_all()
         self.tiers = Tiers(settings, bundle.manifest.index, rings, self.store)
         self.intake, self.scheduler = Intake(settings, self.store, self.timer, gaze), Scheduler(self._work)
-        self.heat = Heat(settings)
+        self.heat, self.host = Heat(settings), ""
         self.paused, self.answered = self.store.flag(_PAUSED), 0
         self._pin: tuple[FrameRef, float, float] | None = None  # the frame, its age when pinned, and when that was
         self._stopping, self._controlling = threading.Event(), threading.Lock()
@@ -66,7 +66,13 @@ class Service:
             "capture", "capturing:Capturing", (source, settings.fps, frames), on_note=self.intake.hear
         )
         self._perceive = worker("perceive", "perceiving:Perceiving", (settings, bundle, rings, frames))
-        self._reason = worker("reason", "reasoning:Reasoning", (settings, bundle, rings), on_call=self._relay)
+        self._reason = worker(
+            "reason",
+            "reasoning:Reasoning",
+            (settings, bundle, rings),
+            on_call=self._relay,
+            on_note=partial(setattr, self, "host"),
+        )
         self.workers = (self._capture, self._perceive, self._reason)
 
     def start(self) -> None:
@@ -111,7 +117,7 @@ class Service:
         return bool(self._threads) and all(worker.ready for worker in self.workers) and not waiting
 
     def ask(self, question: Question, listener: Listener) -> Cancellation:
-        """`listener` hears the text piece by piece, then the answer once it is stored, or an error."""
+        """`listener` hears pieces of text (None withdraws them), then the answer once it is stored, or an error."""
         self._require_started()
         pin, self._pin = self._pin, None
         if pin and (uptime() - pin[2] > PIN_SECONDS or not self.store.frame(pin[0].id)):

@@ -27,6 +27,7 @@ class Status(Record):
     paused: bool
     source: str
     problem: str
+    host: str
     t: float
     fps: float
     frames: int
@@ -69,6 +70,7 @@ def status_of(service: Service) -> Status:
         paused=service.paused,
         source=repr(service.source),
         problem=" ".join(filter(None, problems)),
+        host=service.host,
         t=round(t, 1),
         fps=round((len(arrivals) - 1) / (arrivals[-1] - arrivals[0]), 2) if recording and len(arrivals) > 1 else 0,
         frames=intake.stored,

@@ -1,0 +1,1 @@
+"""The link between a device and a GPU host. docs/host.md specifies the protocol."""

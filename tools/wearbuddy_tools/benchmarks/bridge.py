@@ -1,0 +1,129 @@
+"""The bridge against a real `wearbuddy host`: its overhead, its fairness, and how soon a dead host is noticed."""
+
+import io
+import json
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import zmq
+
+from wearbuddy.bank.lessons import sample_clip
+from wearbuddy.bridge import protocol as wire
+from wearbuddy.bridge.keys import Keys, Pairing, from_code
+from wearbuddy.bridge.link import HostFailed, Link
+from wearbuddy.errors import Unavailable
+from wearbuddy.reasoning.answering import Brief
+from wearbuddy.reasoning.decisions import Pair
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Picture
+from wearbuddy_tools.benchmarks.result import Result
+
+_DEVICES = 32
+_PATIENCE = 300.0
+
+
+@dataclass(frozen=True)
+class RunningHost:
+    process: "subprocess.Popen[bytes]"
+    keys: Keys
+    pairing: Pairing
+
+    def admit(self, name: str) -> tuple[bytes, bytes]:
+        pair = zmq.curve_keypair()
+        self.keys.allow(name, pair[0])
+        return pair
+
+
+@contextmanager
+def running_host(home: Path, *arguments: object) -> Iterator[RunningHost]:
+    command = [sys.executable, "-m", "wearbuddy_tools", "host", "--json", "--port", "0", *map(str, arguments)]
+    with (
+        home.with_suffix(".log").open("ab") as log,
+        subprocess.Popen(
+            command, env=os.environ | {"WEARBUDDY_HOME": str(home)}, stdout=subprocess.PIPE, stderr=log
+        ) as process,
+    ):
+        try:
+            if not (line := process.stdout.readline() if process.stdout else b""):
+                raise Unavailable(f"The host did not start: {home.with_suffix('.log').read_text()[-2000:]}")
+            ready = json.loads(line)
+            yield RunningHost(process, Keys(home), Pairing(ready["address"], from_code(ready["key"])))
+        finally:
+            process.kill()
+
+
+def bench_bridge(clip: Path, home: Path) -> Iterator[Result]:
+    jpegs = {}
+    for number, image in enumerate(sample_clip(clip)[0][:8]):
+        image.save(data := io.BytesIO(), "JPEG", quality=90)
+        jpegs[Picture(number)] = data.getvalue()
+    with running_host(home) as host, ExitStack() as stack:
+        links = [stack.enter_context(closing(Link(host.pairing, host.admit(f"d{n}")).open())) for n in range(_DEVICES)]
+        yield _fairness(links)
+        for link in links[1:]:
+            link.close()
+        times = []
+        for _ in range(200):
+            start = time.perf_counter()
+            links[0].send(wire.EchoJob(), jpegs, 5).wait(5, Cancellation())
+            times.append(1000 * (time.perf_counter() - start))
+        details = {
+            "kilobytes": sum(map(len, jpegs.values())) >> 10,
+            "p95_ms": round(statistics.quantiles(times, n=20)[-1], 2),
+        }
+        yield Result("bridge", statistics.median(times), 10, "ms for 8 frames", "the 10 ms target", details)
+        noticed = {number.name: _noticing(host, links[0], number) for number in (signal.SIGSTOP, signal.SIGKILL)}
+        yield Result("dead_host", max(noticed.values()), 2, "s to notice", "the 2 s target", noticed)
+
+
+def _noticing(host: RunningHost, link: Link, number: signal.Signals) -> float:
+    while link.abilities is None:
+        time.sleep(0.05)
+    start = time.monotonic()
+    host.process.send_signal(number)
+    while link.abilities is not None:
+        time.sleep(0.005)
+    host.process.send_signal(signal.SIGCONT)
+    return round(time.monotonic() - start, 3)
+
+
+def _fairness(links: list[Link]) -> Result:
+    """One device floods the host. Each other asks for an answer, and a rewrite that only it can be owed."""
+    answer = wire.AnswerJob(brief=Brief("What did I see?", (), notes=("A red mug on a desk.",)))
+    done, start = threading.Event(), time.monotonic()
+
+    def flood() -> int:
+        served = 0
+        while not done.is_set():
+            with suppress(HostFailed):
+                for reply in [links[0].send(answer, {}, _PATIENCE) for _ in range(4)]:
+                    reply.wait(_PATIENCE, Cancellation())
+                    served += not done.is_set()
+        return served
+
+    def ask(number: int) -> tuple[bool, float]:
+        links[number].send(answer, {}, _PATIENCE).wait(_PATIENCE, Cancellation())
+        waited, name = time.monotonic() - start, f"box{number}x"
+        job = wire.RephraseJob(question="Is it heavy?", base=Pair(f"Where is the {name}?", "Here."))
+        return name in links[number].send(job, {}, _PATIENCE).wait(_PATIENCE, Cancellation()), waited
+
+    links[0].send(answer, {}, _PATIENCE).wait(_PATIENCE, Cancellation())
+    alone, start = time.monotonic() - start, time.monotonic()
+    with ThreadPoolExecutor(len(links)) as pool:
+        flooded = pool.submit(flood)
+        try:
+            own, waits = zip(*pool.map(ask, range(1, len(links))), strict=True)
+        finally:
+            done.set()
+    details = {"devices": len(links), "own_replies": f"{sum(own)} of {len(own)}", "flooder_served": flooded.result()}
+    return Result("fairness", max(waits), alone * len(links), "s longest wait", "one turn for each device", details)
