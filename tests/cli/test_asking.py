@@ -46,12 +46,6 @@ def test_export_writes_a_bundle_from_folders(cli, tiny_checkpoints, tmp_path):
     assert "already holds smolvlm" in cli("export", "--language-model", "other/model", "--out", tmp_path / "b").stderr
 
 
-def test_bench_reports_ratios_to_its_peers(cli, tiny_bundle, video):
-    results = {r["name"]: r for r in records(cli("bench", "--clips", video, "--json", "--bundle", tiny_bundle.folder))}
-    assert results["dbscan"]["same_noise"]
-    assert results["realtime"]["ratio"] == pytest.approx(20 / results["realtime"]["ours"], rel=0.01)
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

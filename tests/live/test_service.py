@@ -127,8 +127,3 @@ def test_import_search_export_and_forget_need_no_service(cli, tiny_bundle, video
             == len(archive.read("frames.jsonl").splitlines())
             == 5
         )
-
-
-def test_the_endurance_benchmarks_run(cli, tiny_bundle, video):
-    common = "bench", "--clips", video, "--json", "--bundle", tiny_bundle.folder, "--suite"
-    assert [result["hours"] for result in records(cli(*common, "scale", "--hours", 0.1))] == [0.1]

@@ -79,11 +79,13 @@ def test_a_users_text_never_becomes_a_control_token(model):
 
 @pytest.mark.parametrize("prompt", [chat("x" * 600), chat("x" * 10**7), chat(*map(Picture, range(200)))])
 def test_a_prompt_over_budget_is_refused_before_any_work(model, looked_at, prompt):
+    counted = []
+    model.on_count = lambda name, _: counted.append(name)
     with pytest.raises(PromptTooLong):
         reply(model, prompt)
     with pytest.raises(PromptTooLong):
         model.score([prompt], ["a"], GO)
-    assert (looked_at, model.tokens_decoded) == ([], 0)
+    assert (looked_at, counted) == ([], [])
 
 
 def test_tokens_that_are_not_finite_are_refused_and_spoil_nothing(model):

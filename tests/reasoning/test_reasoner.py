@@ -125,3 +125,10 @@ def test_the_prompted_form_follows_the_models_decisions(world):
     replies |= {'"follows"': {"follows": 99}, '"visible"': "cut sho"}
     answer = world.ask("And its colour?")
     assert (answer.base, answer.seen) == (None, False)
+
+
+def test_a_view_that_keeps_coming_back_takes_one_place_in_the_evidence(world):
+    world = world().see("mug", box=(0, 0, 0.6, 0.6))
+    for _ in range(4):
+        world.see("wall", 3).see("mug")
+    assert 0 in [evidence.t for evidence in world.ask("What colour was the mug?").evidence]

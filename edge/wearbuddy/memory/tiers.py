@@ -1,6 +1,6 @@
 """Search across active, semi-active and low-active memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from wearbuddy.memory.rings import Rings
 from wearbuddy.records import Tier
 from wearbuddy.settings import Settings
 from wearbuddy_kernels.similarity import similarities
-from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.manifest import IndexManifest
 from wearbuddy_models.prompt import Box
 
@@ -34,11 +34,13 @@ class Sighting:
     match: float = 0.0
 
 
-def distinct(found: Sequence[Sighting], limit: int) -> list[Sighting]:
+def distinct(found: Iterable[Sighting], limit: int) -> list[Sighting]:
     chosen: list[Sighting] = []
     for each in found:
-        if len(chosen) < limit and all(abs(each.frame.wall - other.frame.wall) > APART_SECONDS for other in chosen):
+        if all(abs(each.frame.wall - other.frame.wall) > APART_SECONDS for other in chosen):
             chosen.append(each)
+        if len(chosen) == limit:
+            break
     return chosen
 
 
@@ -70,6 +72,15 @@ class Tiers:
             if span.start <= frame.wall <= span.end
         ]
         return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
+
+    def without_repeats(self, found: Iterable[Sighting]) -> Iterator[Sighting]:
+        """A view that comes back all day would otherwise take every place among the best."""
+        views: list[Floats] = []
+        for each in found:
+            view = unit(self._store.vectors(each.frame.id)[0])
+            if all(1 - view @ other > self._index.calibration.eps / 2 for other in views):
+                views.append(view)
+                yield each
 
     def look_at(self, frame: FrameRef, query: Floats, now: FrameRef) -> Sighting:
         return self._sighting(frame, self._store.vectors(frame.id), query, now)

@@ -99,16 +99,28 @@ class Answerer:
         proposals = self._propose(prompts[0], brief, where, cancel)
         best = max(proposals, key=proposals.__getitem__, default="")
         if best and brief.vote and proposals[best] < _CONFIDENT:
-            for prompt in prompts[1:2]:
-                for text, likelihood in self._propose(prompt, brief, where, cancel).items():
-                    proposals[text] = max(likelihood, proposals.get(text, likelihood))
-            finalists = sorted(proposals, key=lambda text: -proposals[text])[:_FINALISTS]
-            votes = self._model.score(prompts, finalists, cancel).mean(axis=0)
-            if resembles and not voice.is_yes_or_no(brief.question):
-                votes += _NATS_PER_COSINE * resembles(finalists)
-            best = finalists[int(votes.argmax())]
+            with self._timer.span("vote"):
+                best = self._vote(brief, prompts, proposals, where, cancel, resembles)
         placed = where and Sentence(best)[0] in PREPOSITIONS
         yield voice.whereabouts(brief.question, brief.subject, best.strip()) if placed else best
+
+    def _vote(
+        self,
+        brief: Brief,
+        prompts: Sequence[Prompt],
+        proposals: dict[str, float],
+        where: bool,
+        cancel: Cancellation,
+        resembles: Callable[[Sequence[str]], Floats] | None,
+    ) -> str:
+        for prompt in prompts[1:2]:
+            for text, likelihood in self._propose(prompt, brief, where, cancel).items():
+                proposals[text] = max(likelihood, proposals.get(text, likelihood))
+        finalists = sorted(proposals, key=lambda text: -proposals[text])[:_FINALISTS]
+        votes = self._model.score(prompts, finalists, cancel).mean(axis=0)
+        if resembles and not voice.is_yes_or_no(brief.question):
+            votes += _NATS_PER_COSINE * resembles(finalists)
+        return finalists[int(votes.argmax())]
 
     def _propose(self, prompt: Prompt, brief: Brief, where: bool, cancel: Cancellation) -> dict[str, float]:
         proposals = self._model.propose(prompt, _PROPOSALS, _PHRASE_TOKENS, cancel)

@@ -51,7 +51,7 @@ class Retriever:
         # The surroundings help to rank frames, but only the thing itself shows that it was seen.
         return [
             replace(each, match=self._tiers.look_at(each.frame, subject, now).match)
-            for each in distinct(found, CANDIDATES)
+            for each in distinct(self._tiers.without_repeats(found), CANDIDATES)
         ]
 
     def span(self, when: When, now: FrameRef) -> Span:

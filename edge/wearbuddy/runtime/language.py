@@ -8,6 +8,7 @@ from PIL import Image
 from wearbuddy.errors import InputError
 from wearbuddy.reasoning.roles import Role, Roles
 from wearbuddy.settings import Settings
+from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
@@ -30,13 +31,15 @@ class LanguageModels:
         bundle: Bundle,
         visual_tokens: Callable[[Picture, Cancellation], Array] | None = None,
         image: Callable[[Picture], Image.Image] = _no_pictures,
+        timer: Timer | None = None,
     ) -> None:
+        timer = timer or Timer()
         names = settings.models_by_role
         cache_bytes = (settings.kv_cache_mb << 20) // len(set(names.values()))
         loader = LlamaLoader(settings.threads, settings.context_tokens, cache_bytes, settings.gpu_layers)
         self._models: dict[str | None, LlamaModel] = {}
         roles = {}
-        with ExitStack() as stack:
+        with ExitStack() as stack, timer.footprint("language models"):
             for name in dict.fromkeys(names.values()):  # the answerer first: it is the largest
                 if name:
                     model, able = loader.from_gguf(find_gguf(name, settings.quantisation), image)
@@ -44,6 +47,7 @@ class LanguageModels:
                     model = loader.from_bundle(bundle, settings.quantisation, visual_tokens)
                     able = bundle.manifest.language.capabilities
                 self._models[name] = stack.enter_context(closing(model))
+                model.on_count = timer.count
                 roles[name] = Role(model, able.model_copy(update={"form": settings.form or able.form}))
             if blind := [role for role, name in names.items() if role != "answer" and not roles[name].able.vision]:
                 raise InputError(

@@ -28,8 +28,10 @@ class Perceiver:
     def __init__(self, settings: Settings, bundle: Bundle, rings: Rings, store: StoreReader, timer: Timer) -> None:
         self._settings, self._bundle, self._rings, self._store, self._timer = settings, bundle, rings, store, timer
         self._placement = settings.encoders
-        self.index = IndexEncoder(bundle, self._placement)
-        self.start_afresh()
+        with timer.footprint("index encoder"):
+            self.index = IndexEncoder(bundle, self._placement)
+        with timer.footprint("dbscan and rings"):
+            self.start_afresh()
 
     @cached_property
     def tower(self) -> VisionTower:
@@ -39,9 +41,12 @@ class Perceiver:
         """Loads and runs every model now, so that no question waits for one and memory is claimed once."""
         blank = Image.new("RGB", (64, 64))
         if None in self._settings.models_by_role.values():
-            self.tower.encode(blank, Cancellation())
-        self.index.embed_pixels(self.index.resize(blank))
-        self.index.embed_phrase("")
+            with self._timer.footprint("vision tower"):
+                self.tower.encode(blank, Cancellation())
+        with self._timer.footprint("index encoder"):
+            self.index.embed_pixels(self.index.resize(blank))
+        with self._timer.footprint("text encoder"):
+            self.index.embed_phrase("")
 
     def backends(self) -> dict[str, str]:
         encoders = dict.fromkeys(("index encoder", "text encoder"), self.index.backend)
@@ -95,6 +100,7 @@ class Perceiver:
         )
 
     def _cached(self, key: str | Picture, module: str, embed: Callable[[], Floats]) -> Floats:
+        self._timer.count(f"cache/vector {'hits' if key in self._vectors else 'misses'}")
         if key not in self._vectors:
             if len(self._vectors) >= _KEPT_VECTORS:
                 del self._vectors[next(iter(self._vectors))]
@@ -105,6 +111,8 @@ class Perceiver:
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture passes through the tower once, for as long as the token ring holds it."""
         if (tokens := self._rings.visual_tokens(picture)) is not None:
+            self._timer.count("cache/token ring hits")
             return tokens
+        self._timer.count("cache/token ring misses")
         with self._timer.span("vision tower"):
             return self._rings.keep_visual_tokens(picture, self.tower.encode(self._store.image(picture), cancel))

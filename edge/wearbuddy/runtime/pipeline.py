@@ -45,7 +45,9 @@ class Pipeline:
                 closing(Perceiver(settings, self.bundle, self.rings, self.store, self.timer))
             )
             self.models = stack.enter_context(
-                closing(LanguageModels(settings, self.bundle, self.perceiver.visual_tokens, self.store.image))
+                closing(
+                    LanguageModels(settings, self.bundle, self.perceiver.visual_tokens, self.store.image, self.timer)
+                )
             )
             self.tiers = Tiers(settings, self.bundle.manifest.index, self.rings, self.store)
             offload = stack.enter_context(

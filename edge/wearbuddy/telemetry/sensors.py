@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wearbuddy_models.board import read_system_file
 
-_OFF_CELSIUS = -200
+OFF_CELSIUS = -200
 
 
 def _number(path: Path) -> float | None:
@@ -26,7 +26,7 @@ def temperatures(root: Path) -> dict[str, float]:
         read_system_file(zone / "type").split("-")[0].lower(): _number(zone / "temp")
         for zone in root.glob("sys/class/thermal/thermal_zone*")
     }
-    return {name: value / 1000 for name, value in zones.items() if value is not None and value / 1000 > _OFF_CELSIUS}
+    return {name: value / 1000 for name, value in zones.items() if value is not None and value / 1000 > OFF_CELSIUS}
 
 
 def rail_watts(root: Path) -> dict[str, float]:

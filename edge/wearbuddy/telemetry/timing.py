@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import psutil
+
 KEPT_SPANS = 20_000
 
 
@@ -30,6 +32,7 @@ class Timer:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.seconds: defaultdict[str, float] = defaultdict(float)
+        self.gauges: dict[str, float] = {}  # named "memory/MODULE" (bytes) or "cache/WHAT"
         self._spans: deque[TimedSpan] = deque(maxlen=KEPT_SPANS)
         self._nesting, self._lock = _Nesting(), threading.Lock()
 
@@ -49,6 +52,16 @@ class Timer:
             collecting[module] = round(collecting.get(module, 0.0) + 1000 * own, 2)
             if not elsewhere:
                 self.add([TimedSpan(module, threading.get_native_id(), start, elapsed, own)])
+
+    def count(self, name: str, amount: float = 1) -> None:
+        self.gauges[name] = self.gauges.get(name, 0) + amount
+
+    @contextmanager
+    def footprint(self, module: str) -> Iterator[None]:
+        """Notes how much the process's resident memory grows while a module loads and first runs."""
+        before = psutil.Process().memory_info().rss
+        yield
+        self.count(f"memory/{module}", psutil.Process().memory_info().rss - before)
 
     def add(self, spans: Iterable[TimedSpan]) -> None:
         with self._lock:

@@ -9,7 +9,8 @@ from fastapi.responses import PlainTextResponse
 from wearbuddy.capture.photo import read_photo, shrink
 from wearbuddy.clock import uptime
 from wearbuddy.runtime.live.service import Service
-from wearbuddy.runtime.live.status import Status, status_of
+from wearbuddy.runtime.live.status import Status, status_of, trace_of
+from wearbuddy.telemetry.trace import Trace
 from wearbuddy.web.bodies import Gaze
 from wearbuddy.web.metrics import prometheus
 from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Uploads, takes
@@ -45,6 +46,11 @@ def control_routes(service: Service, uploads: Uploads) -> APIRouter:
     @router.get("/status")
     def status() -> Status:
         return status_of(service)
+
+    @router.get("/trace")
+    def trace() -> Trace:
+        """The newest timings, for `wearbuddy profile`."""
+        return trace_of(service)
 
     @router.get("/healthz")
     async def health(response: Response) -> dict[str, bool]:

@@ -9,7 +9,7 @@ import codecs
 import ctypes
 import re
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -40,7 +40,7 @@ class LlamaModel:
         )  # prompts in one batch; each needs a second sequence to try continuations on
         self._saved: OrderedDict[tuple[Run, ...], ctypes.Array[ctypes.c_uint8]] = OrderedDict()
         self.backend = self._context.backend
-        self.tokens_decoded = self.tokens_reused = 0
+        self.on_count: Callable[[str, float], None] = lambda _name, _amount: None  # hears how the cache fares
 
     def close(self) -> None:
         self._saved.clear()
@@ -49,9 +49,8 @@ class LlamaModel:
 
     def wipe(self) -> None:
         """Overwrites all that is held of earlier prompts."""
-        for state in self._saved.values():
-            ctypes.memset(state, 0, len(state))
-        self._saved.clear()
+        while self._saved:
+            self._evict()
         self._sight.wipe()
         self._context.clear(wipe=True)
 
@@ -154,7 +153,7 @@ class LlamaModel:
             end = self._size(layout).positions - 1
             start = end + 1 - len(layout.tail)
             entries += [Entry(lane, at, token, at == end) for at, token in enumerate(layout.tail, start)]
-        self.tokens_decoded += len(entries)
+        self.on_count("cache/KV tokens decoded", len(entries))
         return [logits.copy() for logits in self._context.decode(entries, cancel)]
 
     def _load_prefix(self, lane: int, prefix: tuple[Run, ...], cancel: Cancellation) -> None:
@@ -163,7 +162,8 @@ class LlamaModel:
         if known:
             self._saved.move_to_end(prefix[:known])
             self._context.restore(lane, self._saved[prefix[:known]])
-            self.tokens_reused += position
+            self.on_count("cache/KV tokens reused", position)
+            self.on_count("cache/KV picture hits", sum(isinstance(run, Picture) for run in prefix[:known]))
         for count, run in enumerate(prefix[known:], known + 1):
             if isinstance(run, Picture):
                 self._sight.feed(lane, position, run, cancel)
@@ -171,13 +171,20 @@ class LlamaModel:
                 self._context.decode_tokens(lane, position, run, cancel)
             size = self._size(Layout((run,), ()))
             position += size.positions
-            self.tokens_decoded += size.tokens
+            self.on_count("cache/KV tokens decoded", size.tokens)
+            self.on_count("cache/KV picture misses", isinstance(run, Picture))
             self._save(lane, prefix[:count])
 
     def _save(self, lane: int, prefix: tuple[Run, ...]) -> None:
-        self._saved[prefix] = self._context.save(lane)
+        self._saved[prefix] = state = self._context.save(lane)
+        self.on_count("memory/KV cache", len(state))
         while sum(map(len, self._saved.values())) > self._cache_bytes:
-            self._saved.popitem(last=False)
+            self._evict()
+
+    def _evict(self) -> None:
+        _, state = self._saved.popitem(last=False)
+        ctypes.memset(state, 0, len(state))
+        self.on_count("memory/KV cache", -len(state))
 
     def _tokenize(self, text: str) -> list[int]:
         self._require_room(len(text) // _MAX_CHARACTERS_PER_TOKEN)

@@ -47,7 +47,6 @@ class Mtmd:
             raise ModelError(f"{mmproj} is not this model's vision projector. Run with --verbose for the reason.")
         self._context, self._image = context, image
         self._seen: OrderedDict[Picture, _Seen] = OrderedDict()
-        self.encoded = 0
 
     def size(self, picture: Picture) -> Size:
         chunks = self._look(picture).chunks
@@ -67,6 +66,14 @@ class Mtmd:
                     seen.rows[number] = self._encode(chunk)
                 self._context.abortable(partial(self._replay, chunk, seen.rows[number], sequence, position), cancel)
             position += mtmd.mtmd_input_chunk_get_n_pos(chunk)
+
+    def overview(self, picture: Picture) -> Array:
+        """The tokens of the picture's last image chunk, which shows all of it where the others are tiles."""
+        chunks = self._look(picture).chunks
+        parts: list[Any] = [mtmd.mtmd_input_chunks_get(chunks, n) for n in range(mtmd.mtmd_input_chunks_size(chunks))]
+        return self._encode(
+            [p for p in parts if mtmd.mtmd_input_chunk_get_type(p) != mtmd.MTMD_INPUT_CHUNK_TYPE_TEXT][-1]
+        )
 
     def wipe(self) -> None:
         while self._seen:
@@ -105,7 +112,6 @@ class Mtmd:
         rows: Array = np.ctypeslib.as_array(output, shape).copy()
         if not np.isfinite(rows).all():
             raise ModelError("The vision projector gave values that are not finite.")
-        self.encoded += 1
         return rows
 
     def _replay(self, chunk: Any, rows: Array, sequence: int, position: int) -> int:

@@ -4,10 +4,9 @@ import time
 
 import numpy as np
 
-from wearbuddy.errors import InputError
 from wearbuddy_kernels.dbscan import NOISE, IncrementalDbscan
 from wearbuddy_models.arrays import Floats, unit
-from wearbuddy_tools.benchmarks.result import Result
+from wearbuddy_tools.benchmarks.result import MissingPeer, Result
 
 WINDOW = 120
 _ROUNDS, _STEPS = 10, 60
@@ -17,7 +16,7 @@ def bench_dbscan(embeddings: Floats, eps: float, min_points: int) -> Result:
     try:
         from incdbscan import IncrementalDBSCAN
     except ImportError as error:
-        raise InputError("The DBSCAN benchmark's peer is missing. Run `pip install incdbscan`.") from error
+        raise MissingPeer("The DBSCAN benchmark's peer is missing. Run `pip install incdbscan`.") from error
 
     # The recording loops. A trace of noise keeps its points distinct, since the peer merges equal ones.
     stream = np.resize(embeddings, (WINDOW + _ROUNDS * _STEPS, embeddings.shape[1]))

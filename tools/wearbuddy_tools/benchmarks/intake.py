@@ -3,6 +3,7 @@
 import resource
 import time
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +11,16 @@ import numpy as np
 from wearbuddy.capture.recording import open_recording
 from wearbuddy.memory.entries import Span
 from wearbuddy.records import Question
+from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.runtime.pipeline import Pipeline
 from wearbuddy.runtime.replay import Player
 from wearbuddy.settings import Settings
-from wearbuddy_models.arrays import Floats, unit
+from wearbuddy_models.arrays import Array, Floats, unit
+from wearbuddy_models.encoders import IndexEncoder
 from wearbuddy_tools.benchmarks.result import Result
 
 
-def bench_intake(settings: Settings, clip: Path) -> tuple[Result, Floats]:
-    """Also returns the recording's embeddings."""
+def bench_intake(settings: Settings, clip: Path) -> Result:
     recording = open_recording(clip)
     with closing(Pipeline(settings)) as pipeline:
         start = time.perf_counter()
@@ -36,5 +38,15 @@ def bench_intake(settings: Settings, clip: Path) -> tuple[Result, Floats]:
             Question(question="Where did I leave my cup?", at=frames[-1].t)
         )  # so that the peak covers answering
         details["peak_memory_mb"] = round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6)
-        embeddings = unit(np.array([pipeline.store.vectors(frame.id)[0] for frame in frames]))
-    return Result("realtime", elapsed, recording.seconds, "s", "the recording's length", details), embeddings
+    return Result("realtime", elapsed, recording.seconds, "s", "the recording's length", details)
+
+
+def views_of(settings: Settings, clip: Path) -> Array:
+    """[frames, views, dimensions], for the clip's first two minutes."""
+    with closing(IndexEncoder(ready_bundle(settings), settings.encoders)) as encoder:
+        frames = islice(open_recording(clip).frames(settings.fps), 120)
+        return np.array([encoder.embed_pixels(encoder.resize(frame.load())) for frame in frames])
+
+
+def embeddings_of(settings: Settings, clip: Path) -> Floats:
+    return unit(views_of(settings, clip)[:, 0])

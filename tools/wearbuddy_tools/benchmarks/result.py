@@ -3,6 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from wearbuddy_models.errors import WearbuddyError
+
+
+class MissingPeer(WearbuddyError):
+    """What we would be measured against is not installed."""
+
 
 @dataclass(frozen=True)
 class Result:

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from wearbuddy.capture.recording import open_recording
-from wearbuddy.memory.entries import Observation, Span, Summary
+from wearbuddy.memory.entries import Observation, Summary
 from wearbuddy.memory.schema import frame_id
 from wearbuddy.memory.store import Store
-from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.settings import Settings
 from wearbuddy_models.arrays import Array
+from wearbuddy_tools.benchmarks.intake import views_of
 from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.running import running
 
@@ -25,12 +25,7 @@ _DAY = 8 * 3600
 
 
 def bench_scale(settings: Settings, clip: Path, home: Path, hours: Sequence[float]) -> Iterator[Result]:
-    with closing(Pipeline(settings)) as pipeline:
-        pipeline.begin("sample")
-        for _, frame in zip(range(60), open_recording(clip).frames(settings.fps), strict=False):
-            pipeline.observe(frame.t, frame.load())
-        vectors = np.array([pipeline.store.vectors(frame.id) for frame in pipeline.store.frames(Span())])
-        encoder = pipeline.bundle.manifest.index.identity
+    vectors, encoder = views_of(settings, clip), ready_bundle(settings).manifest.index.identity
     stored = 0
     for size in hours:
         with closing(Store(home, durable=False)) as store:

@@ -61,6 +61,15 @@ class Videos:
         return path
 
 
+def videos_in(path: Path) -> list[Path]:
+    videos = (
+        sorted(each for each in path.iterdir() if each.suffix.lower() in VIDEO_SUFFIXES) if path.is_dir() else [path]
+    )
+    if not videos:
+        raise InputError(f"{path} holds no videos ({', '.join(VIDEO_SUFFIXES)}).")
+    return videos
+
+
 def read_cases(path: Path, place: Path | None) -> list[Case]:
     """A folder stands for each of its question files that has a video of the same name."""
     if path.is_dir():

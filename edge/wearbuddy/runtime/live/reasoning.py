@@ -36,10 +36,12 @@ class _RemotePerceiver:
         return vectors
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
-        if (tokens := self._rings.visual_tokens(picture)) is None:
-            with self._timer.span("vision tower", elsewhere=True):
-                tokens = self._parent.call("visual_tokens", picture, cancel=cancel)
-        return tokens
+        if (tokens := self._rings.visual_tokens(picture)) is not None:
+            self._timer.count("cache/token ring hits")
+            return tokens
+        with self._timer.span("vision tower", elsewhere=True):
+            encoded: Array = self._parent.call("visual_tokens", picture, cancel=cancel)
+        return encoded
 
 
 class Reasoning:
@@ -47,7 +49,7 @@ class Reasoning:
         self._settings, self._bundle, self._timer = settings, bundle, timer
         self._store, self._perceiver = StoreReader(settings.home), _RemotePerceiver(parent, rings, timer)
         self._tiers = Tiers(settings, bundle.manifest.index, rings, self._store)
-        self._models = LanguageModels(settings, bundle, self._perceiver.visual_tokens, self._store.image)
+        self._models = LanguageModels(settings, bundle, self._perceiver.visual_tokens, self._store.image, timer)
         encoder = bundle.manifest.index.identity
         self._offload = open_offload(settings, self._store, encoder, timer, lambda state: parent.note(("host", state)))
         self._reasoner = self._new_reasoner()

@@ -55,6 +55,7 @@ class Service:
             self._resources = stack.pop_all()
         self.tiers = Tiers(settings, bundle.manifest.index, rings, self.store)
         self.intake, self.scheduler = Intake(settings, self.store, self.timer, gaze), Scheduler(self._work)
+        self.answering_seconds = 0.0
         self.heat, self.host = Heat(settings), ""
         self.paused, self.answered = self.store.flag(_PAUSED), 0
         self._pin: tuple[FrameRef, float, float] | None = None  # the frame, its age when pinned, and when that was
@@ -244,6 +245,7 @@ class Service:
             listener(error)
         else:
             self.answered += 1
+            self.answering_seconds += exchange.answer.total_ms / 1000
             listener(exchange.answer)
 
     def _work(self, cancel: Cancellation) -> bool:

@@ -8,6 +8,7 @@ from wearbuddy.clock import uptime
 from wearbuddy.records import Record
 from wearbuddy.runtime.live.service import Service
 from wearbuddy.telemetry.summary import ModuleCost, module_costs
+from wearbuddy.telemetry.trace import Trace
 
 _RECENT_SPANS = 2000
 
@@ -83,4 +84,18 @@ def status_of(service: Service) -> Status:
         memory_mb=round(sum(process.pss_mb for process in processes.values()), 1),
         processes=processes,
         modules=module_costs(service.timer.spans()[-_RECENT_SPANS:], service.backends),
+    )
+
+
+def trace_of(service: Service) -> Trace:
+    status = status_of(service)
+    return Trace(
+        spans=service.timer.spans(),
+        backends=service.backends,
+        gauges=dict(service.timer.gauges),
+        memory_mb={name: process.pss_mb for name, process in status.processes.items()},
+        frames=status.frames,
+        dropped=status.dropped,
+        answers=status.answered,
+        answering_seconds=service.answering_seconds,
     )

@@ -173,7 +173,8 @@ class Worker:
     def _hear(self, note: tuple[str, Any]) -> None:
         kind, value = note
         if kind == "timings":
-            self._timer.add(value)
+            self._timer.add(value[0])
+            self._timer.gauges.update(value[1])
         elif kind == "log":
             log.log(value[0], "%s", value[1])
         else:

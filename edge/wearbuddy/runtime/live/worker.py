@@ -52,7 +52,7 @@ class _Process:
 
     def _beat(self) -> None:
         while True:
-            self._channel.note(("timings", self._timer.spans(drain=True)))
+            self._channel.note(("timings", (self._timer.spans(drain=True), dict(self._timer.gauges))))
             time.sleep(0.5)
 
     def _listen(self) -> None:

@@ -1,0 +1,67 @@
+import json
+import os
+
+import pytest
+
+from support.jetson import jetson
+from support.media import development_file, write_scenes
+from support.output import records
+from wearbuddy.telemetry.power import parse_tegrastats, summarise_power
+
+NANO = "RAM 1/2MB (lfb 8x2MB) CPU [1%@729,off] cpu@50.5C gpu@-256C VDD_IN 5000mW/9000mW VDD_SOC 2000mW/2000mW"
+AGX = (
+    "RAM 1/2MB tj@40C/70C VDD_GPU_SOC 3000mW/1mW/1mW VIN_SYS_5V0 4000mW/1mW/1mW NC 0mW/0mW VDDQ_VDD2_1V8AO 300mW/300mW"
+)
+
+
+def test_a_total_is_never_added_to_its_parts_and_a_sensor_that_is_off_is_left_out():
+    power = summarise_power(parse_tegrastats([NANO, "noise", AGX, "RAM 1/2MB"]))
+    assert (power.samples, power.watts, power.max_celsius) == (3, [5, 7], {"cpu": 50.5, "tj": 40})
+
+
+@pytest.mark.parametrize("name", ["orin_nano_jp6", "thor_r38.4"])
+def test_real_tegrastats_logs(cli, name):
+    log = development_file(f"tegrastats/{name}.lines.txt")
+    (report,) = records(cli("profile", "--tegrastats", log, "--json"))
+    assert report["power"]["samples"] == len(report["power"]["watts"]) == log.read_text().count("RAM ")
+
+
+def test_a_profile_has_every_module_the_boards_power_and_three_files(cli, tiny_bundle, tmp_path):
+    video = write_scenes(tmp_path / "a.mp4", 40)
+    env = os.environ | {"WEARBUDDY_SYSTEM_ROOT": str(jetson(tmp_path / "root")), "WEARBUDDY_THREADS": "1"}
+    (report,) = records(
+        cli("profile", video, "--bundle", tiny_bundle.folder, "--out", tmp_path / "p", "--json", env=env)
+    )
+    modules = {"decode", "resize", "index encoder", "gate", "vision tower", "ring", "dbscan", "store", "filter", "cues"}
+    assert set(report["modules"]) >= modules | {"retrieval", "rephrase", "prefill", "generation", "summary", "bank"}
+    assert (report["power"]["mean_watts"], report["power"]["mode"], report["power"]["max_celsius"]) == (
+        10,
+        "15W",
+        {"cpu": 50},
+    )
+    assert report["caches"]["KV picture hits"] > 0
+    events = json.loads((tmp_path / "p/trace.json").read_text())["traceEvents"]
+    assert len(events) == sum(module["count"] for module in report["modules"].values())
+    assert "http" not in (tmp_path / "p/profile.html").read_text()
+    assert {row["ratio"] for row in records(cli("profile", "--compare", tmp_path / "p", tmp_path / "p", "--json"))} <= {
+        1,
+        None,
+    }
+
+
+def test_attaching_shows_each_process(cli, serve, video):
+    serve(video, "--loop")
+    (report,) = records(cli("profile", "--seconds", 2, "--json"))
+    assert set(report["memory_mb_by_process"]) == {"parent", "capture", "perceive", "reason"}
+    assert report["modules"]["index encoder"]["backend"] == "CPUExecutionProvider"
+
+
+def test_the_benchmarks_report_ratios(cli, tiny_bundle, tmp_path):
+    write_scenes(tmp_path / "a.mp4", 6)
+    (tmp_path / "a.csv").write_text("at,question\n4,What is this?\n5,Too soon after that?\n")
+    suites = [part for name in ("latency", "dbscan", "realtime", "scale", "kills") for part in ("--suite", name)]
+    flags = "--clips", tmp_path, "--questions", tmp_path / "a.csv", "--hours", 0.1, "--kills", 1, "--json"
+    results = {each["name"]: each for each in records(cli("bench", *suites, *flags, "--bundle", tiny_bundle.folder))}
+    assert all(each["ratio"] == pytest.approx(each["peer"] / each["ours"], rel=0.01) for each in results.values())
+    assert (results["first_token_present"]["questions"], results["dbscan"]["same_noise"]) == (1, True)
+    assert not any(results["kills"]["faults"].values())

@@ -1,0 +1,65 @@
+"""Decoding, indexing, clustering and storing a frame, against transformers in fp32 with incdbscan."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+
+from PIL import Image
+
+from wearbuddy.capture.recording import open_recording
+from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy.settings import Settings
+from wearbuddy_export.checkpoint import fetch
+from wearbuddy_tools.benchmarks.result import MissingPeer, Result
+
+_FRAMES = 30  # of each clip
+Take = Callable[[float, Image.Image], None]
+
+
+def bench_ingest(settings: Settings, clips: Sequence[Path], folder: Path) -> Result:
+    """Both sides get their frames from the same decoder."""
+    with closing(Pipeline(settings)) as pipeline:
+        peer, seconds, frames = _peer(settings, pipeline, folder), [0.0, 0.0], 0
+        for clip in clips:
+            pipeline.begin(clip.name)
+            for side, take in enumerate((pipeline.observe, peer)):
+                start, count = time.perf_counter(), 0
+                for frame in islice(open_recording(clip).frames(settings.fps), _FRAMES):
+                    take(frame.t, frame.load())
+                    count += 1
+                seconds[side] += time.perf_counter() - start
+            frames += count
+        spent = {module: round(1000 * total / frames, 1) for module, total in pipeline.timer.seconds.items()}
+    ours, theirs = (1000 * total / frames for total in seconds)
+    details = {"frames": frames, "ms_by_module": {"decode": round(ours - sum(spent.values()), 1), **spent}}
+    return Result("ingest", ours, theirs, "ms a frame", "transformers fp32 with incdbscan", details)
+
+
+def _peer(settings: Settings, pipeline: Pipeline, folder: Path) -> Take:
+    try:
+        torch, transformers, incdbscan = map(import_module, ("torch", "transformers", "incdbscan"))
+    except ImportError as error:
+        raise MissingPeer(
+            f"ingest needs its peer, and {error.name} is missing. Install the parity and bench extras."
+        ) from error
+    torch.set_num_threads(settings.threads)
+    index, source = pipeline.bundle.manifest.index, fetch(settings.index_model).folder
+    model, processor = (
+        transformers.SiglipVisionModel.from_pretrained(source),
+        transformers.SiglipImageProcessorPil.from_pretrained(source),
+    )
+    clusters = incdbscan.IncrementalDBSCAN(eps=(2 * index.calibration.eps) ** 0.5, min_pts=settings.min_points)
+
+    def take(t: float, image: Image.Image) -> None:
+        with torch.inference_mode():
+            vector = torch.nn.functional.normalize(model(**processor(image, return_tensors="pt")).pooler_output).numpy()
+        clusters.insert(vector)
+        image.save(folder / f"{t}.jpg", quality=90)
+        vector.tofile(folder / f"{t}.vector")
+
+    take(0, Image.new("RGB", (64, 64)))
+    pipeline.perceiver.load()
+    return take

@@ -1,0 +1,65 @@
+"""Each benchmark by name, with what it is given."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wearbuddy.records import Question
+from wearbuddy.runtime.loading import ready_bundle
+from wearbuddy.settings import Settings
+from wearbuddy_tools.benchmarks.bridge import bench_bridge
+from wearbuddy_tools.benchmarks.clusters import sweep_eps
+from wearbuddy_tools.benchmarks.dbscan import bench_dbscan
+from wearbuddy_tools.benchmarks.first_token import bench_first_token
+from wearbuddy_tools.benchmarks.ingest import bench_ingest
+from wearbuddy_tools.benchmarks.intake import bench_intake, embeddings_of
+from wearbuddy_tools.benchmarks.kills import bench_kills
+from wearbuddy_tools.benchmarks.result import Result
+from wearbuddy_tools.benchmarks.scale import bench_scale
+from wearbuddy_tools.benchmarks.soak import bench_soak
+from wearbuddy_tools.benchmarks.start_up import bench_help
+
+
+@dataclass(frozen=True)
+class Bench:
+    """`clips` maps each video to its questions, and `folder` is for scratch."""
+
+    settings: Settings
+    clips: dict[Path, list[Question]]
+    folder: Path
+    minutes: float
+    kills: int
+    hours: Sequence[float]
+
+    def run(self, suite: str) -> Iterator[dict[str, Any]]:
+        if suite == "eps":
+            yield from sweep_eps([embeddings_of(self.settings, clip) for clip in self.clips], self.settings.min_points)
+        else:
+            yield from (result.record() for result in self._results(suite))
+
+    def _results(self, suite: str) -> Iterator[Result]:
+        settings, first, home = self.settings, next(iter(self.clips)), self.folder / suite
+        bundle = ready_bundle(settings)
+        match suite:
+            case "latency":
+                yield from bench_first_token(
+                    settings, bundle, {clip: asked for clip, asked in self.clips.items() if asked}, self.folder
+                )
+            case "ingest":
+                yield bench_ingest(settings, list(self.clips), self.folder)
+            case "dbscan":
+                eps = settings.eps or bundle.manifest.index.calibration.eps
+                yield bench_dbscan(embeddings_of(settings, first), eps, settings.min_points)
+            case "help":
+                yield bench_help()
+            case "realtime":
+                yield from (bench_intake(settings, clip) for clip in self.clips)
+            case "soak":
+                yield bench_soak(first, home, self.minutes, settings.fps)
+            case "kills":
+                yield bench_kills(first, home, self.kills)
+            case "scale":
+                yield from bench_scale(settings, first, home, self.hours)
+            case "bridge":
+                yield from bench_bridge(first, home)

@@ -1,0 +1,1 @@
+"""`wearbuddy profile`."""
