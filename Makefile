@@ -9,13 +9,13 @@ demo: install
 
 test:
 	@tools/install.sh dev parity
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest -n auto --maxprocesses 4 --dist worksteal
 
 install:
-	@tools/install.sh demo
+	@tools/install.sh demo $(EXTRAS)
 
 lint:
-	@tools/install.sh dev
+	@tools/install.sh dev parity
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy

@@ -14,6 +14,7 @@ from support.media import write_scenes
 from support.world import ColourEncoder, ScriptedModels, World
 from wearbuddy import Settings
 from wearbuddy.runtime import perceiver, pipeline
+from wearbuddy.runtime.loading import speech_folder
 from wearbuddy_export.writer import export_bundle
 from wearbuddy_models import manifest
 from wearbuddy_tools.benchmarks.running import running
@@ -23,7 +24,7 @@ CACHE = Settings().cache
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "real_bundle" in item.fixturenames:
+        if {"real_bundle", "real_speech"} & {*item.fixturenames}:
             item.add_marker(pytest.mark.models)
 
 
@@ -34,6 +35,7 @@ def _own_folders(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("WEARBUDDY_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("WEARBUDDY_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("WEARBUDDY_THREADS", "1")  # tests run side by side
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
 
@@ -83,10 +85,16 @@ def real_bundle():
     """Kept between runs for as long as the export's code is the same."""
     sources = [*sorted(Path(wearbuddy_export.__file__).parent.glob("*.py")), Path(manifest.__file__)]
     folder = CACHE / "tests" / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
-    if not folder.exists():
-        shutil.rmtree(folder.parent, ignore_errors=True)
+    for outdated in folder.parent.glob("[0-9a-f]*"):
+        if outdated != folder:
+            shutil.rmtree(outdated, ignore_errors=True)
     defaults = Settings.model_fields
     return export_bundle(defaults["index_model"].default, defaults["language_model"].default, folder, print)
+
+
+@pytest.fixture
+def real_speech(monkeypatch):
+    monkeypatch.setenv("WEARBUDDY_SPEECH_MODEL", str(speech_folder(Settings(cache=CACHE))))
 
 
 @pytest.fixture(scope="session")

@@ -45,6 +45,7 @@ class Settings(BaseSettings):
     bundle: Folder | None = None
     index_model: str = "google/siglip-base-patch16-224"
     language_model: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+    speech_model: str = "openai/whisper-base"
     answer_model: str | None = None
     filter_model: str | None = None
     summary_model: str | None = None
@@ -71,6 +72,9 @@ class Settings(BaseSettings):
 
     listen: str = "127.0.0.1"
     port: int = Field(8470, ge=0, le=65535)
+    https: bool | None = None
+    certificate: Folder | None = None
+    certificate_key: Folder | None = None
     quota_gb: float = Field(20.0, gt=0)
 
     fps: float = Field(1.0, ge=0.01, le=10)

@@ -22,7 +22,7 @@ app = typer.Typer(
 
 _COMMANDS: list[Callable[..., None]] = [
     *(asking.demo, asking.ask, asking.replay, asking.probe),
-    *(serving.run, serving.status, serving.pause, serving.resume, serving.feedback, remembering.forget),
+    *(serving.run, serving.talk, serving.status, serving.pause, serving.resume, serving.feedback, remembering.forget),
     *(banking.teach, bridging.host, bridging.pair, models.export, models.doctor, measuring.bench, measuring.profile),
 ]
 _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {

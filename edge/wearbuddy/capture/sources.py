@@ -39,7 +39,7 @@ def redact(text: str) -> str:
 def parse_source(text: str, *, loop: bool = False) -> Source:
     """Refuses what can never work. A camera or a stream that is only absent will be waited for."""
     text = text.strip()
-    if text == "push":
+    if text in ("push", "browser"):
         return Source("push", text)
     if text.startswith("/dev/") or (text.isdecimal() and not Path(text).exists()):
         return Source("camera", text if text.startswith("/") else f"/dev/video{text}")

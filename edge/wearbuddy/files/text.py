@@ -8,14 +8,19 @@ from wearbuddy.errors import InputError
 MAX_BYTES = 256 << 20
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB. Split it.")
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than {limit >> 20} MB. Split it.")
+    return data
+
+
+def read_text(path: Path) -> str:
+    data = read_bytes(path, MAX_BYTES)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")
     elif b"\0" in data:

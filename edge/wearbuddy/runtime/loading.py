@@ -11,6 +11,7 @@ from wearbuddy.runtime.budget import require_memory
 from wearbuddy.settings import Settings
 from wearbuddy_models.bundle import MANIFEST, Bundle
 from wearbuddy_models.errors import ModelError
+from wearbuddy_models.speech import require_voice
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +60,18 @@ def ready_bundle(settings: Settings) -> Bundle:
     require_memory(settings, bundle)
     build_engines(settings, bundle)
     return bundle
+
+
+def speech_folder(settings: Settings) -> Path:
+    """`speech_model` is a Whisper to convert on first use, or a folder that is converted already."""
+    require_voice()
+    if ((given := Path(settings.speech_model).expanduser()) / "model.bin").exists():
+        return given
+    folder = settings.cache / "speech" / re.sub(r"\W+", "-", settings.speech_model).strip("-")[-100:]
+    if not folder.exists():
+        log.info("First use: converting %s to %s", settings.speech_model, folder)
+        _run_export("wearbuddy_export.whisper", settings.speech_model, str(folder))
+    return folder
 
 
 def _run_export(module: str, *arguments: str) -> None:

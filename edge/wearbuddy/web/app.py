@@ -2,10 +2,12 @@
 
 import json
 from importlib.metadata import version
+from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import Response
+from fastapi.responses import FileResponse, Response
+from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
@@ -20,6 +22,7 @@ from wearbuddy.web.memory import memory_routes
 from wearbuddy.web.uploads import Uploads
 from wearbuddy_models.errors import ModelError, WearbuddyError
 
+_PAGE = Path(__file__).with_name("page")
 _STATUS = ((NotFound, 404), (Busy, 429), (Unavailable, 503), (ModelError, 503), (StoreError, 507))
 
 
@@ -33,14 +36,16 @@ def make_app(service: Service, token: str) -> ASGIApp:
     # FastAPI's own documentation pages load their scripts from the internet.
     app, uploads = FastAPI(title="wearbuddy", version=version("wearbuddy"), docs_url=None, redoc_url=None), Uploads()
     for router in (
-        asking_routes(service),
+        asking_routes(service, uploads),
         memory_routes(service),
         control_routes(service, uploads),
         bank_routes(service, uploads),
     ):
         app.include_router(router)
+    app.mount("/page", StaticFiles(directory=_PAGE))
+    app.get("/", include_in_schema=False)(lambda: FileResponse(_PAGE / "index.html"))
     for kind in (WearbuddyError, ValidationError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
     app.openapi().setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     app.openapi()["security"] = [{"token": []}]
-    return Guard(app, token, service.settings.listen, uploads=("/frames", "/bank"))
+    return Guard(app, token, service.settings.listen, uploads=("/frames", "/bank", "/transcribe"))

@@ -4,17 +4,18 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from wearbuddy.records import Answer, Evidence, Feedback, PastAnswer, Question
 from wearbuddy.runtime.live.service import Service
 from wearbuddy.web.bodies import Ask, Verdict
+from wearbuddy.web.uploads import Uploads, takes
 from wearbuddy_models.errors import WearbuddyError
 
 
-def asking_routes(service: Service) -> APIRouter:
+def asking_routes(service: Service, uploads: Uploads) -> APIRouter:
     router = APIRouter(tags=["asking"])
 
     @router.post("/ask", response_model=Answer)
@@ -53,6 +54,12 @@ def asking_routes(service: Service) -> APIRouter:
         """Call it as the wearer starts to speak or type. The next question's "this" is the frame returned."""
         frame = service.prepare()
         return Evidence(t=frame.t, tier="active", frame=frame.id, wall=frame.wall)
+
+    @router.post("/transcribe", openapi_extra=takes("audio/*"))
+    async def transcribe(request: Request) -> dict[str, str]:
+        """The body is a recording. `text` is empty if no one spoke."""
+        with uploads.slot():
+            return {"text": await run_in_threadpool(service.transcribe, await request.body())}
 
     @router.post("/feedback")
     def feedback(body: Verdict) -> PastAnswer:

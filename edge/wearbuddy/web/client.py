@@ -1,7 +1,7 @@
 """The running service, as the local commands reach it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -39,10 +39,15 @@ class Client:
     def ask(self, question: str) -> Answer:
         return Answer.model_validate(self.post("/ask", {"question": question}))
 
+    def stream(self, question: str) -> Generator[dict[str, Any], None, None]:
+        """Closing it cancels the question."""
+        with self._open("POST", "/ask", json={"question": question, "stream": True}) as response:
+            yield from map(json.loads, response.iter_lines())
+
     @contextmanager
     def _open(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         try:
-            # No proxy from the environment: the token stays on this machine.
+            # No proxy from the environment: the token stays on this machine, which is also why TLS is unchecked.
             with httpx.stream(
                 method,
                 self._url + path,

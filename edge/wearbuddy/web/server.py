@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
+import psutil
 import uvicorn
 
 from wearbuddy.capture.gaze import GazeTrack
@@ -16,6 +17,8 @@ from wearbuddy.runtime.live.service import Service
 from wearbuddy.settings import Settings
 from wearbuddy.web import access
 from wearbuddy.web.app import make_app
+from wearbuddy.web.guard import is_loopback
+from wearbuddy.web.tls import certificate_files
 
 _MAX_CONNECTIONS = 128
 
@@ -26,10 +29,16 @@ def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: 
         service = stack.enter_context(closing(Service(settings, source, gaze)))
         listener = stack.enter_context(_listen(settings.listen, settings.port))
         token = access.token(settings.home)
+        secure = (
+            bool(settings.certificate or not is_loopback(settings.listen)) if settings.https is None else settings.https
+        )
+        certificate, key = certificate_files(settings) if secure else (None, None)
         config = uvicorn.Config(
             make_app(service, token),
             log_level="error",
             access_log=False,  # a link holds the token, and a search the wearer's words
+            ssl_certfile=certificate,
+            ssl_keyfile=key,
             lifespan="off",
             ws="none",
             proxy_headers=False,
@@ -38,15 +47,25 @@ def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: 
         server = uvicorn.Server(config)
         threading.Thread(target=server.run, args=([listener],), daemon=True).start()
         host, port = listener.getsockname()[:2]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        access.announce(settings.home, url)
+        everywhere = host in ("0.0.0.0", "::")
+        hosts = (
+            ["127.0.0.1" if host == "0.0.0.0" else "::1", *_own_addresses(listener.family)] if everywhere else [host]
+        )
+        urls = [f"http{'s' * secure}://{f'[{each}]' if ':' in each else each}:{port}" for each in hosts]
+        access.announce(settings.home, urls[0])
         stack.callback(access.withdraw, settings.home)
         service.start()
-        on_ready(f"{url}/?token={token}")
+        on_ready(" or ".join(f"{url}/?token={token}" for url in urls))
         while not service.broken:
             time.sleep(1)
         raise Unavailable("The service failed; the log above says where. Start it again.")
+
+
+def _own_addresses(family: int) -> list[str]:
+    found = [
+        each.address for addresses in psutil.net_if_addrs().values() for each in addresses if each.family == family
+    ]
+    return [address for address in found if "%" not in address and not is_loopback(address)]
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,21 +1,28 @@
 """Commands that read a recording."""
 
+import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wearbuddy_models.errors import WearbuddyError
 from wearbuddy_tools.commands.options import Gaze, Json, Memory
 from wearbuddy_tools.console import progress_bar, say
 
 if TYPE_CHECKING:
-    from wearbuddy import Question
+    from wearbuddy import Question, Settings
+    from wearbuddy.web.client import Client
+
+log = logging.getLogger(__name__)
 
 Source = Annotated[Path, typer.Argument(help="A video, a photo or a folder of photos.")]
 
 
 def ask(
-    question: str,
+    question: Annotated[str | None, typer.Argument(help="Unless it is spoken, in --audio.")] = None,
+    audio: Annotated[Path | None, typer.Option(metavar="FILE", help="A recording of the question.")] = None,
     video: Annotated[Path | None, typer.Option(metavar="FILE", help="A video or a folder of photos.")] = None,
     at: Annotated[
         str | None, typer.Option(metavar="TIME", help="When to ask: 40, 0:40, 00:00:40. Default: at the end.")
@@ -31,12 +38,17 @@ def ask(
     from wearbuddy.web.client import Client
     from wearbuddy_tools.commands.output import print_answer
 
-    settings, asked = Settings(), Question(question=question, at=0 if at is None else at)
+    settings = Settings()
+    if (question is None) == (audio is None):
+        raise InputError("Give either a question or --audio FILE.")
     if (at is not None or gaze) and not video:
         raise InputError("--at and --gaze belong to a video. Add --video FILE.")
-    if not (video or image or memory):
-        if not (service := Client.find(settings.home)):
-            raise InputError("No service is running. Start one with `wearbuddy run SOURCE`, or add --video or --image.")
+    service = None if video or image or memory else Client.find(settings.home)
+    if not (service or video or image or memory):
+        raise InputError("No service is running. Start one with `wearbuddy run SOURCE`, or add --video or --image.")
+    question = _heard(audio, settings, service) if audio else question or ""
+    asked = Question(question=question, at=0 if at is None else at)
+    if service:
         print_answer(service.ask(question), as_json, with_question=False)
         return
 
@@ -93,6 +105,26 @@ def probe(source: Source, as_json: Json = False) -> None:
 
     found = recording.probe(recording.open_recording(source), Settings().fps)
     say(found.model_dump_json() if as_json else "\n".join(f"{name}: {value}" for name, value in found))
+
+
+def _heard(audio: Path, settings: "Settings", service: "Client | None") -> str:
+    from wearbuddy.capture.sound import MAX_BYTES, read_sound
+    from wearbuddy.errors import InputError
+    from wearbuddy.files.text import read_bytes
+    from wearbuddy.runtime.loading import speech_folder
+    from wearbuddy_models.speech import Recogniser
+
+    samples = read_sound(data := read_bytes(audio, MAX_BYTES), str(audio))
+    if service:
+        with suppress(WearbuddyError):  # the question will meet the same trouble, and report it
+            service.post("/prepare")
+        text: str = service.request("POST", "/transcribe", content=data)["text"]
+    else:
+        text = Recogniser(speech_folder(settings), settings.threads).transcribe(samples)
+    if not text:
+        raise InputError(f"No speech was heard in {audio}, so nothing was asked.")
+    log.info("Heard: %s", text)
+    return text
 
 
 def _replay(

@@ -19,10 +19,13 @@ log = logging.getLogger(__name__)
 def run(
     source: Annotated[
         str,
-        typer.Argument(help="/dev/video0, rtsp://, rtmp://, http:// (MJPEG), csi://0, gst:PIPELINE, a file, or push."),
+        typer.Argument(
+            help="/dev/video0, rtsp://, rtmp://, http:// (MJPEG), csi://0, gst:PIPELINE, a file, or browser."
+        ),
     ],
     port: Annotated[int | None, typer.Option(metavar="N", help="Default: 8470. 0 picks a free one.")] = None,
     listen: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Default: 127.0.0.1.")] = None,
+    https: Annotated[bool | None, typer.Option("--https/--no-https", help="Default: on, beyond loopback.")] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play a file again and again.")] = False,
     gaze: Gaze = None,
 ) -> None:
@@ -33,7 +36,7 @@ def run(
     from wearbuddy.capture.sources import parse_source
     from wearbuddy.web.server import serve
 
-    settings, parsed = settings_with(port=port, listen=listen), parse_source(source, loop=loop)
+    settings, parsed = settings_with(port=port, listen=listen, https=https), parse_source(source, loop=loop)
     if parsed.kind == "file":
         require_within(open_recording(parsed.address), 0, settings.fps)
     log.info("Loading the models.")
@@ -110,3 +113,17 @@ def feedback(
         with closing(existing_store(home)) as store:
             record = store.add_feedback(id_, verdict).record().model_dump(mode="json")
     say(json.dumps(record) if as_json else f"Noted for answer {record['id']}: {record['question']}")
+
+
+def talk(
+    recorder: Annotated[
+        str, typer.Option(metavar="COMMAND", help="Writes the microphone to stdout.")
+    ] = "arecord -q -f S16_LE -r 16000",
+    speaker: Annotated[str, typer.Option(metavar="COMMAND", help="Speaks its stdin.")] = "espeak-ng --stdin",
+) -> None:
+    """Ask the running service through this machine's microphone, and hear the answers."""
+    from wearbuddy_models.speech import require_voice
+    from wearbuddy_tools import talking
+
+    require_voice()
+    talking.talk(client(), talking.command_of(recorder, "recorder"), talking.command_of(speaker, "speaker"))

@@ -33,10 +33,12 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_models.speech import require_voice
 
 log = logging.getLogger(__name__)
 
 PIN_SECONDS = 60.0
+_FIRST_SPEECH_SECONDS = 900.0  # the model may have to be downloaded
 _PAUSED = "paused"
 _ACKNOWLEDGE_SECONDS = 10.0
 Listener = Callable[[str | Answer | WearbuddyError | None], None]
@@ -74,7 +76,9 @@ class Service:
             on_call=self._relay,
             on_note=partial(setattr, self, "host"),
         )
-        self.workers = (self._capture, self._perceive, self._reason)
+        self._listen = worker("listen", "listening:Listening", (settings,))
+        self._essential = self._capture, self._perceive, self._reason
+        self.workers = list(self._essential)
 
     def start(self) -> None:
         """Returns when the models are loaded. The stream starts then, so that its first seconds are not lost."""
@@ -115,7 +119,7 @@ class Service:
         intake = self.intake
         first_frame_due = self.source.kind != "push" and intake.source.name in ("connecting", "live")
         waiting = first_frame_due and not (intake.stored or self.paused or intake.disk_problem)
-        return bool(self._threads) and all(worker.ready for worker in self.workers) and not waiting
+        return bool(self._threads) and all(worker.ready for worker in self._essential) and not waiting
 
     def ask(self, question: Question, listener: Listener) -> Cancellation:
         """`listener` hears pieces of text (None withdraws them), then the answer once it is stored, or an error."""
@@ -143,6 +147,18 @@ class Service:
 
         self.scheduler.prepare(Task(warm))
         return frame
+
+    def transcribe(self, sound: bytes) -> str:
+        """Silence asks nothing, so it also lets go of the pinned frame."""
+        self._require_started()
+        require_voice()
+        with self._controlling:
+            if self._listen not in self.workers:
+                self.workers.append(self._listen)
+                self._listen.start()
+        text: str = self._listen.call("transcribe", sound, timeout=_FIRST_SPEECH_SECONDS)
+        self._pin = self._pin if text else None
+        return text
 
     def push(self, image: Image.Image, captured: float) -> bool:
         self._require_started()

@@ -9,6 +9,7 @@ from wearbuddy.records import Record
 from wearbuddy.runtime.live.service import Service
 from wearbuddy.telemetry.summary import ModuleCost, module_costs
 from wearbuddy.telemetry.trace import Trace
+from wearbuddy_models.speech import voice_installed
 
 _RECENT_SPANS = 2000
 
@@ -20,6 +21,19 @@ class ProcessStatus(Record):
     pss_mb: float
 
 
+class View(Record):
+    frame: int
+    gaze: tuple[float, float] | None
+
+
+class Offers(Record):
+    """What a client may do here. `push_fps` is the rate at which pushed frames are wanted, or 0."""
+
+    push_fps: float
+    voice: bool
+    people: bool
+
+
 class Status(Record):
     """`recording` says that frames are being stored now. `problem` says why not, or what else needs a look."""
 
@@ -29,6 +43,8 @@ class Status(Record):
     source: str
     problem: str
     host: str
+    view: View | None
+    offers: Offers
     t: float
     fps: float
     frames: int
@@ -72,6 +88,12 @@ def status_of(service: Service) -> Status:
         source=repr(service.source),
         problem=" ".join(filter(None, problems)),
         host=service.host,
+        view=View(frame=now.id, gaze=now.gaze) if (now := service.store.newest_frame()) else None,
+        offers=Offers(
+            push_fps=service.settings.fps * (service.source.kind == "push"),
+            voice=voice_installed(),
+            people=service.settings.remember_people,
+        ),
         t=round(t, 1),
         fps=round((len(arrivals) - 1) / (arrivals[-1] - arrivals[0]), 2) if recording and len(arrivals) > 1 else 0,
         frames=intake.stored,

@@ -1,0 +1,82 @@
+// The personal bank: teaching, and each entry with its evidence.
+
+import { call, get, post } from "./api.js";
+import { $, askInline, confirmErasing, el, on, smallButton, toast } from "./dom.js";
+import { thumbnail, toJpeg } from "./pictures.js";
+
+const [FRAMES, SIDE] = [16, 1024];
+const form = $("#teaching");
+let drawn = "";
+
+export async function loadBank() {
+  const subjects = await get("/bank");
+  if (drawn === (drawn = JSON.stringify(subjects))) return;
+  $("#subjects").replaceChildren(...subjects.map(render));
+}
+
+async function change(method, path, body) {
+  await call(method, path, body);
+  await loadBank();
+}
+
+function render({ name, kind, pending, entries }) {
+  const remove = async () => (await confirmErasing(`Delete ${name}?`)) && change("DELETE", `/bank/subject?${new URLSearchParams({ name })}`);
+  const title = el("h3", {}, name, " ", el("span", { class: "hint" }, kind, pending ? ", being studied…" : ""));
+  const heading = el("div", { class: "row" }, title, smallButton("Delete", remove, { class: "small danger", "aria-label": `Delete ${name}` }));
+  return el("li", { class: "card" }, heading, entries.map(renderEntry));
+}
+
+function renderEntry({ id, type, descriptor, support, active, evidence, history }) {
+  const path = `/bank/entries/${id}`;
+  const edit = () => askInline(row, "Description", descriptor, (text) => change("PATCH", path, { descriptor: text }));
+  const facts = `${type.replace("_", " ")}, support ${support}: ${history.map((event) => event.name.toLowerCase()).join(", ")}`;
+  const row = el(
+    "div",
+    { class: `row entry ${active ? "" : "retracted"}` },
+    thumbnail(evidence[0].frames[0], id, [{ box: evidence[0].box }]),
+    el("div", { class: "grow" }, el("p", { class: "descriptor" }, descriptor), el("p", { class: "hint" }, facts)),
+    active && smallButton("Edit", edit, { "aria-label": `Edit ${id}` }),
+    active && smallButton("Retract", () => change("POST", `${path}/retract`), { "aria-label": `Retract ${id}` }),
+  );
+  return row;
+}
+
+const next = (target, event) => new Promise((done, fail) => Object.assign(target, { [`on${event}`]: done, onerror: fail }));
+
+async function encoded(source) {
+  const reader = new FileReader();
+  reader.readAsDataURL(await toJpeg(source, SIDE));
+  await next(reader, "load");
+  return reader.result.split(",")[1];
+}
+
+// Files are scaled down here, so that a phone's photos and videos make a small request.
+async function toClip(file) {
+  const url = URL.createObjectURL(file);
+  try {
+    if (!file.type.startsWith("video/")) return { pictures: [await encoded(await createImageBitmap(file))] };
+    const [video, pictures] = [el("video", { src: url, preload: "auto" }), []];
+    await next(video, "loadedmetadata");
+    for (let number = 0; number < FRAMES; number += 1) {
+      video.currentTime = ((number + 0.5) * video.duration) / FRAMES;
+      await next(video, "seeked");
+      pictures.push(await encoded(video));
+    }
+    return { pictures, seconds: video.duration };
+  } catch {
+    throw new Error(`This browser cannot read ${file.name}. Nothing was taught.`);
+  } finally {
+    URL.revokeObjectURL(url);
+  }
+}
+
+const labelButton = () => ($("#teach").textContent = `Teach from the ${form.elements.files.files.length ? "files" : "live view"}`);
+on(form.elements.files, "change", labelButton);
+on(form, "submit", async () => {
+  const { name, kind, files } = form.elements;
+  const subject = await post("/bank", { name: name.value, kind: kind.value, clips: await Promise.all([...files.files].map(toClip)) });
+  toast(`Studying ${subject.name}.`);
+  form.reset();
+  labelButton();
+  await loadBank();
+});

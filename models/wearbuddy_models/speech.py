@@ -1,0 +1,49 @@
+"""Whisper in CTranslate2."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from wearbuddy_models.arrays import Floats
+from wearbuddy_models.errors import ModelError, NotInstalled
+
+SAMPLE_RATE = 16000
+_UNLIKELY = -1.2  # a mean log-likelihood at which words are made up from noise
+
+
+def voice_installed() -> bool:
+    return find_spec("faster_whisper") is not None
+
+
+def require_voice() -> None:
+    if not voice_installed():
+        raise NotInstalled(
+            "Speech needs the voice extra. Run `make install EXTRAS=voice`, or `pip install 'wearbuddy[voice]'`."
+        )
+
+
+class Recogniser:
+    def __init__(self, folder: Path, threads: int) -> None:
+        from faster_whisper import WhisperModel
+
+        try:
+            self._model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
+        except RuntimeError as error:
+            raise ModelError(
+                f"The speech model in {folder} cannot be loaded ({error}). Delete it, and try again."
+            ) from error
+
+    def transcribe(self, samples: Floats) -> str:
+        """Empty if no one spoke. Whisper itself hears words in silence, so a voice detector goes first."""
+        if not len(samples):
+            return ""
+        segments, _ = self._model.transcribe(
+            samples,
+            language="en",
+            beam_size=1,
+            temperature=0,
+            vad_filter=True,
+            without_timestamps=True,
+            max_new_tokens=120,
+        )
+        text = " ".join(segment.text.strip() for segment in segments if segment.avg_logprob > _UNLIKELY)
+        return text if any(map(str.isalnum, text)) else ""

@@ -1,0 +1,78 @@
+import subprocess
+import sys
+import wave
+
+import numpy as np
+import psutil
+import pytest
+
+from support.output import records
+from support.programs import until
+from support.speech import spoken
+from wearbuddy import WearbuddyError
+from wearbuddy.capture.sound import read_sound
+from wearbuddy_models import speech
+from wearbuddy_tools.talking import sentences_of
+
+
+def write_sound(path, seconds, loudness):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((2, 2, 8000, 0, "NONE", ""))
+        file.writeframes(np.random.default_rng(0).normal(0, loudness, 16000 * seconds).astype("<i2").tobytes())
+    return path
+
+
+def test_speech_is_asked_and_silence_and_noise_are_not(real_speech, cli, tiny_bundle, video, tmp_path):
+    common = "--video", video, "--bundle", tiny_bundle.folder, "--json"
+    (answer,) = records(cli("ask", "--audio", spoken(tmp_path / "q.wav", "Where did I leave my keys?"), *common))
+    assert "where did i leave my keys" in answer["question"].lower()
+    for loudness in (0, 800):
+        result = cli("ask", "--audio", write_sound(tmp_path / "s.wav", 2, loudness), *common)
+        assert (result.returncode, result.stdout, "No speech" in result.stderr) == (1, "", True)
+
+
+def test_the_device_speaks_each_sentence_and_the_next_press_cuts_it_off(real_speech, serve, video, tmp_path):
+    service, said = serve(video, "--loop"), tmp_path / "said"
+    speaker = f"sh -c 'cat >> {said}; echo $$ > {said}.pid; exec sleep 600'"
+    command = [sys.executable, "-m", "wearbuddy_tools", "talk", "--speaker", speaker]
+    command += ["--recorder", f"cat {spoken(tmp_path / 'q.wav', 'What color is this?')}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as talking:
+        try:
+            talking.stdin.write(b"\n\n")
+            pid = until(lambda: said.with_suffix(".pid").exists() and said.with_suffix(".pid").read_text().strip())
+            talking.stdin.write(b"\n")
+            until(lambda: not psutil.pid_exists(int(pid)))
+        finally:
+            talking.terminate()
+    (answer,) = service.client.get("/history")
+    assert ("color is this" in answer["question"].lower(), answer["answer"].startswith(said.read_text())) == (
+        True,
+        True,
+    )
+
+
+def test_a_restart_withdraws_the_unspoken_words():
+    events = [
+        {"text": "Half"},
+        {"restarted": True},
+        {"text": "A"},
+        {"text": " mug."},
+        {"text": " Just now"},
+        {"answer": {}},
+    ]
+    assert list(sentences_of(events)) == ["A mug.", "Just now"]
+
+
+def test_bad_recordings_and_a_missing_extra_are_explained(tmp_path, video, monkeypatch):
+    long = write_sound(tmp_path / "long.wav", 61, 0).read_bytes()
+    for data, cause in (
+        (b"", "cannot be read"),
+        (b"words", "cannot be read"),
+        (video.read_bytes(), "no sound"),
+        (long, "60 s"),
+    ):
+        with pytest.raises(WearbuddyError, match=cause):
+            read_sound(data, "It")
+    monkeypatch.setattr(speech, "find_spec", lambda _: None)
+    with pytest.raises(WearbuddyError, match="EXTRAS=voice"):
+        speech.require_voice()
