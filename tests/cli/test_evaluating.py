@@ -3,7 +3,6 @@ import json
 import pytest
 
 from support.chat_server import chat_server, stream
-from support.media import development_file
 from support.output import records
 from wearbuddy_tools.evaluation.datasets import read_cases
 from wearbuddy_tools.evaluation.scoring import score
@@ -78,7 +77,15 @@ def test_keywords_must_be_whole_unrejected_and_in_a_short_answer(tmp_path, video
     assert score(case, answer, None).right == right
 
 
-def test_follow_ups_on_the_real_model(cli, real_bundle):
-    file = development_file("questions/followups.jsonl")
-    summary = records(cli("eval", "followups", file, "--json", "--bundle", real_bundle.folder))[-1]["summary"]
-    assert min(summary["right"]["share"], summary["referent_named"]["share"]) >= 0.75
+def test_follow_ups_on_the_real_model(cli, real_bundle, tmp_path):
+    said = {
+        "What is this?": "A bottle of olive oil.",
+        "Where did I park the van?": "By the gate.",
+        "What is that?": "A fern.",
+    }
+    history = [{"question": question, "answer": answer} for question, answer in said.items()]
+    asked = {"Can I fry eggs in it?": 0, "How often should I water it?": 2, "What time is it?": None}
+    (tmp_path / "f.json").write_text(json.dumps([{"history": history, "question": text} for text in asked]))
+    found = records(cli("eval", "followups", tmp_path / "f.json", "--json", "--bundle", real_bundle.folder))
+    assert [each["base"] for each in found] == list(asked.values())
+    assert found[1]["rephrased"] == "How often should I water the fern?"

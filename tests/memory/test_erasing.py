@@ -63,7 +63,7 @@ def test_summaries_and_roll_ups_go_even_if_their_frames_were_thinned_out_before(
 
 def test_answers_from_the_span_go_with_their_follow_ups(world):
     world = world().see("mug", 3).see("door", 3).see("wall", 3)
-    for question in ("Where did I see the door?", "Where did I see the mug?", "What is this?"):
+    for question in ("What is this?", "Where did I see the mug?", "What is this?"):
         world.ask(question)
     assert world.ask("Is that mug like this?").evidence[0].t == 8
     start = world.pipeline.store.starts()[1]

@@ -100,6 +100,8 @@ class ScoredJudge:
         usual = [
             entry for entry in subject.active if 2 * len({a.clip for a in entry.evidence}) > len(subject.clips)
         ] or subject.active
+        # A phase of one frame is a glance, which another sampling of the same routine can miss.
+        usual = [entry for entry in usual if any(len(anchor.frames) > 1 for anchor in entry.evidence)] or usual
         frames = np.array([likeness.encoder.embed_picture(Picture(frame), cancel)[0] for frame in query.frames])
         reached = 0
         for phase in usual:

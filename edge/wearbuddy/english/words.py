@@ -54,6 +54,7 @@ PROPERTIES = _words(
 PLACES = _words("top bottom left front back side middle centre center end edge corner row background foreground view")
 SURROUNDINGS = _words("wall floor ceiling ground room place area")  # always there, so never worth refusing
 WEARER = _words("hand arm finger foot feet lap")
+VAGUE = STAND_INS | _words("food appliance device furniture animal")  # true of many things, so a poor answer
 PICTURE_WORDS = _words("image photo scene video shot")
 PEOPLE = _words("person people man men woman women boy girl child children guy lady friend")
 

@@ -20,7 +20,6 @@ from wearbuddy.memory.entries import Exchange, FrameRef, Span, Summary
 from wearbuddy.memory.schema import connect, recording_of
 from wearbuddy.memory.segments import Segment, SegmentFiles
 from wearbuddy.records import Stretch
-from wearbuddy_kernels.similarity import similarities
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.prompt import Picture
 
@@ -151,6 +150,8 @@ class StoreReader:
     @_rereading
     def scan(self, query: Floats, encoder: str, span: Span) -> Array:
         """A `HIT` for every frame in `span`, oldest first. `frame_of` says which frame a hit is."""
+        from wearbuddy_kernels.similarity import similarities  # numba is slow to load, and few readers search
+
         parts = [np.empty(0, HIT)]
         for *fields, start_t, end_t, whole in self._all(
             f"""SELECT {_SEGMENT}, ?1 - r.started, ?2 - r.started,

@@ -8,7 +8,7 @@ import numpy as np
 
 from wearbuddy.english import voice
 from wearbuddy.english.sentence import Sentence
-from wearbuddy.english.words import PREPOSITIONS, content_words, singular
+from wearbuddy.english.words import PREPOSITIONS, VAGUE, content_words, singular
 from wearbuddy.reasoning.structured import quoted
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Floats
@@ -130,7 +130,7 @@ class Answerer:
             if where and Sentence(text)[0] not in PREPOSITIONS:
                 return False
             said = set(map(singular, content_words(text)))
-            return not said or not said <= asked or " or " in brief.question
+            return not said or not said <= asked | VAGUE or " or " in brief.question
 
         return {text: score for text, score in proposals.items() if informs(text)} or proposals
 

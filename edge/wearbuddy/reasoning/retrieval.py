@@ -15,6 +15,7 @@ from wearbuddy_models.prompt import WHOLE
 
 CANDIDATES = 3
 _AS_GOOD = 0.85  # of the best score: still a sighting, when the first or the last is wanted
+_RUNNER_UP = 0.4  # of the best match: below it, a frame shows something else
 _IN_VIEW = 0.7
 _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
@@ -49,10 +50,11 @@ class Retriever:
             if present.score >= _IN_VIEW * max(each.score for each in found):
                 found.insert(0, present)
         # The surroundings help to rank frames, but only the thing itself shows that it was seen.
-        return [
+        best = [
             replace(each, match=self._tiers.look_at(each.frame, subject, now).match)
             for each in distinct(self._tiers.without_repeats(found), CANDIDATES)
         ]
+        return best[:1] + [each for each in best[1:] if each.match >= _RUNNER_UP * best[0].match]
 
     def span(self, when: When, now: FrameRef) -> Span:
         span = Span(*when.period) if when.period else Span()

@@ -7,7 +7,7 @@ import numpy as np
 from wearbuddy.english import reference
 from wearbuddy.english.intent import Intent, read_intent
 from wearbuddy.english.sentence import Sentence
-from wearbuddy.english.words import content_words, singular
+from wearbuddy.english.words import VAGUE, content_words, singular
 from wearbuddy.memory.tiers import Sighting
 from wearbuddy.reasoning.decisions import Choice, Pair
 from wearbuddy_models.cancellation import Cancellation
@@ -81,10 +81,11 @@ class ScoredDecisions:
         return read_intent(question, about_the_past=about_the_past)
 
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
-        """The index encoder decides a clear case. In a close one, the model's lean towards yes or no is added."""
+        """The index encoder decides a clear sighting. Otherwise the model's lean towards yes or no is added."""
         best = max(sightings, key=lambda each: each.match)
-        lead = best.match / self._seen_above - 1
-        if abs(lead) < _CLOSE:
+        # Queries leave out what vague phrases share, so the encoder says little about "animal" or "food".
+        lead = 0.0 if singular(subject.lower()) in VAGUE else best.match / self._seen_above - 1
+        if lead < _CLOSE:
             ask = chat(Picture(best.frame.id), f"Can you see any {subject} in this image? Answer yes or no.")
             yes, no = self._model.score([ask], [" Yes", " No"], cancel)[0]
             lead += _LEAD_PER_NAT * (yes - no - _YES_BIAS)

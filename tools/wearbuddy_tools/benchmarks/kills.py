@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 import os
 import random
 import signal
@@ -16,13 +17,15 @@ from threading import Event
 import psutil
 from PIL import Image
 
+from wearbuddy.errors import Unavailable
 from wearbuddy.memory.entries import Span
+from wearbuddy.memory.reader import StoreReader
 from wearbuddy.memory.schema import DATABASE
 from wearbuddy.memory.store import Store
 from wearbuddy.web.client import Client
 from wearbuddy_models.errors import WearbuddyError
 from wearbuddy_tools.benchmarks.result import Result
-from wearbuddy_tools.benchmarks.running import running
+from wearbuddy_tools.benchmarks.running import Running, running
 from wearbuddy_tools.benchmarks.soak import QUESTIONS
 from wearbuddy_tools.console import progress_bar
 
@@ -39,7 +42,7 @@ def bench_kills(clip: Path, home: Path, kills: int) -> Result:
             service = service or stack.enter_context(running(home, clip, "--loop"))
             pids, stop = service.pids(), Event()
             asking = asker.submit(_keep_asking, service.client, answered, stop)
-            time.sleep(chance.uniform(0.5, 6))
+            time.sleep(chance.uniform(0.2, 4))
             killed = time.time()
             for pid in pids.values() if victim == "all" else [pids[victim]]:
                 with suppress(ProcessLookupError):
@@ -50,12 +53,7 @@ def bench_kills(clip: Path, home: Path, kills: int) -> Result:
                 faults["processes_left"] += _left_alive(list(pids.values()))
                 seconds, service = _inspect(home, answered, killed, faults), None
             else:
-                time.sleep(PROMISED_SECONDS)
-                service.wait_until_ready()
-                time.sleep(2)
-                gaps = [each for each in service.client.get("/timeline", **{"from": killed}) if each["kind"] == "gap"]
-                seconds = max((gap["end"] - gap["start"] for gap in gaps), default=0.0)
-                faults["not_recording"] += not service.client.get("/status")["recording"]
+                seconds = _recover(service, victim, pids[victim], killed)
             asking.result(timeout=60)
             lost[victim] = max(lost.get(victim, 0.0), round(seconds, 2))
             progress(number + 1)
@@ -68,6 +66,21 @@ def _keep_asking(client: Client, answered: list[str], stop: Event) -> None:
     with suppress(WearbuddyError):
         while not stop.is_set():
             answered.append(str(client.ask(QUESTIONS[len(answered) % len(QUESTIONS)]).id))
+
+
+def _recover(service: Running, victim: str, pid: int, killed: float) -> float:
+    """Waits for a new worker and a new frame, and returns the longest gap since the kill."""
+    frames = math.inf
+    while (status := service.client.get("/status"))["frames"] <= frames:
+        if status["ready"] and status["processes"][victim]["pid"] != pid:
+            frames = min(frames, status["frames"])
+        if time.time() - killed > 120:
+            raise Unavailable(f"The service did not recover from the death of {victim}.")
+        time.sleep(0.2)
+    with closing(StoreReader(service.home)) as store:
+        times = [frame.wall for frame in store.frames(Span(killed - PROMISED_SECONDS))]
+    began = max((wall for wall in times if wall <= killed), default=killed)
+    return max(later - earlier for earlier, later in itertools.pairwise([began, *(t for t in times if t > began)]))
 
 
 def _left_alive(pids: list[int]) -> int:

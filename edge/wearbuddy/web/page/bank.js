@@ -29,14 +29,14 @@ function render({ name, kind, pending, entries }) {
 function renderEntry({ id, type, descriptor, support, active, evidence, history }) {
   const path = `/bank/entries/${id}`;
   const edit = () => askInline(row, "Description", descriptor, (text) => change("PATCH", path, { descriptor: text }));
+  const retract = () => change("POST", `${path}/retract`);
   const facts = `${type.replace("_", " ")}, support ${support}: ${history.map((event) => event.name.toLowerCase()).join(", ")}`;
   const row = el(
     "div",
     { class: `row entry ${active ? "" : "retracted"}` },
     thumbnail(evidence[0].frames[0], id, [{ box: evidence[0].box }]),
     el("div", { class: "grow" }, el("p", { class: "descriptor" }, descriptor), el("p", { class: "hint" }, facts)),
-    active && smallButton("Edit", edit, { "aria-label": `Edit ${id}` }),
-    active && smallButton("Retract", () => change("POST", `${path}/retract`), { "aria-label": `Retract ${id}` }),
+    active && el("div", { class: "row" }, smallButton("Edit", edit, { "aria-label": `Edit ${id}` }), smallButton("Retract", retract, { "aria-label": `Retract ${id}` })),
   );
   return row;
 }

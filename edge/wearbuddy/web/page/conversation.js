@@ -62,7 +62,7 @@ const scrollToEnd = () => list.scrollTo(0, list.scrollHeight);
 function render(answer) {
   const base = shown.get(answer.base);
   const cues = answer.cues.filter((cue) => cue.source !== "assumed");
-  const evidence = answer.evidence.map(({ frame, wall, tier, box }) => thumbnail(frame, `${clock(wall)} ${tier}`, [{ box }, ...cues]));
+  const evidence = answer.evidence.map(({ frame, wall, tier, box }) => thumbnail(frame, `${clock(wall)}\n${tier}`, [{ box }, ...cues]));
   const facts = [
     `By the ${answer.answered_by}, first word in ${(answer.first_token_ms / 1000).toFixed(1)} s`,
     answer.restarted && "restarted when the host was lost",
