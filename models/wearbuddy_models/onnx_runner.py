@@ -5,6 +5,7 @@ from typing import Literal
 
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.cores import turn
 from wearbuddy_models.errors import ModelError, NotInstalled
 
 _PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
@@ -58,7 +59,10 @@ class OnnxRunner:
         options = self._run_options()
         options.log_severity_level = 4
         try:
-            with cancel.calling(lambda: setattr(options, "terminate", True)):
+            with (
+                turn(on_cpu=self.backend == _PROVIDERS["cpu"][0]),
+                cancel.calling(lambda: setattr(options, "terminate", True)),
+            ):
                 output: Floats = self._session.run(None, {self._input: value}, options)[0]
         except Exception as error:
             cancel.check()

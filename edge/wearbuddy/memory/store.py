@@ -17,7 +17,7 @@ from wearbuddy.memory.schema import DATABASE, recording_of
 from wearbuddy.memory.segments import COLUMNS, ROWS, Segment
 from wearbuddy.records import Feedback, Forgotten, QuestionId
 
-_OWN_NAMES = (DATABASE, "segments", "token", "service.json", "keys", "tls", "sent.")
+_OWN_NAMES = (DATABASE, "segments", "token", "service.json", "cores.lock", "keys", "tls", "sent.")
 
 
 class Store(StoreReader):

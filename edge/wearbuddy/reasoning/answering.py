@@ -98,7 +98,7 @@ class Answerer:
         prompts = [_plain(brief, [picture], BRIEFLY, where) for picture in brief.pictures]
         proposals = self._propose(prompts[0], brief, where, cancel)
         best = max(proposals, key=proposals.__getitem__, default="")
-        if best and brief.vote and proposals[best] < _CONFIDENT:
+        if best and brief.vote and len(prompts) > 1 and proposals[best] < _CONFIDENT:
             with self._timer.span("vote"):
                 best = self._vote(brief, prompts, proposals, where, cancel, resembles)
         placed = where and Sentence(best)[0] in PREPOSITIONS

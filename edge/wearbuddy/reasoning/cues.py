@@ -25,7 +25,7 @@ GRID = 1000
 @dataclass(frozen=True)
 class Attention:
     cues: list[Cue]
-    focus: Box
+    focus: Box | None  # None if nothing was measured or detected
 
 
 class _Grounding(Reply):
@@ -40,15 +40,15 @@ def around(box: Box, side: float = _CROP) -> Box:
     return Box(*(round(edge, 3) for edge in (x, y, x + side, y + side)))
 
 
+def gazed_at(frame: FrameRef) -> Box | None:
+    return around(Box(*frame.gaze, *frame.gaze), _MEASURED_CROP) if frame.gaze else None
+
+
 class CueFinder:
     """`grounder` is the language model, if it can point. Else the index encoder's regions give an estimate."""
 
     def __init__(self, encoder: Encoder, tiers: Tiers, grounder: LanguageModel | None, seen_above: float) -> None:
         self._encoder, self._tiers, self._grounder, self._seen_above = encoder, tiers, grounder, seen_above
-
-    def likely_focus(self, frame: FrameRef) -> Box:
-        """Before any words are known."""
-        return around(Box(*frame.gaze, *frame.gaze), _MEASURED_CROP) if frame.gaze else around(_CENTRE)
 
     def find(self, question: str, subject: str, frame: FrameRef, cancel: Cancellation) -> Attention:
         if self._grounder and not frame.gaze:
@@ -62,9 +62,10 @@ class CueFinder:
             *([Cue(kind="described", box=target, source="detected")] if target else []),
         ]
         if gaze:
-            return Attention(cues, self.likely_focus(frame))
-        handled = cues[1].box if Sentence(question).matches(_HANDLING) else None
-        return Attention(cues, around((target or handled if self._grounder else handled or target) or _CENTRE))
+            return Attention(cues, gazed_at(frame))
+        handled = hands if Sentence(question).matches(_HANDLING) else None
+        focus = target or handled if self._grounder else handled or target
+        return Attention(cues, around(focus) if focus else None)
 
     def _locate(self, phrase: str, frame: FrameRef) -> Box | None:
         sighting = self._tiers.look_at(frame, self._encoder.embed_phrase(phrase), frame)

@@ -20,7 +20,7 @@ from wearbuddy.reasoning.summaries import sentences, spread
 from wearbuddy.records import Cue
 from wearbuddy.settings import Part
 from wearbuddy.telemetry.timing import Timer
-from wearbuddy_models.prompt import WHOLE, Box, Picture
+from wearbuddy_models.prompt import WHOLE, Picture
 
 _NOTES = 6
 
@@ -47,10 +47,6 @@ class Gatherer:
     _store: StoreReader
     _timer: Timer
     _without: frozenset[Part]
-
-    def likely_views(self, now: FrameRef) -> tuple[Picture, ...]:
-        """What a question about the present will most likely be shown."""
-        return self._views(now, self._cues.likely_focus(now))
 
     def recognise(self, asking: Asking, bank: Bank, subject: Subject, when: When) -> Findings:
         with self._timer.span("bank"):
@@ -90,11 +86,9 @@ class Gatherer:
             return Findings(present, (Picture(now.id),))
         with self._timer.span("cues"):
             attention = self._cues.find(asking.question.question, intent.subject, now, asking.cancel)
-        return Findings(present, self._views(now, attention.focus), cues=attention.cues)
-
-    def _views(self, now: FrameRef, focus: Box) -> tuple[Picture, ...]:
-        """What the wearer is known to look at is all that "this" can mean."""
-        return (Picture(now.id, focus),) if now.gaze else (Picture(now.id), Picture(now.id, focus))
+        # What the wearer is known to look at is all that "this" can mean.
+        boxes = [*([] if now.gaze else [WHOLE]), *([attention.focus] if attention.focus else [])]
+        return Findings(present, tuple(Picture(now.id, box) for box in boxes), cues=attention.cues)
 
     def _recount(self, asking: Asking, when: When) -> Findings:
         """An account of a period comes from its summaries; one too short or too fresh for any, from a frame."""

@@ -22,7 +22,7 @@ from wearbuddy.memory.tiers import Sighting, Tiers
 from wearbuddy.reasoning.answering import Answerer, Brief
 from wearbuddy.reasoning.asking import Asking
 from wearbuddy.reasoning.background import Background, Job
-from wearbuddy.reasoning.cues import CueFinder
+from wearbuddy.reasoning.cues import CueFinder, gazed_at
 from wearbuddy.reasoning.decisions import Decisions
 from wearbuddy.reasoning.gathering import Findings, Gatherer
 from wearbuddy.reasoning.offload import Offload
@@ -86,8 +86,8 @@ class Reasoner:
         return self._background.next_job(now, self.bank.next_job())
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
-        for picture in self._gatherer.likely_views(now):
-            self._seer.prepare(chat(picture), cancel)
+        """Reads ahead what a question about the present will be shown first."""
+        self._seer.prepare(chat(Picture(now.id, gazed_at(now) or WHOLE)), cancel)
 
     def answer(self, asking: Asking) -> Exchange:
         if lesson := read_lesson(asking.question.question):

@@ -11,6 +11,7 @@ import numpy as np
 
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.cores import turn
 from wearbuddy_models.errors import ModelError
 
 BATCH = 128  # also how often a GPU, which has no abort hook, notices a cancellation
@@ -169,7 +170,8 @@ class Context:
     def abortable(self, decode: Callable[[], int], cancel: Cancellation) -> None:
         cancel.check()
         llama_cpp.llama_set_abort_callback(self._context, _ABORT_HOOK, ctypes.c_void_p(cancel.address))
-        status = decode()
+        with turn(on_cpu=not self.on_gpu):
+            status = decode()
         cancel.check()
         if status:
             raise ModelError(f"llama.cpp failed to decode (status {status}). Run with --verbose for its reason.")

@@ -12,6 +12,7 @@ from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.cores import share_cores
 from wearbuddy_models.prompt import Picture
 
 
@@ -22,6 +23,7 @@ class Perceiving:
         self._store, self._frames = StoreReader(settings.home), frames
         self._perceiver = Perceiver(settings, bundle, rings, self._store, timer)
         self._perceiver.load()
+        share_cores(settings.home / "cores.lock", settings.threads)
         self._recording: int | None = None
 
     def backends(self) -> dict[str, str]:

@@ -18,6 +18,7 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.cores import share_cores
 from wearbuddy_models.prompt import Picture
 
 
@@ -50,6 +51,7 @@ class Reasoning:
         self._store, self._perceiver = StoreReader(settings.home), _RemotePerceiver(parent, rings, timer)
         self._tiers = Tiers(settings, bundle.manifest.index, rings, self._store)
         self._models = LanguageModels(settings, bundle, self._perceiver.visual_tokens, self._store.image, timer)
+        share_cores(settings.home / "cores.lock", settings.threads)
         encoder = bundle.manifest.index.identity
         self._offload = open_offload(settings, self._store, encoder, timer, lambda state: parent.note(("host", state)))
         self._reasoner = self._new_reasoner()
