@@ -1,6 +1,5 @@
 """Times as people write them, and the clock of live streams."""
 
-import math
 import re
 import time
 from datetime import datetime, timedelta
@@ -9,7 +8,7 @@ from wearbuddy.errors import InputError
 
 _LONGEST_STREAM = 1e9  # seconds: a larger number is a Unix time
 _LAST_DATE = 1e11
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)\s*s?", re.ASCII)
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]\d\d?)?)\s*s?", re.ASCII)
 
 
 def parse_time(value: str | float) -> float:
@@ -18,7 +17,7 @@ def parse_time(value: str | float) -> float:
         if match := _TIME.fullmatch(value.strip()):
             hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
             total = 3600 * hours + 60 * minutes + seconds
-            if (not match[2] or seconds < 60) and (not match[1] or minutes < 60) and math.isfinite(total):
+            if (not match[2] or seconds < 60) and (not match[1] or minutes < 60) and total < 1e12:
                 return total
     elif isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e12:
         return float(value)

@@ -1,5 +1,6 @@
 """The `wearbuddy` command."""
 
+import io
 import os
 import signal
 import sys
@@ -64,6 +65,8 @@ def main() -> None:
     # Unwinding removes a temporary memory, which holds the wearer's frames.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the models' cores
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a service's locale is often ASCII
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except WearbuddyError as error:
