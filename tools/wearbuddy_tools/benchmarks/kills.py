@@ -70,15 +70,17 @@ def _keep_asking(client: Client, answered: list[str], stop: Event) -> None:
 
 def _recover(service: Running, victim: str, pid: int, killed: float) -> float:
     """Waits for a new worker and a new frame, and returns the longest gap since the kill."""
-    frames = math.inf
-    while (status := service.client.get("/status"))["frames"] <= frames:
-        if status["ready"] and status["processes"][victim]["pid"] != pid:
-            frames = min(frames, status["frames"])
-        if time.time() - killed > 120:
-            raise Unavailable(f"The service did not recover from the death of {victim}.")
-        time.sleep(0.2)
+    restarted = math.inf
     with closing(StoreReader(service.home)) as store:
-        times = [frame.wall for frame in store.frames(Span(killed - PROMISED_SECONDS))]
+        while (
+            max(times := [each.wall for each in store.frames(Span(killed - PROMISED_SECONDS))], default=0) < restarted
+        ):
+            status = service.client.get("/status")
+            if status["ready"] and status["processes"][victim]["pid"] != pid:
+                restarted = min(restarted, time.time())
+            if time.time() - killed > 120:
+                raise Unavailable(f"The service did not recover from the death of {victim}.")
+            time.sleep(0.2)
     began = max((wall for wall in times if wall <= killed), default=killed)
     return max(later - earlier for earlier, later in itertools.pairwise([began, *(t for t in times if t > began)]))
 
