@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from wearbuddy.errors import InputError
 
@@ -34,6 +35,11 @@ def format_time(seconds: float) -> str:
 def uptime() -> float:
     """The clock of live streams. No one can step it, and it runs on while the machine sleeps."""
     return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
+def boot_id() -> str:
+    """Uptimes can be compared only within one boot."""
+    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
 
 
 def format_wall(wall: float) -> str:

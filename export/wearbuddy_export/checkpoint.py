@@ -12,6 +12,7 @@ from wearbuddy_export.pins import PINS
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.bundle import sha256
 from wearbuddy_models.errors import ModelError
+from wearbuddy_models.hub import download
 from wearbuddy_models.manifest import Preprocessing, Source
 
 _PATTERNS = ["*config.json", "chat_template.*", "tokenizer.json", "model*.safetensors", "*.safetensors.index.json"]
@@ -86,14 +87,5 @@ def fetch(model: str) -> Checkpoint:
 
 
 def _download(model: str, revision: str) -> Checkpoint:
-    from huggingface_hub import snapshot_download
-
-    try:
-        folder = Path(snapshot_download(model, revision=revision, allow_patterns=_PATTERNS))
-    except Exception as error:  # the hub's errors, its HTTP client's and the disk's share no base class
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise ModelError(
-            f"{model} is not a folder, and could not be downloaded ({reason}). "
-            "Check the name and the network, or use a bundle exported elsewhere with --bundle."
-        ) from error
+    folder = download(model, _PATTERNS, "use a bundle exported elsewhere with --bundle", revision)
     return Checkpoint(folder, model, folder.name)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wearbuddy_models.errors import ModelError
+from wearbuddy_models.hub import download
 
 
 class GgufFiles(NamedTuple):
@@ -42,15 +43,5 @@ def _choose(folder: Path, quantisation: str) -> GgufFiles | None:
 
 
 def _download(repository: str, quantisation: str) -> Path:
-    from huggingface_hub import snapshot_download
-
-    patterns = [f"*[-._]{each}.gguf" for each in (quantisation.upper(), quantisation.lower())] + [
-        "*mmproj*[-._][fF]16.gguf"
-    ]
-    try:
-        return Path(snapshot_download(repository, allow_patterns=patterns))
-    except Exception as error:  # the hub's errors, its HTTP client's and the disk's share no base class
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise ModelError(
-            f"{repository} is not a folder, and could not be downloaded ({reason}). Check the name, or give files."
-        ) from error
+    weights = [f"*[-._]{each}.gguf" for each in (quantisation.upper(), quantisation.lower())]
+    return download(repository, [*weights, "*mmproj*[-._][fF]16.gguf"], "name the GGUF files")

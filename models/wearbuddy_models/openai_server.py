@@ -71,7 +71,9 @@ class OpenAiServer:
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
         """The server keeps its own cache."""
 
-    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> dict[str, float]:
+    def propose(
+        self, prompt: Prompt, count: int, max_tokens: int, wanted: Callable[[str], bool], cancel: Cancellation
+    ) -> str:
         raise ModelError(f"{self.backend} gives no likelihoods. Use the prompted form with it.")
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:

@@ -34,6 +34,18 @@ def test_a_question_stops_background_work_that_would_never_end(start):
     assert answered.wait(60)
 
 
+@pytest.mark.parametrize("needed", [True, False])
+def test_a_question_stops_a_preparation_unless_it_needs_it(start, needed):
+    began, asked, answered = threading.Event(), threading.Event(), threading.Event()
+    scheduler = start(lambda _: False)
+    scheduler.prepare(preparation := Task(lambda _: (began.set(), asked.wait(60))))
+    assert began.wait(60)
+    scheduler.ask(Task(lambda _: answered.set()), needs_preparation=needed)
+    asked.set()
+    assert answered.wait(60)
+    assert preparation.cancel.cancelled != needed
+
+
 def test_background_work_advances_although_a_question_is_always_waiting(start, monkeypatch):
     monkeypatch.setattr(module, "STARVED_SECONDS", 0.05)
     events = []

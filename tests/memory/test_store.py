@@ -43,7 +43,8 @@ def test_a_reader_sees_each_frame_as_it_was_stored(store):
 def test_a_scan_covers_exactly_its_span_and_its_encoder(store):
     add(store, store.begin_recording("other", 1000.0, "another encoder"), range(10))
     hits = store.scan(AXES[6], "encoder", Span(1002, 1008))
-    assert [(store.frame_of(hit).t, hit["score"]) for hit in hits] == [(t, t == 6) for t in range(2, 9)]
+    assert [frame.t for frame in store.frames_of(hits)] == [*range(2, 9)]
+    assert hits["score"].tolist() == [t == 6 for t in range(2, 9)]
 
 
 def test_an_interrupted_append_is_gone_after_reopening(tmp_path):

@@ -61,6 +61,14 @@ def test_likelihoods_obey_the_chain_rule(model):
     assert whole == pytest.approx(first + model.score([chat("q", opening="ab")], ["cd"], GO)[0, 0], abs=0.02)
 
 
+def test_a_proposal_is_the_likeliest_that_is_wanted_or_else_the_likeliest(model):
+    offered = []
+    likeliest = model.propose(chat("q"), 5, 4, lambda text: bool(offered.append(text)), GO)
+    assert len(set(offered)) > 1
+    assert model.propose(chat("q"), 5, 4, lambda _: True, GO) == likeliest
+    assert [model.propose(chat("q"), 5, 4, text.__eq__, GO) for text in offered] == offered
+
+
 def test_a_reply_fits_its_schema(model):
     schema = {
         "type": "object",

@@ -7,7 +7,7 @@ from PIL import Image
 
 from wearbuddy import Question
 from wearbuddy.bank.entries import Footage
-from wearbuddy.bank.lessons import to_jpeg
+from wearbuddy.bank.lessons import bank_jpeg
 from wearbuddy.reasoning.roles import Role, Roles
 from wearbuddy_models.arrays import unit
 from wearbuddy_models.manifest import Capabilities
@@ -73,8 +73,8 @@ class ScriptedModel:
     def generate(self, prompt, max_tokens, cancel, schema=None):
         yield self._reply(prompt)
 
-    def propose(self, prompt, count, max_tokens, cancel):
-        return {self._reply(prompt): 0.0}
+    def propose(self, prompt, count, max_tokens, wanted, cancel):
+        return self._reply(prompt)
 
     def score(self, prompts, continuations, cancel):
         self.prompts += prompts
@@ -110,4 +110,4 @@ class World:
 
 
 def footage(*images):
-    return Footage(tuple(map(to_jpeg, images)), len(images) - 1)
+    return Footage(tuple(map(bank_jpeg, images)), len(images) - 1)

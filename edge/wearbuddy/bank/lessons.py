@@ -1,6 +1,5 @@
 """What the wearer teaches: a name, and clips of it, read whole before the bank is touched."""
 
-import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import get_args
 from PIL import Image
 
 from wearbuddy.bank.entries import FRAMES_PER_CLIP, Footage, Kind
+from wearbuddy.capture.frame import to_jpeg
 from wearbuddy.capture.photo import read_photo
 from wearbuddy.capture.recording import Photos, open_recording, probe
 from wearbuddy.errors import InputError
@@ -41,11 +41,9 @@ def require_allowed(kind: Kind, clips: int, remember_people: bool) -> None:
         raise InputError(f"Teach with 1 to {MAX_CLIPS} photos or videos at a time, not {clips}.")
 
 
-def to_jpeg(image: Image.Image) -> bytes:
-    """Without the original's metadata, which can say where it was taken."""
+def bank_jpeg(image: Image.Image) -> bytes:
     image.thumbnail((_SIDE, _SIDE))
-    image.save(data := io.BytesIO(), "JPEG", quality=90, comment=b"")
-    return data.getvalue()
+    return to_jpeg(image)
 
 
 def sample_clip(path: Path) -> tuple[list[Image.Image], float]:
@@ -58,7 +56,7 @@ def sample_clip(path: Path) -> tuple[list[Image.Image], float]:
 
 
 def read_footage(paths: Sequence[Path]) -> list[Footage]:
-    return [Footage(tuple(map(to_jpeg, images)), seconds) for images, seconds in map(sample_clip, paths)]
+    return [Footage(tuple(map(bank_jpeg, images)), seconds) for images, seconds in map(sample_clip, paths)]
 
 
 def live_footage(store: StoreReader, now: FrameRef, kind: Kind, seconds: float | None = None) -> Footage:
@@ -66,5 +64,5 @@ def live_footage(store: StoreReader, now: FrameRef, kind: Kind, seconds: float |
     still = kind in ("object", "person")
     frames = store.frames(Span(now.wall - (seconds or (2.5 if still else 30)), now.wall), recording=now.recording)
     chosen = spread(frames, _LIVE_VIEWS if still else FRAMES_PER_CLIP)
-    jpegs = tuple(to_jpeg(store.image(Picture(frame.id))) for frame in chosen)
+    jpegs = tuple(bank_jpeg(store.image(Picture(frame.id))) for frame in chosen)
     return Footage(jpegs, chosen[-1].t - chosen[0].t, (now.recording, chosen[0].t, chosen[-1].t))

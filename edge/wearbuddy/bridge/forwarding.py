@@ -1,6 +1,5 @@
 """Sends the heavy steps to the host. With the placement `auto`, the device does any that the host does not."""
 
-import io
 import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +13,7 @@ from wearbuddy.bridge import protocol as wire
 from wearbuddy.bridge.keys import Keys
 from wearbuddy.bridge.link import HostFailed, Link, Reply
 from wearbuddy.bridge.sent_log import note_sent
+from wearbuddy.capture.frame import to_jpeg
 from wearbuddy.errors import InputError
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.reasoning.answering import Brief
@@ -191,10 +191,7 @@ class Forwarding(Offload):
 
     def _jpeg(self, picture: Picture) -> bytes:
         """Of a crop, only the crop leaves."""
-        if picture.box == WHOLE:
-            return self._store.jpeg(picture.frame)
-        self._store.image(picture).save(data := io.BytesIO(), "JPEG", quality=90)
-        return data.getvalue()
+        return self._store.jpeg(picture.frame) if picture.box == WHOLE else to_jpeg(self._store.image(picture))
 
     @staticmethod
     def _sentence(value: object) -> str:

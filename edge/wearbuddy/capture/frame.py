@@ -1,5 +1,6 @@
 """A sampled frame, and the limits on its size."""
 
+import io
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,3 +31,9 @@ def crop(image: Image.Image, box: Box) -> Image.Image:
     """At least one pixel, and never beyond the picture."""
     x0, y0, x1, y1 = (round(min(max(edge, 0), 1) * side) for edge, side in zip(box, image.size * 2, strict=True))
     return image.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
+
+
+def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
+    """Without the original's metadata, which can say where it was taken."""
+    image.save(data := io.BytesIO(), "JPEG", quality=quality, comment=b"")
+    return data.getvalue()

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
@@ -23,10 +23,8 @@ from wearbuddy.records import Stretch
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.prompt import Picture
 
-_FRAME = """
-    SELECT f.id, f.t, r.started + f.t, f.keyframe, f.gaze_x, f.gaze_y
-    FROM recordings r CROSS JOIN frames f ON f.recording = r.id
-"""
+_FRAME_COLUMNS = "f.id, f.t, r.started + f.t, f.keyframe, f.gaze_x, f.gaze_y"
+_FRAME = f"SELECT {_FRAME_COLUMNS} FROM recordings r CROSS JOIN frames f ON f.recording = r.id"
 _SUMMARY = """
     SELECT s.recording, s.level, s.start_t, s.end_t, s.text,
            (SELECT group_concat(frame) FROM summary_sources WHERE summary = s.id)
@@ -134,22 +132,23 @@ class StoreReader:
     def jpeg(self, frame: int) -> bytes:
         if frame < 0:
             return self.bank.jpeg(frame)
-        segment, _, offset, size = self._place(frame)
+        ((segment, _, offset, size),) = self._places([frame])
         return self._files.read(segment.id, "jpegs", offset, size)
 
     def image(self, picture: Picture) -> Image.Image:
         return crop(Image.open(io.BytesIO(self.jpeg(picture.frame))), picture.box)
 
-    @_rereading
     def vectors(self, frame: int) -> Array:
         """[views, dimensions]"""
-        segment, row, _, _ = self._place(frame)
-        whole, regions = (self._files.vectors(segment, kind, row, row + 1)[0] for kind in ("frames", "regions"))
-        return np.concatenate([whole, regions])
+        return self.vectors_of([frame])[0]
+
+    @_rereading
+    def vectors_of(self, frames: Sequence[int]) -> list[Array]:
+        return [self._files.views(segment, row) for segment, row, _, _ in self._places(frames)]
 
     @_rereading
     def scan(self, query: Floats, encoder: str, span: Span) -> Array:
-        """A `HIT` for every frame in `span`, oldest first. `frame_of` says which frame a hit is."""
+        """A `HIT` for every frame in `span`, oldest first. `frames_of` says which frames they are."""
         from wearbuddy_kernels.similarity import similarities  # numba is slow to load, and few readers search
 
         parts = [np.empty(0, HIT)]
@@ -166,13 +165,19 @@ class StoreReader:
             first, count = (0, segment.rows) if whole else self._rows_between(segment, start_t, end_t)
             hits = np.empty(count, HIT)
             hits["segment"], hits["row"] = segment.id, np.arange(first, first + count)
-            hits["score"] = similarities(self._files.vectors(segment, "frames", first, first + count)[:, 0], query)
+            hits["score"] = similarities(self._files.wholes(segment, first, count), query)
             parts.append(hits)
         return np.concatenate(parts)
 
-    def frame_of(self, hit: Array) -> FrameRef | None:
-        found = self._all("SELECT id FROM frames WHERE segment = ? AND row = ?", int(hit["segment"]), int(hit["row"]))
-        return self.frame(found[0][0]) if found else None
+    def frames_of(self, hits: Array) -> list[FrameRef]:
+        """Without those that have gone since the scan."""
+        rows = self._all(
+            f"""SELECT {_FRAME_COLUMNS} FROM json_each(?) hit
+                CROSS JOIN frames f ON f.segment = hit.value >> 32 AND f.row = hit.value & 0xFFFFFFFF
+                JOIN recordings r ON r.id = f.recording""",
+            json.dumps((hits["segment"].astype(np.int64) << 32 | hits["row"]).tolist()),
+        )
+        return [_frame_ref(*row) for row in rows]
 
     def summaries(self, span: Span, level: str = "window", *, inside: bool = False) -> list[Summary]:
         """Those that overlap `span`, or lie `inside` it, oldest first."""
@@ -231,10 +236,7 @@ class StoreReader:
             return self._database.execute(query, values).fetchall()
 
     def _frames(self, clause: str, *values: object) -> list[FrameRef]:
-        return [
-            FrameRef(id_, t, wall, bool(keyframe), None if x is None else (x, y))
-            for id_, t, wall, keyframe, x, y in self._all(f"{_FRAME} {clause}", *values)
-        ]
+        return [_frame_ref(*row) for row in self._all(f"{_FRAME} {clause}", *values)]
 
     def _summaries(self, clause: str, *values: object) -> list[Summary]:
         return [
@@ -242,22 +244,31 @@ class StoreReader:
             for recording, level, start, end, text, frames in self._all(f"{_SUMMARY} {clause}", *values)
         ]
 
-    def _place(self, frame: int) -> tuple[Segment, int, int, int]:
-        found = self._all(
-            f"SELECT {_SEGMENT}, f.row, f.jpeg_offset, f.jpeg_size FROM frames f JOIN segments s ON s.id = f.segment "
-            "WHERE f.id = ?",
-            frame,
-        )
-        if not found:
-            raise NotFound(f"Frame {frame} is not in the memory: it was forgotten, or thinned out to fit the quota.")
-        *fields, row, offset, size = found[0]
-        return Segment(*fields), row, offset, size
+    def _places(self, frames: Sequence[int]) -> list[tuple[Segment, int, int, int]]:
+        """Each frame's segment and row, and its JPEG's offset and size."""
+        found = {
+            frame: (Segment(*fields), row, offset, size)
+            for frame, *fields, row, offset, size in self._all(
+                f"""SELECT f.id, {_SEGMENT}, f.row, f.jpeg_offset, f.jpeg_size
+                    FROM frames f JOIN segments s ON s.id = f.segment WHERE f.id IN (SELECT value FROM json_each(?))""",
+                json.dumps(frames),
+            )
+        }
+        if missing := [frame for frame in frames if frame not in found]:
+            raise NotFound(
+                f"Frame {missing[0]} is not in the memory: it was forgotten, or thinned out to fit the quota."
+            )
+        return [found[frame] for frame in frames]
 
     def _rows_between(self, segment: Segment, start_t: float, end_t: float) -> tuple[int, int]:
         first, count = self._all(
             "SELECT min(row), count(*) FROM frames WHERE segment = ? AND t BETWEEN ? AND ?", segment.id, start_t, end_t
         )[0]
         return first or 0, count
+
+
+def _frame_ref(id_: int, t: float, wall: float, keyframe: int, gaze_x: float | None, gaze_y: float) -> FrameRef:
+    return FrameRef(id_, t, wall, bool(keyframe), None if gaze_x is None else (gaze_x, gaze_y))
 
 
 def _any_of(words: Iterable[str]) -> str:

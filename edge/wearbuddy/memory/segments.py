@@ -52,13 +52,17 @@ class SegmentFiles:
             raise OSError(f"{self.path(segment, kind)} is shorter than the database says")
         return data
 
-    def vectors(self, segment: Segment, kind: Kind, start: int, stop: int) -> Array:
-        """[rows, views, dimensions]"""
+    def wholes(self, segment: Segment, first: int, count: int) -> Array:
+        """The whole-frame vectors of some rows: [rows, dimensions]"""
+        return _as_vectors(segment, self._rows(segment, "frames", first, count))
+
+    def views(self, segment: Segment, row: int) -> Array:
+        """All of one frame's vectors: [views, dimensions]"""
+        return _as_vectors(segment, self._rows(segment, "frames", row) + self._rows(segment, "regions", row))
+
+    def _rows(self, segment: Segment, kind: Kind, first: int, count: int = 1) -> bytes:
         width = segment.row_bytes(kind)
-        data = self.read(segment.id, kind, start * width, (stop - start) * width)
-        return np.frombuffer(data, np.float16).reshape(
-            stop - start, width // 2 // segment.dimensions, segment.dimensions
-        )
+        return self.read(segment.id, kind, first * width, count * width)
 
     def append(self, segment: Segment, jpeg: bytes, vectors: Array) -> None:
         """Writes at the committed end, over whatever an interrupted append left."""
@@ -75,9 +79,8 @@ class SegmentFiles:
                 os.open(self.path(target, kind), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
             ) as file:
                 for row, offset, size in places:
-                    width = source.row_bytes(kind)
                     file.write(
-                        self.read(source.id, kind, *((offset, size) if kind == "jpegs" else (row * width, width)))
+                        self.read(source.id, kind, offset, size) if kind == "jpegs" else self._rows(source, kind, row)
                     )
         self.sync(target)
 
@@ -97,3 +100,7 @@ class SegmentFiles:
                 path.unlink()
             elif path.stat().st_size > sizes[path.name]:
                 os.truncate(path, sizes[path.name])
+
+
+def _as_vectors(segment: Segment, data: bytes) -> Array:
+    return np.frombuffer(data, np.float16).reshape(-1, segment.dimensions)

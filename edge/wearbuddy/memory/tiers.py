@@ -62,15 +62,16 @@ class Tiers:
         recent = self._recent(now)
         older = Span(span.start, min(span.end, recent[0][0].wall - 1e-3)) if recent else span
         hidden = self._outside_top_clusters(query)
+        stored = [frame for frame in self._low_active(query, words, older) if older.start <= frame.wall <= older.end]
         candidates = [
-            *((frame, vectors) for frame, vectors in recent if frame.id not in hidden or frame.keyframe),
-            *((frame, self._store.vectors(frame.id)) for frame in set(self._low_active(query, words, older))),
+            *(
+                (frame, vectors)
+                for frame, vectors in recent
+                if span.start <= frame.wall <= span.end and (frame.id not in hidden or frame.keyframe)
+            ),
+            *zip(stored, self._store.vectors_of([frame.id for frame in stored]), strict=True),
         ]
-        found = [
-            self._sighting(frame, vectors, query, now)
-            for frame, vectors in candidates
-            if span.start <= frame.wall <= span.end
-        ]
+        found = self._sightings(candidates, query, now)
         return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
 
     def without_repeats(self, found: Iterable[Sighting]) -> Iterator[Sighting]:
@@ -83,7 +84,7 @@ class Tiers:
                 yield each
 
     def look_at(self, frame: FrameRef, query: Floats, now: FrameRef) -> Sighting:
-        return self._sighting(frame, self._store.vectors(frame.id), query, now)
+        return self._sightings([(frame, self._store.vectors(frame.id))], query, now)[0]
 
     def nearest(self, wall: float, span: Span, now: FrameRef) -> FrameRef | None:
         return self._store.nearest_frame(wall, self.allowed(span, now))
@@ -109,15 +110,22 @@ class Tiers:
         reach = min((seconds for tier, seconds in reaches.items() if tier in settings.without), default=np.inf)
         return Span(max(span.start, now.wall - reach), min(span.end, now.wall))
 
-    def _sighting(self, frame: FrameRef, vectors: Array, query: Floats, now: FrameRef) -> Sighting:
+    def _sightings(self, frames: Sequence[tuple[FrameRef, Array]], query: Floats, now: FrameRef) -> list[Sighting]:
         """The whole frame knows the scene and the best region knows small things, so each counts for half."""
-        scores = similarities(vectors, query)
-        regions = slice(min(1, len(scores) - 1), None)
-        best = scores[regions].max()
+        if not frames:
+            return []
+        scores = np.array([similarities(vectors, query) for _, vectors in frames])
+        regions = slice(min(1, len(self._views) - 1), None)
+        best = scores[:, regions].max(axis=1)
         # A thing lies across several regions, and their weighted mean is steadier than the best one.
-        weights = np.exp((scores[regions] - best) / _REGION_TEMPERATURE)
-        box = Box(*(weights @ self._views[regions] / weights.sum()).round(3).tolist())
-        return Sighting(frame, self.tier_of(frame, now), float(scores[0] + best) / 2, box, float(best))
+        weights = np.exp((scores[:, regions] - best[:, None]) / _REGION_TEMPERATURE)
+        boxes = (weights @ self._views[regions] / weights.sum(axis=1, keepdims=True)).round(3)
+        return [
+            Sighting(frame, self.tier_of(frame, now), (whole + match) / 2, Box(*box), match)
+            for (frame, _), whole, match, box in zip(
+                frames, scores[:, 0].tolist(), best.tolist(), boxes.tolist(), strict=True
+            )
+        ]
 
     def _recent(self, now: FrameRef) -> list[tuple[FrameRef, Array]]:
         """The rings' frames, oldest first. They are caches, so only what the store also has counts."""
@@ -139,14 +147,13 @@ class Tiers:
         beaten = labels[np.argsort(-similarities(record["centroids"][labels], query))[_TOP_CLUSTERS:]]
         return set(record["frames"][np.isin(record["labels"], beaten)].tolist())
 
-    def _low_active(self, query: Floats, words: Sequence[str], span: Span) -> Iterator[FrameRef]:
+    def _low_active(self, query: Floats, words: Sequence[str], span: Span) -> set[FrameRef]:
         hits = self._store.scan(query, self._index.identity, span)
         if not len(hits):
-            return
+            return set()
         scores = hits["score"]
         best = np.argpartition(-scores, min(_SHORTLIST, len(scores) - 1))[:_SHORTLIST]
         good = np.flatnonzero(scores >= (scores.max() + scores.mean()) / 2)
-        frames = [self._store.frame_of(hits[place]) for place in {*best, *good[:_ENDS], *good[-_ENDS:]}]
-        for summary in self._store.search_summaries(words, span, _TOP_SUMMARIES):
-            frames += map(self._store.frame, summary.frames)
-        yield from (frame for frame in frames if frame and frame.wall <= span.end)
+        summarised = (id_ for each in self._store.search_summaries(words, span, _TOP_SUMMARIES) for id_ in each.frames)
+        shortlist = hits[np.union1d(best, [*good[:_ENDS], *good[-_ENDS:]]).astype(int)]
+        return {*self._store.frames_of(shortlist), *filter(None, map(self._store.frame, summarised))}

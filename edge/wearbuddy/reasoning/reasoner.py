@@ -1,11 +1,8 @@
 """The reason owner: takes a question through filter, rephrasing, cues and retrieval to its answer."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from wearbuddy.bank.companion import Bank
 from wearbuddy.bank.lessons import bank_name
@@ -15,7 +12,7 @@ from wearbuddy.bank.routing import read_lesson
 from wearbuddy.english import voice
 from wearbuddy.english.intent import Intent
 from wearbuddy.english.when import When, read_when, say_ago
-from wearbuddy.english.words import content_words, is_adjective
+from wearbuddy.english.words import content_words
 from wearbuddy.memory.entries import Exchange, FrameRef
 from wearbuddy.memory.reader import StoreReader
 from wearbuddy.memory.tiers import Sighting, Tiers
@@ -37,7 +34,6 @@ from wearbuddy.reasoning.summaries import Summariser, describe
 from wearbuddy.records import Evidence
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
-from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import Form, Manifest
 from wearbuddy_models.prompt import WHOLE, Picture, chat
@@ -206,7 +202,6 @@ class Reasoner:
                 notes=findings.notes,
                 choices=asking.question.choices,
                 subject=intent.subject,
-                vote=intent.source == "present",
             )
 
         def on_device() -> None:
@@ -215,21 +210,9 @@ class Reasoner:
                 with self._timer.span("describe"):
                     notes = tuple(describe(self._seer, each, asking.cancel, intent.subject) for each in own.pictures)
                 own = replace(own, pictures=(), notes=notes)
-            self._answerer.answer(
-                own, asking.say, asking.cancel, partial(self._resembles, findings.sightings[0].frame, intent.subject)
-            )
+            self._answerer.answer(own, asking.say, asking.cancel)
 
         form = self._offload.form or self._form
         if findings.notes and form == "scored" and not asking.question.choices:
             return asking.say(voice.recount(findings.notes))
         return self._offload.answer(asking, brief(form), on_device)
-
-    def _resembles(self, frame: FrameRef, subject: str, answers: Sequence[str]) -> Floats:
-        """An answer such as "red" describes the subject, and is looked for together with it."""
-        phrases = [
-            f"{text} {subject}".strip() if all(map(is_adjective, content_words(text))) else text
-            for text in (answer.strip(" .").lower() for answer in answers)
-        ]
-        return np.array(
-            [self._tiers.look_at(frame, self._encoder.embed_phrase(each), frame).score for each in phrases], np.float32
-        )

@@ -1,11 +1,11 @@
 """The perceive owner: every encoder, the gate and DBSCAN. It alone writes the rings."""
 
-import io
 from collections.abc import Callable
 from functools import cached_property
 
 from PIL import Image
 
+from wearbuddy.capture.frame import to_jpeg
 from wearbuddy.capture.gaze import Point
 from wearbuddy.memory.entries import FrameRef, Observation, Span
 from wearbuddy.memory.gate import Gate
@@ -20,14 +20,13 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.prompt import Picture
 
-_JPEG_QUALITY = 90
 _KEPT_VECTORS = 256
 
 
 class Perceiver:
     def __init__(self, settings: Settings, bundle: Bundle, rings: Rings, store: StoreReader, timer: Timer) -> None:
         self._settings, self._bundle, self._rings, self._store, self._timer = settings, bundle, rings, store, timer
-        self._placement = settings.encoders
+        self._placement, self._needs_tower = settings.encoders, None in settings.models_by_role.values()
         with timer.footprint("index encoder"):
             self.index = IndexEncoder(bundle, self._placement)
         with timer.footprint("dbscan and rings"):
@@ -40,7 +39,7 @@ class Perceiver:
     def load(self) -> None:
         """Loads and runs every model now, so that no question waits for one and memory is claimed once."""
         blank = Image.new("RGB", (64, 64))
-        if None in self._settings.models_by_role.values():
+        if self._needs_tower:
             with self._timer.footprint("vision tower"):
                 self.tower.encode(blank, Cancellation())
         with self._timer.footprint("index encoder"):
@@ -50,8 +49,9 @@ class Perceiver:
 
     def backends(self) -> dict[str, str]:
         encoders = dict.fromkeys(("index encoder", "text encoder"), self.index.backend)
-        tower = self.tower.backend if "tower" in vars(self) else "libmtmd"
-        return encoders | {"vision tower": tower, "dbscan": "numba", "store": "SQLite"}
+        if "tower" in vars(self) or not self._needs_tower:
+            encoders["vision tower"] = self.tower.backend if self._needs_tower else "libmtmd"
+        return encoders | {"dbscan": "numba", "store": "SQLite"}
 
     def close(self) -> None:
         self.index.close()
@@ -79,8 +79,8 @@ class Perceiver:
             keyframe = self._gate.judge(t, pixels, vectors[0]) == "keyframe"
         self._remember(frame, t, vectors)
         with self._timer.span("jpeg"):
-            image.save(jpeg := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY, comment=b"")
-        return Observation(frame, t, jpeg.getvalue(), vectors, keyframe, gaze)
+            jpeg = to_jpeg(image)
+        return Observation(frame, t, jpeg, vectors, keyframe, gaze)
 
     def _remember(self, frame: int, t: float, vectors: Floats) -> None:
         with self._timer.span("ring"):

@@ -6,6 +6,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
+from wearbuddy.clock import boot_id
 from wearbuddy.files.private import write_private
 
 _ADDRESS = "service.json"
@@ -21,7 +22,7 @@ def token(home: Path) -> str:
 def _identity(pid: int) -> str:
     """A process id is used again, but never with the same start."""
     stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return "dead" if stat[0] == "Z" else stat[19] + Path("/proc/sys/kernel/random/boot_id").read_text()
+    return "dead" if stat[0] == "Z" else stat[19] + boot_id()
 
 
 def announce(home: Path, url: str) -> None:

@@ -8,12 +8,17 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
 from wearbuddy.bank.entries import Footage
-from wearbuddy.bank.lessons import bank_name, to_jpeg
+from wearbuddy.bank.lessons import bank_jpeg, bank_name
 from wearbuddy.capture.photo import read_photo
 from wearbuddy.memory.archive import write_bank
 from wearbuddy.runtime.live.service import Service
-from wearbuddy.web.bodies import Edit, Teach
+from wearbuddy.web.bodies import ClipBody, Edit, Teach
 from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Uploads
+
+
+def _footage(clip: ClipBody, name: str) -> Footage:
+    photos = (read_photo(io.BytesIO(data), name, MAX_UPLOAD_PIXELS) for data in clip.pictures)
+    return Footage(tuple(map(bank_jpeg, photos)), clip.seconds)
 
 
 def bank_routes(service: Service, uploads: Uploads) -> APIRouter:
@@ -28,16 +33,7 @@ def bank_routes(service: Service, uploads: Uploads) -> APIRouter:
         """The subject's `pending` falls to 0 as its entries are built."""
 
         def read_and_teach() -> dict[str, Any]:
-            clips = [
-                Footage(
-                    tuple(
-                        to_jpeg(read_photo(io.BytesIO(data), f"Clip {number}", MAX_UPLOAD_PIXELS))
-                        for data in clip.pictures
-                    ),
-                    clip.seconds,
-                )
-                for number, clip in enumerate(body.clips, 1)
-            ]
+            clips = [_footage(clip, f"Clip {number}") for number, clip in enumerate(body.clips, 1)]
             return service.teach(body.name, body.kind, clips, body.seconds).public()
 
         with uploads.slot():

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Path, Query, Response
 from PIL import Image
 
 from wearbuddy.bridge.sent_log import read_sent
+from wearbuddy.capture.frame import to_jpeg
 from wearbuddy.memory import browsing
 from wearbuddy.records import Forgotten, Found, PastAnswer, Stretch, clean_text
 from wearbuddy.runtime.live.service import Service
@@ -22,8 +23,7 @@ def jpeg_response(data: bytes, width: int | None) -> Response:
     if width:
         image = Image.open(io.BytesIO(data))
         image.thumbnail((width, 4 * width))
-        image.save(scaled := io.BytesIO(), "JPEG", quality=80)
-        data = scaled.getvalue()
+        data = to_jpeg(image, quality=80)
     return Response(data, media_type="image/jpeg")
 
 

@@ -82,8 +82,10 @@ class LlamaModel:
         self._context.clear()
         self._load_prefix(0, layout.prefix or (layout.tail[:-1],), cancel)
 
-    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> dict[str, float]:
-        """Each likely first token is continued greedily, all in one batch."""
+    def propose(
+        self, prompt: Prompt, count: int, max_tokens: int, wanted: Callable[[str], bool], cancel: Cancellation
+    ) -> str:
+        """Each likely first token is continued greedily, all in one batch, for as long as it can still win."""
         layout, count = self.lay_out(prompt), min(count, self._context.sequences - 1)
         length, start = self._size(layout)
         self._require_room(length + count * max_tokens)
@@ -95,16 +97,22 @@ class LlamaModel:
         texts, totals = dict.fromkeys(steps, b""), dict.fromkeys(steps, 0.0)
         for lane in steps:
             self._context.fork(0, lane)
+        finished: list[tuple[bool, float, str]] = []
         for position in range(start, start + max_tokens):
             entries = []
             for lane, (token, logits) in steps.items():
                 totals[lane] += _log_probability(logits, token)
                 texts[lane] += self._context.piece(token)
-                if not (self._context.ends_reply(token) or _SENTENCE_END.search(texts[lane])):
+                ended = self._context.ends_reply(token) or _SENTENCE_END.search(texts[lane])
+                if not ended and position + 1 < start + max_tokens:
                     entries.append(Entry(lane, position, token, True))
+                elif (text := texts[lane].decode(errors="ignore")).strip():
+                    finished.append((wanted(text), totals[lane], text))
+            to_beat = max((total for is_wanted, total, _ in finished if is_wanted), default=-np.inf)
+            entries = [entry for entry in entries if totals[entry.sequence] > to_beat]  # a total only falls
             following = zip(entries, self._context.decode(entries, cancel), strict=True)
             steps = {entry.sequence: (int(logits.argmax()), logits) for entry, logits in following}
-        return {text.decode(errors="ignore"): totals[lane] for lane, text in texts.items() if text.strip()}
+        return max(finished)[2] if finished else ""
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:
         layouts = [self._with_prepared(self.lay_out(prompt)) for prompt in prompts]

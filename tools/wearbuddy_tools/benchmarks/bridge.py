@@ -1,6 +1,5 @@
 """The bridge against a real `wearbuddy host`: its overhead, its fairness, and how soon a dead host is noticed."""
 
-import io
 import json
 import os
 import signal
@@ -21,6 +20,7 @@ from wearbuddy.bank.lessons import sample_clip
 from wearbuddy.bridge import protocol as wire
 from wearbuddy.bridge.keys import Keys, Pairing, from_code
 from wearbuddy.bridge.link import HostFailed, Link
+from wearbuddy.capture.frame import to_jpeg
 from wearbuddy.errors import Unavailable
 from wearbuddy.reasoning.answering import Brief
 from wearbuddy.reasoning.decisions import Pair
@@ -63,10 +63,7 @@ def running_host(home: Path, *arguments: object) -> Iterator[RunningHost]:
 
 
 def bench_bridge(clip: Path, home: Path) -> Iterator[Result]:
-    jpegs = {}
-    for number, image in enumerate(sample_clip(clip)[0][:8]):
-        image.save(data := io.BytesIO(), "JPEG", quality=90)
-        jpegs[Picture(number)] = data.getvalue()
+    jpegs = {Picture(number): to_jpeg(image) for number, image in enumerate(sample_clip(clip)[0][:8])}
     with running_host(home) as host, ExitStack() as stack:
         links = [stack.enter_context(closing(Link(host.pairing, host.admit(f"d{n}")).open())) for n in range(_DEVICES)]
         yield _fairness(links)

@@ -62,7 +62,7 @@ class _Peer:
         best = answer.evidence[0]
         prompt = chat(
             Picture(best.frame),
-            *[Picture(best.frame, best.box)] * ("vote" in answer.timings),
+            *[Picture(best.frame, best.box)] * ("second look" in answer.timings),
             f"{answer.rephrased}\n{BRIEFLY}",
         )
         overrun = 0.0

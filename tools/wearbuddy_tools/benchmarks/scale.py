@@ -1,6 +1,5 @@
 """The service over a long memory: a clip's real vectors, repeated, with thumbnails in place of its frames."""
 
-import io
 import statistics
 import time
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from wearbuddy.capture.frame import to_jpeg
 from wearbuddy.memory.entries import Observation, Summary
 from wearbuddy.memory.schema import frame_id
 from wearbuddy.memory.store import Store
@@ -53,10 +53,10 @@ def bench_scale(settings: Settings, clip: Path, home: Path, hours: Sequence[floa
 
 
 def _fill(store: Store, recording: int, seconds: int, vectors: Array) -> None:
-    Image.new("RGB", (32, 24)).save(jpeg := io.BytesIO(), "JPEG")
+    jpeg = to_jpeg(Image.new("RGB", (32, 24)))
     for t in range(seconds):
         frame = frame_id(recording, t)
-        store.add_frame(Observation(frame, t, jpeg.getvalue(), vectors[t % len(vectors)], t % 4 == 0))
+        store.add_frame(Observation(frame, t, jpeg, vectors[t % len(vectors)], t % 4 == 0))
         if t % 25 == 24:
             store.add_summary(
                 Summary(recording, "window", t - 24, t, f"A view of {_SEARCHES[t // 25 % 10]}.", (frame,))

@@ -7,12 +7,11 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import numpy as np
 
 from wearbuddy.capture.gaze import GazeTrack, Point
-from wearbuddy.clock import uptime
+from wearbuddy.clock import boot_id, uptime
 from wearbuddy.errors import StoreError
 from wearbuddy.memory.frame_ring import SLOTS
 from wearbuddy.memory.schema import frame_id
@@ -45,7 +44,8 @@ class Intake:
         self._pushed_gaze: deque[tuple[float, float, float]] = deque(maxlen=_GAZE_SAMPLES)
         self._changed, self._taking = threading.Condition(), threading.Lock()
         self._heard = self._settled = -1  # numbers in the frame ring
-        self._boot, self._booted = Path("/proc/sys/kernel/random/boot_id").read_text().strip(), 0.0
+        self._boot, self._booted = boot_id(), 0.0
+        self._patience = 0.0
 
     def begin(self, source: str, encoder: str) -> None:
         self.origin = uptime()
@@ -92,10 +92,23 @@ class Intake:
                     self._settled = self._heard
                     self._changed.notify_all()
 
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """Inside the block a frame waits up to one sampling interval, so that a question has the cores to itself."""
+        self._patience = min(1.0, 1 / self._settings.fps)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._patience = 0.0
+                self._changed.notify_all()
+
     def run(self, perceive: Worker, stopping: threading.Event) -> None:
         while not stopping.is_set():
             with self._changed:
-                self._changed.wait_for(lambda: self._waiting, 0.25)
+                if self._changed.wait_for(lambda: self._waiting, 0.25):
+                    due = self._waiting[0].captured + self._patience
+                    self._changed.wait_for(lambda: not self._patience, min(due - uptime(), self._patience))
             if not perceive.ready:
                 self.expect_gap("perception restarted")
                 stopping.wait(0.05)
@@ -105,9 +118,7 @@ class Intake:
                     sample = self._waiting.popleft() if self._waiting else None
                 if sample:
                     taken = False
-                    with suppress(
-                        WearbuddyError
-                    ):  # the worker's loss and the disk's trouble are logged where they arise
+                    with suppress(WearbuddyError):  # logged where it arises
                         taken = self._take(sample, perceive)
                     with self._changed:
                         self.dropped += not taken

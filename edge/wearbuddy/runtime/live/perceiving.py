@@ -21,8 +21,10 @@ class Perceiving:
         self, _parent: Channel, timer: Timer, settings: Settings, bundle: Bundle, rings: Rings, frames: FrameRing
     ) -> None:
         self._store, self._frames = StoreReader(settings.home), frames
+        restarted = bool(rings.embeddings.written)
         self._perceiver = Perceiver(settings, bundle, rings, self._store, timer)
-        self._perceiver.load()
+        if not restarted:  # else frames are being lost, and the other models can load when they are needed
+            self._perceiver.load()
         share_cores(settings.home / "cores.lock", settings.threads)
         self._recording: int | None = None
 

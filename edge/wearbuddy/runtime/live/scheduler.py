@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from wearbuddy.errors import Busy
 from wearbuddy_models.cancellation import Cancellation, Cancelled
@@ -19,6 +19,7 @@ MAX_WAITING = 8
 STARVED_SECONDS = 15.0
 _IDLE_SECONDS = 0.25
 _FAILURE_SECONDS = 5.0
+_Kind = Literal["question", "preparation", "background", "protected"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Scheduler:
         self._changed, self._working = threading.Condition(), threading.Lock()
         self._questions: deque[Task] = deque()
         self._preparation: Task | None = None
-        self._running: tuple[Literal["question", "protected", "yielding"], Cancellation] | None = None
+        self._running: tuple[_Kind, Cancellation] | None = None
         self._holds, self._stopping = 0, False
         self._fed = self._rest_until = time.monotonic()
 
@@ -49,18 +50,19 @@ class Scheduler:
     def waiting(self) -> int:
         return len(self._questions)
 
-    def ask(self, task: Task) -> None:
+    def ask(self, task: Task, *, needs_preparation: bool = False) -> None:
+        """A question that would only start the running preparation's work again lets it finish."""
         with self._changed:
             if len(self._questions) >= MAX_WAITING or self._stopping:
                 raise Busy(f"{MAX_WAITING} questions are waiting already. Ask again when they are answered.")
             self._questions.append(task)
-            self._interrupt("yielding")
+            self._interrupt("background", *([] if needs_preparation else ["preparation"]))
 
     def prepare(self, task: Task) -> None:
-        """Replaces an earlier preparation. Like background work, it yields to a question."""
+        """Replaces an earlier preparation."""
         with self._changed:
             self._preparation = task
-            self._interrupt("yielding")
+            self._interrupt("background", "preparation")
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -68,7 +70,7 @@ class Scheduler:
         with self._changed:
             self._holds += 1
             self._preparation = None
-            self._interrupt("question", "protected", "yielding")
+            self._interrupt(*get_args(_Kind))
         try:
             with self._working:
                 yield
@@ -82,7 +84,7 @@ class Scheduler:
             self._stopping = True
             for task in self._questions:
                 task.cancel.cancel()
-            self._interrupt("question", "protected", "yielding")
+            self._interrupt(*get_args(_Kind))
 
     def run(self) -> None:
         while task := self._next():
@@ -110,14 +112,14 @@ class Scheduler:
                     return self._begin("question", self._questions.popleft())
                 elif task := self._preparation:
                     self._preparation = None
-                    return self._begin("yielding", task)
+                    return self._begin("preparation", task)
                 elif now >= self._rest_until:
-                    return self._begin("yielding", Task(self._step))
+                    return self._begin("background", Task(self._step))
                 else:
                     self._changed.wait(self._rest_until - now)
         return None
 
-    def _begin(self, kind: Literal["question", "protected", "yielding"], task: Task) -> Task:
+    def _begin(self, kind: _Kind, task: Task) -> Task:
         self._running = kind, task.cancel
         return task
 

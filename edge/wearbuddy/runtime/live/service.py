@@ -1,9 +1,8 @@
 """The parent: the workers, the store's one writer, and what the API can ask of them."""
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
@@ -13,7 +12,6 @@ from wearbuddy.bank.entries import Footage, Kind, Subject
 from wearbuddy.bank.lessons import bank_name, live_footage, require_allowed
 from wearbuddy.capture.gaze import GazeTrack
 from wearbuddy.capture.sources import Source
-from wearbuddy.clock import uptime
 from wearbuddy.errors import InputError, Unavailable
 from wearbuddy.memory.entries import FrameRef, Span
 from wearbuddy.memory.frame_ring import FrameRing
@@ -21,27 +19,24 @@ from wearbuddy.memory.rings import Rings
 from wearbuddy.memory.store import Store
 from wearbuddy.memory.tiers import Tiers
 from wearbuddy.reasoning.retrieval import search_frames
-from wearbuddy.records import Answer, Forgotten, Found, Question
+from wearbuddy.records import Forgotten, Found, Question
 from wearbuddy.runtime.live.channel import Call
+from wearbuddy.runtime.live.conversation import Conversation, Listener
 from wearbuddy.runtime.live.heat import Heat
 from wearbuddy.runtime.live.intake import Intake
-from wearbuddy.runtime.live.scheduler import Scheduler, Task
+from wearbuddy.runtime.live.scheduler import Scheduler
 from wearbuddy.runtime.live.supervisor import Worker
 from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Floats
-from wearbuddy_models.cancellation import Cancellation, Cancelled
+from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import WearbuddyError
 from wearbuddy_models.speech import require_voice
 
-log = logging.getLogger(__name__)
-
-PIN_SECONDS = 60.0
 _FIRST_SPEECH_SECONDS = 900.0  # the model may have to be downloaded
 _PAUSED = "paused"
 _ACKNOWLEDGE_SECONDS = 10.0
-Listener = Callable[[str | Answer | WearbuddyError | None], None]
 
 
 class Service:
@@ -57,10 +52,7 @@ class Service:
             self._resources = stack.pop_all()
         self.tiers = Tiers(settings, bundle.manifest.index, rings, self.store)
         self.intake, self.scheduler = Intake(settings, self.store, self.timer, gaze), Scheduler(self._work)
-        self.answering_seconds = 0.0
-        self.heat, self.host = Heat(settings), ""
-        self.paused, self.answered = self.store.flag(_PAUSED), 0
-        self._pin: tuple[FrameRef, float, float] | None = None  # the frame, its age when pinned, and when that was
+        self.heat, self.host, self.paused = Heat(settings), "", self.store.flag(_PAUSED)
         self._stopping, self._controlling = threading.Event(), threading.Lock()
         self._threads: list[threading.Thread] = []
 
@@ -79,6 +71,7 @@ class Service:
         self._listen = worker("listen", "listening:Listening", (settings,))
         self._essential = self._capture, self._perceive, self._reason
         self.workers = list(self._essential)
+        self.conversation = Conversation(self.store, self.intake, self.scheduler, self._reason)
 
     def start(self) -> None:
         """Returns when the models are loaded. The stream starts then, so that its first seconds are not lost."""
@@ -124,13 +117,7 @@ class Service:
     def ask(self, question: Question, listener: Listener) -> Cancellation:
         """`listener` hears pieces of text (None withdraws them), then the answer once it is stored, or an error."""
         self._require_started()
-        pin, self._pin = self._pin, None
-        if pin and (uptime() - pin[2] > PIN_SECONDS or not self.store.frame(pin[0].id)):
-            pin = None
-        view = (pin[0], pin[1]) if pin else self._view()
-        task = Task(partial(self._answer, question, view, self.intake.wall(), time.monotonic(), listener))
-        self.scheduler.ask(task)
-        return task.cancel
+        return self.conversation.ask(question, listener)
 
     def prepare(self) -> FrameRef:
         """Pins the frame that the next question's "this" means, and starts encoding it."""
@@ -138,15 +125,7 @@ class Service:
         if self._capture.ready:
             self._capture.call("grab")
             self.intake.catch_up(2)
-        frame, age = self._view()
-        self._pin = frame, age, uptime()
-
-        def warm(cancel: Cancellation) -> None:
-            with suppress(Cancelled, WearbuddyError):  # the question will meet the same trouble, and report it
-                self._reason.call("prepare", frame, cancel=cancel)
-
-        self.scheduler.prepare(Task(warm))
-        return frame
+        return self.conversation.pin()
 
     def transcribe(self, sound: bytes) -> str:
         """Silence asks nothing, so it also lets go of the pinned frame."""
@@ -157,7 +136,8 @@ class Service:
                 self.workers.append(self._listen)
                 self._listen.start()
         text: str = self._listen.call("transcribe", sound, timeout=_FIRST_SPEECH_SECONDS)
-        self._pin = self._pin if text else None
+        if not text:
+            self.conversation.unpin()
         return text
 
     def push(self, image: Image.Image, captured: float) -> bool:
@@ -190,7 +170,7 @@ class Service:
         require_allowed(kind, len(clips) or 1, self.settings.remember_people)
         with self.store.still_in(self.store.epoch):
             if not clips:
-                now, age = self._view()
+                now, age = self.conversation.view()
                 if age > self.settings.stale_seconds:
                     raise InputError("There is no live view to teach from. Resume the recording, or give photos.")
                 clips = [live_footage(self.store, now, kind, seconds)]
@@ -205,7 +185,7 @@ class Service:
         """Nothing runs inside the block. After it, every worker has dropped what it held, or has been ended."""
         self._require_started()
         with self._controlling, self.scheduler.held(), self.intake.held():
-            self._pin = None
+            self.conversation.unpin()
             try:
                 yield
             finally:
@@ -227,42 +207,6 @@ class Service:
             raise Unavailable(
                 "The service is starting or stopping. Wait until `wearbuddy status` says that it is ready."
             )
-
-    def _view(self) -> tuple[FrameRef, float]:
-        """The newest frame, and its age."""
-        if (now := self.store.newest_frame()) is None:
-            raise InputError("Nothing has been seen yet. Check the source with `wearbuddy status`.")
-        return now, self.intake.wall() - now.wall
-
-    def _answer(
-        self,
-        question: Question,
-        view: tuple[FrameRef, float],
-        wall: float,
-        arrived: float,
-        listener: Listener,
-        cancel: Cancellation,
-    ) -> None:
-        try:
-            cancel.check()
-            epoch, (now, age) = self.store.epoch, view
-            if not self.store.frame(now.id):  # forgotten while the question waited
-                now, age = self._view()
-            id_ = self.store.next_question_id() if question.id is None else question.id
-            question = question.model_copy(update={"id": id_, "at": round(now.t + max(0.0, wall - now.wall), 3)})
-            exchange = self._reason.call("answer", question, now, arrived, age, cancel=cancel, on_event=listener)
-            with self.store.still_in(epoch):
-                if exchange.lesson:
-                    self.store.bank.teach(exchange.lesson, "object", [live_footage(self.store, now, "object")])
-                self.store.add_exchange(exchange)
-        except Cancelled:
-            listener(Unavailable("The question was interrupted, by forgetting or by a stop. Ask again."))
-        except WearbuddyError as error:
-            listener(error)
-        else:
-            self.answered += 1
-            self.answering_seconds += exchange.answer.total_ms / 1000
-            listener(exchange.answer)
 
     def _work(self, cancel: Cancellation) -> bool:
         epoch, now = self.store.epoch, self.store.newest_frame()

@@ -99,7 +99,7 @@ def status_of(service: Service) -> Status:
         frames=intake.stored,
         dropped=intake.dropped,
         thinned=intake.thinned,
-        answered=service.answered,
+        answered=service.conversation.answered,
         waiting=service.scheduler.waiting,
         stored_mb=round(service.store.bytes_used / 1e6, 1),
         quota_mb=1000 * service.settings.quota_gb,
@@ -119,5 +119,5 @@ def trace_of(service: Service) -> Trace:
         frames=status.frames,
         dropped=status.dropped,
         answers=status.answered,
-        answering_seconds=service.answering_seconds,
+        answering_seconds=service.conversation.answering_seconds,
     )

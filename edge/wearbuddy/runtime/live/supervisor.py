@@ -153,7 +153,7 @@ class Worker:
         self._served = False
         try:
             if not self._stopping.is_set():
-                self.backends = channel.call("start", _Named(f"{__package__}.{self._owner}"), *self._arguments)
+                self.backends |= channel.call("start", _Named(f"{__package__}.{self._owner}"), *self._arguments)
                 self._served = True
                 self._started.set()
                 while listener.is_alive() and time.monotonic() - channel.heard < _SILENT_SECONDS:

@@ -1,0 +1,20 @@
+"""Downloading from the Hugging Face hub."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from wearbuddy_models.errors import ModelError
+
+
+def download(repository: str, patterns: Sequence[str], instead: str, revision: str | None = None) -> Path:
+    """Returns the folder that holds the files. `instead` says what a user without the hub can do."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=list(patterns)))
+    except Exception as error:  # the hub's errors, its HTTP client's and the disk's share no base class
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise ModelError(
+            f"{repository} is not a folder, and could not be downloaded ({reason}). "
+            f"Check the name and the network, or {instead}."
+        ) from error
