@@ -49,11 +49,13 @@ class Retriever:
             present = self._tiers.look_at(now, query, now)
             if present.score >= _IN_VIEW * max(each.score for each in found):
                 found.insert(0, present)
-        # The surroundings help to rank frames, but only the thing itself shows that it was seen.
-        best = [
-            replace(each, match=self._tiers.look_at(each.frame, subject, now).match)
-            for each in distinct(self._tiers.without_repeats(found), CANDIDATES)
-        ]
+
+        def match(sighting: Sighting) -> float:
+            """Only the thing itself shows that it was seen, not its surroundings. A neighbour may show it best."""
+            moment = (each.frame for each in found if _near(each.frame, sighting.frame, APART_SECONDS))
+            return max(self._tiers.look_at(frame, subject, now).match for frame in moment)
+
+        best = [replace(each, match=match(each)) for each in distinct(self._tiers.without_repeats(found), CANDIDATES)]
         return best[:1] + [each for each in best[1:] if each.match >= _RUNNER_UP * best[0].match]
 
     def span(self, when: When, now: FrameRef) -> Span:
