@@ -1,5 +1,6 @@
 """One ONNX graph, with one input and one output, in ONNX Runtime."""
 
+import ctypes
 from pathlib import Path
 from typing import Literal
 
@@ -43,6 +44,7 @@ class OnnxRunner:
             )
         except Exception as error:  # its errors share no base class
             raise ModelError(f"ONNX Runtime cannot load {path} on {provider}: {error}") from error
+        _release_freed_memory()
         self._session.disable_fallback()
         self.backend: str = self._session.get_providers()[0]
         if self.backend != wanted:
@@ -68,3 +70,9 @@ class OnnxRunner:
             cancel.check()
             raise ModelError(f"ONNX Runtime failed on {self.backend}: {error}") from error
         return output
+
+
+def _release_freed_memory() -> None:
+    """Loading repacks every weight, and glibc would keep the originals' pages."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

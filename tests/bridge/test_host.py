@@ -86,6 +86,17 @@ def test_two_commands_pair_and_only_the_evidence_leaves(rig, cli, tiny_bundle, v
     assert b"zebracorn" not in all_bytes(tmp_path / "host") + (tmp_path / "host.log").read_bytes()
 
 
+@pytest.mark.parametrize("allowed", [True, False])
+def test_summaries_come_from_the_host_only_when_asked_for(rig, cli, tiny_bundle, video, monkeypatch, allowed):
+    monkeypatch.setenv("WEARBUDDY_BUNDLE", str(tiny_bundle.folder))
+    monkeypatch.setenv("WEARBUDDY_HOST_SUMMARIES", str(allowed))
+    monkeypatch.setenv("WEARBUDDY_SUMMARY_SECONDS", "10")
+    cli("memory", "import", video)
+    summaries = [each["text"] for each in records(cli("memory", "timeline", "--json")) if each["kind"] == "summary"]
+    assert {"A mug from afar" in text for text in summaries} == {allowed}
+    assert bool(rig.asked) == allowed
+
+
 def test_a_host_killed_mid_answer_leaves_the_device_to_start_again_and_say_so(rig, serve):
     rig.events = lambda _: [delta(content="Half an "), STALL]
     with api(serve("push")) as http:

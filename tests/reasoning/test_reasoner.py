@@ -2,6 +2,7 @@ import pytest
 
 from support.world import pictures_of, text_of
 from wearbuddy.memory.entries import Span
+from wearbuddy.reasoning import retrieval
 from wearbuddy.records import Feedback
 from wearbuddy_models.prompt import WHOLE
 
@@ -132,3 +133,18 @@ def test_a_view_that_keeps_coming_back_takes_one_place_in_the_evidence(world):
     for _ in range(4):
         world.see("wall", 3).see("mug")
     assert 0 in [evidence.t for evidence in world.ask("What colour was the mug?").evidence]
+
+
+def test_a_keyframe_that_outranks_its_neighbour_does_not_hide_what_that_shows(world, monkeypatch):
+    monkeypatch.setattr(retrieval, "_KEYFRAME_BONUS", 10)
+    answer = world().see("door", box=(0, 0, 0.5, 0.5)).see("mug").ask("What colour was the mug?")
+    assert (answer.seen, answer.evidence[0].t) == (True, 0)
+
+
+@pytest.mark.parametrize(("replies", "said"), [(["Red.", "Blue."], "Red."), (["A mug.", "Blue."], "Blue.")])
+def test_the_crop_is_looked_at_only_when_the_whole_frame_gives_no_answer(world, replies, said):
+    world = world({"What colour": [*replies]}).see("mug", box=(0, 0, 0.4, 0.4))
+    assert world.ask("What colour is this mug?").answer == said
+    assert [pictures_of(prompt)[0].box == WHOLE for prompt in world.model.prompts] == [True, False][
+        : replies.index(said) + 1
+    ]
