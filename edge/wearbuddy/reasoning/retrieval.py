@@ -38,17 +38,15 @@ class Retriever:
 
         def favoured(each: Sighting) -> Sighting:
             followed = base is not None and when.order != "last" and _near(each.frame, base, APART_SECONDS)
-            return replace(
-                each, score=each.score * (_BASE_BONUS if followed else 1) + _KEYFRAME_BONUS * each.frame.keyframe
-            )
+            return replace(each, score=each.score * _BASE_BONUS) if followed else each
 
-        found = sorted(map(favoured, found), key=lambda each: -each.score)
-        if found and when.order:
-            found.insert(0, _at_the_end(found, last=when.order == "last"))
-        if found and intent.source == "either":
-            present = self._tiers.look_at(now, query, now)
-            if present.score >= _IN_VIEW * max(each.score for each in found):
-                found.insert(0, present)
+        if not (found := sorted(map(favoured, found), key=_preference, reverse=True)):
+            return []
+        top = max(each.score for each in found)
+        if when.order:
+            found.insert(0, _at_the_end(found, top, last=when.order == "last"))
+        if intent.source == "either" and (present := self._tiers.look_at(now, query, now)).score >= _IN_VIEW * top:
+            found.insert(0, present)
 
         def match(sighting: Sighting) -> float:
             """Only the thing itself shows that it was seen, not its surroundings. A neighbour may show it best."""
@@ -109,8 +107,13 @@ def _near(first: FrameRef, second: FrameRef, seconds: float) -> bool:
     return abs(first.wall - second.wall) <= seconds
 
 
-def _at_the_end(found: Sequence[Sighting], *, last: bool) -> Sighting:
-    """The clearest frame from the last, or the first, time that the thing was in view."""
-    good = [each for each in found if each.score >= found[0].score - (1 - _AS_GOOD) * abs(found[0].score)]
+def _preference(sighting: Sighting) -> float:
+    """It orders the frames. Whether the thing was in view is for the score alone to say."""
+    return sighting.score + _KEYFRAME_BONUS * sighting.frame.keyframe
+
+
+def _at_the_end(found: Sequence[Sighting], top: float, *, last: bool) -> Sighting:
+    """The preferred frame from the last, or the first, time that the thing was in view."""
+    good = [each for each in found if each.score >= top - (1 - _AS_GOOD) * abs(top)]
     end = (max if last else min)(good, key=lambda each: each.frame.wall)
     return next(each for each in good if _near(each.frame, end.frame, _SAME_VISIT_SECONDS))
