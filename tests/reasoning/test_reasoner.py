@@ -152,6 +152,6 @@ def test_the_crop_is_looked_at_only_when_the_whole_frame_gives_no_answer(world, 
 
 def test_an_earlier_keyframe_does_not_hide_the_last_sighting(world, monkeypatch):
     monkeypatch.setattr(retrieval, "_KEYFRAME_BONUS", 10)
-    world = world().see("mug", box=(0, 0, 1, 0.95)).see("wall", 10).see("mug").see("wall", 3)
+    world = world().see("keys", box=(0, 0, 1, 0.9)).see("wall", 10).see("keys").see("wall", 3)
     assert [frame.t for frame in world.pipeline.store.frames(Span(), keyframes_only=True)] == [0]
-    assert world.ask("Where did I leave the mug?").evidence[0].t == 11
+    assert world.ask("Where did I leave the keys?").evidence[0].t == 11

@@ -40,11 +40,10 @@ class Retriever:
             followed = base is not None and when.order != "last" and _near(each.frame, base, APART_SECONDS)
             return replace(each, score=each.score * _BASE_BONUS) if followed else each
 
-        if not (found := sorted(map(favoured, found), key=_preference, reverse=True)):
+        if not (found := sorted(map(favoured, found), key=lambda each: -each.score)):
             return []
-        top = max(each.score for each in found)
-        if when.order:
-            found.insert(0, _at_the_end(found, top, last=when.order == "last"))
+        top = found[0].score
+        found.insert(0, max(_at_the_end(found, last=when.order == "last") if when.order else found, key=_preference))
         if intent.source == "either" and (present := self._tiers.look_at(now, query, now)).score >= _IN_VIEW * top:
             found.insert(0, present)
 
@@ -108,12 +107,12 @@ def _near(first: FrameRef, second: FrameRef, seconds: float) -> bool:
 
 
 def _preference(sighting: Sighting) -> float:
-    """It orders the frames. Whether the thing was in view is for the score alone to say."""
+    """For the one frame that the model is shown. Whether the thing was in view is for the score alone to say."""
     return sighting.score + _KEYFRAME_BONUS * sighting.frame.keyframe
 
 
-def _at_the_end(found: Sequence[Sighting], top: float, *, last: bool) -> Sighting:
-    """The preferred frame from the last, or the first, time that the thing was in view."""
-    good = [each for each in found if each.score >= top - (1 - _AS_GOOD) * abs(top)]
+def _at_the_end(found: Sequence[Sighting], *, last: bool) -> list[Sighting]:
+    """The frames from the last, or the first, time that the thing was in view."""
+    good = [each for each in found if each.score >= found[0].score - (1 - _AS_GOOD) * abs(found[0].score)]
     end = (max if last else min)(good, key=lambda each: each.frame.wall)
-    return next(each for each in good if _near(each.frame, end.frame, _SAME_VISIT_SECONDS))
+    return [each for each in good if _near(each.frame, end.frame, _SAME_VISIT_SECONDS)]
