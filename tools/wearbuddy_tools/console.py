@@ -51,3 +51,7 @@ def progress_bar(title: str, total: float | None) -> Iterator[Callable[[float], 
             print(f"{plain(title)}: {10 * tenths}%", file=sys.stderr)
 
     yield report
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"

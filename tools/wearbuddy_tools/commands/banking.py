@@ -14,7 +14,7 @@ import typer
 
 from wearbuddy_tools.commands.options import Json, Yes
 from wearbuddy_tools.commands.reaching import client, existing_store, settings_with
-from wearbuddy_tools.console import say
+from wearbuddy_tools.console import counted, say
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +119,7 @@ def export(file: Annotated[Path, typer.Argument(help="The ZIP file to write.")] 
 
     with closing(StoreReader(settings_with().home)) as store, new_archive(file) as archive:
         count = write_bank(store, archive)
-    say(f"Wrote {count} subjects to {file}.")
+    say(f"Wrote {counted(count, 'subject')} to {file}.")
 
 
 def _print(subject: dict[str, Any], as_json: bool, *, entries: bool) -> None:
@@ -127,7 +127,8 @@ def _print(subject: dict[str, Any], as_json: bool, *, entries: bool) -> None:
         return say(json.dumps(subject))
     waiting = f", {subject['pending']} waiting" if subject["pending"] else ""
     active = sum(entry["active"] for entry in subject["entries"])
-    say(f"{subject['name']} ({subject['kind']}): {active} entries from {len(subject['clips'])} clips{waiting}")
+    known, clips = counted(active, "entry", "entries"), counted(len(subject["clips"]), "clip")
+    say(f"{subject['name']} ({subject['kind']}): {known} from {clips}{waiting}")
     for entry in subject["entries"] if entries else ():
         history = " ".join(event["name"] for event in entry["history"])
         say(f"  {entry['id']:5}{entry['type']:13}{entry['descriptor']} (support {entry['support']}; {history})")

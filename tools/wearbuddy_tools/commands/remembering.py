@@ -13,7 +13,7 @@ import typer
 
 from wearbuddy_tools.commands.options import Json, Yes
 from wearbuddy_tools.commands.reaching import existing_store, settings_with
-from wearbuddy_tools.console import progress_bar, say
+from wearbuddy_tools.console import counted, progress_bar, say
 
 _TIMES = 'a stream time in the newest recording (0:40), "today 14:00", an ISO date and time, "10 min ago" or "now"'
 Start = Annotated[str | None, typer.Option("--from", metavar="TIME", help=f"The start: {_TIMES}.")]
@@ -104,7 +104,8 @@ def import_(
             started = max(now - found.seconds, pipeline.now.wall + 1 if pipeline.now else 0)
         list(Player(pipeline, progress=progress).play(recording, started=started))
     record = {"frames": found.frames, "seconds": found.seconds, "started": started}
-    say(json.dumps(record) if as_json else f"Imported {found.frames} frames, dated from {format_wall(started)}.")
+    summary = f"Imported {counted(found.frames, 'frame')}, dated from {format_wall(started)}."
+    say(json.dumps(record) if as_json else summary)
 
 
 def export(
@@ -117,7 +118,8 @@ def export(
 
     with closing(StoreReader(settings_with().home)) as store, new_archive(file) as archive:
         frames = write_memory(store, archive)
-    say(json.dumps({"file": str(file), "frames": frames}) if as_json else f"Wrote {frames} frames to {file}.")
+    summary = f"Wrote {counted(frames, 'frame')} to {file}."
+    say(json.dumps({"file": str(file), "frames": frames}) if as_json else summary)
 
 
 def forget(
@@ -143,7 +145,8 @@ def forget(
         if not yes and not sys.stdin.isatty():
             raise InputError(f"This would forget {what}, for good. Add --yes.")
         if not yes:
-            typer.confirm(f"Forget {what} ({len(reader.frames(span))} frames), for good?", abort=True, err=True)
+            frames = counted(len(reader.frames(span)), "frame")
+            typer.confirm(f"Forget {what} ({frames}), for good?", abort=True, err=True)
     if service := Client.find(home):
         counts = service.post(
             "/forget", {"all": True} if everything else {"from": _iso(span.start), "to": _iso(span.end)}
@@ -151,7 +154,8 @@ def forget(
     else:
         with closing(existing_store(home)) as store:
             counts = store.forget(span).model_dump()
-    say(json.dumps(counts) if as_json else f"Forgot {what}: {', '.join(f'{n} {name}' for name, n in counts.items())}.")
+    listed = ", ".join(f"{name}: {number}" for name, number in counts.items())
+    say(json.dumps(counts) if as_json else f"Forgot {what} ({listed}).")
 
 
 def _iso(wall: float) -> str:

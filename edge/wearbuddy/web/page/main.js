@@ -52,7 +52,8 @@ on($("#forget"), "click", async () => {
   if (!(await confirmErasing("Forget", { chooseSpan: true }))) return;
   const from = $("#span").value;
   const gone = await post("/forget", from ? { from, to: "now" } : { all: true });
-  toast(`Forgot ${gone.frames} frames and ${gone.answers} answers.`);
+  const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+  toast(`Forgot ${counted(gone.frames, "frame")} and ${counted(gone.answers, "answer")}.`);
   $("#viewer img").removeAttribute("src");
   $("#announcer").textContent = "";
   clearSearch();
