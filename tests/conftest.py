@@ -11,6 +11,7 @@ import pytest
 import wearbuddy_export
 from support import tiny_models
 from support.media import write_scenes
+from support.stored import FIXTURES, read_json, write_json
 from support.world import ColourEncoder, ScriptedModels, World
 from wearbuddy import Settings
 from wearbuddy.runtime import perceiver, pipeline
@@ -20,6 +21,10 @@ from wearbuddy_models import manifest
 from wearbuddy_tools.benchmarks.running import running
 
 CACHE = Settings().cache
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-replays", action="store_true", help="store the replays' answers as the expected ones")
 
 
 def pytest_collection_modifyitems(items):
@@ -57,11 +62,13 @@ def tiny_settings(tiny_bundle):
 
 @pytest.fixture
 def world(tiny_bundle, monkeypatch):
-    """Makes a `World` from a script and settings."""
+    """Makes a `World` from a script of replies and scores, and settings."""
     with ExitStack() as stack:
 
-        def make(replies=None, **values):
-            monkeypatch.setattr(pipeline, "LanguageModels", lambda settings, *_: ScriptedModels(settings, replies))
+        def make(replies=None, scores=None, **values):
+            monkeypatch.setattr(
+                pipeline, "LanguageModels", lambda settings, *_: ScriptedModels(settings, replies, scores)
+            )
             monkeypatch.setattr(perceiver, "IndexEncoder", lambda bundle, _: ColourEncoder(bundle.manifest.index))
             return World(stack.enter_context(closing(pipeline.Pipeline(Settings(bundle=tiny_bundle.folder, **values)))))
 
@@ -111,3 +118,16 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture
+def stored_replay(request):
+    """Gives a replay's expected answers. Only `--update-replays` makes today's the expected ones."""
+
+    def expected(name, today):
+        path = FIXTURES / "replays" / f"{name}.json"
+        if request.config.getoption("--update-replays"):
+            write_json(path, today)
+        return read_json(path)
+
+    return expected

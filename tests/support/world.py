@@ -14,6 +14,7 @@ from wearbuddy_models.manifest import Capabilities
 from wearbuddy_models.prompt import Picture
 
 COLOURS = {"wall": "gray", "mug": "red", "keys": "yellow", "door": "blue", "cat": "green", "stove": "white"}
+UNLIKELY = -10.0
 _RGB = np.array([Image.new("RGB", (1, 1), colour).getpixel((0, 0)) for colour in COLOURS.values()])
 
 
@@ -56,13 +57,31 @@ def pictures_of(prompt):
     return [part for turn in prompt for part in turn.parts if isinstance(part, Picture)]
 
 
+def transcript(prompt):
+    """The whole prompt as text, with each picture's frame and box in its place."""
+
+    def shown(part):
+        if isinstance(part, str):
+            return part
+        box = " ".join(f"{edge:g}" for edge in part.box)
+        return f"<frame {part.frame}, box {box}>"
+
+    return "".join(f"[{turn.role}]{''.join(map(shown, turn.parts))}" for turn in prompt)
+
+
 class ScriptedModel:
-    """`replies` maps words in a prompt to the reply, or to a list of replies given in turn."""
+    """`replies` maps words in a prompt to the reply, or to a list of replies given in turn.
+
+    `scores` maps (words in a prompt, a continuation) to a log-likelihood. The first that fits counts, spaces around
+    a continuation do not, and whatever is not listed scores `UNLIKELY`.
+    """
 
     backend = "script"
 
-    def __init__(self, replies=None):
-        self.replies, self.prompts = replies or {}, []
+    def __init__(self, replies=None, scores=None):
+        self.replies = replies or {}
+        self.scores = scores or {}
+        self.prompts = []
 
     def _reply(self, prompt):
         self.prompts.append(prompt)
@@ -76,17 +95,24 @@ class ScriptedModel:
     def propose(self, prompt, count, max_tokens, wanted, cancel):
         return self._reply(prompt)
 
+    def _likelihood(self, prompt, continuation):
+        for (cue, scored), likelihood in self.scores.items():
+            if cue in text_of(prompt) and scored.strip() == continuation.strip():
+                return likelihood
+        return UNLIKELY
+
     def score(self, prompts, continuations, cancel):
         self.prompts += prompts
-        return np.zeros((len(prompts), len(continuations)), np.float32)
+        rows = [[self._likelihood(prompt, each) for each in continuations] for prompt in prompts]
+        return np.array(rows, np.float32).reshape(len(prompts), len(continuations))
 
     def prepare(self, prompt, cancel):
         pass
 
 
 class ScriptedModels:
-    def __init__(self, settings, replies):
-        self.roles = Roles(*[Role(ScriptedModel(replies), Capabilities(form=settings.form or "scored"))] * 4)
+    def __init__(self, settings, replies, scores=None):
+        self.roles = Roles(*[Role(ScriptedModel(replies, scores), Capabilities(form=settings.form or "scored"))] * 4)
 
     def close(self):
         pass
