@@ -63,14 +63,6 @@ def test_a_mistake_gets_one_line_before_any_model_is_fetched(cli, video, tmp_pat
     assert not (tmp_path / "cache").exists()
 
 
-def test_the_demo_answers_from_all_three_tiers(cli, real_bundle):
-    answers = {record["id"]: record for record in records(cli("demo", "--json", "--bundle", real_bundle.folder))}
-    assert "cat" in answers["present"]["answer"].lower()
-    assert answers["recall"]["evidence"][0]["t"] < 12
-    tiers = [answers[name]["evidence"][0]["tier"] for name in ("present", "earlier", "recall")]
-    assert tiers == ["active", "semi-active", "low-active"]
-
-
 def test_a_real_first_person_video(cli, real_bundle):
     clip = development_file("clips/videoagent_kitchen.mp4")
     question = "What did I take out of the fridge?"

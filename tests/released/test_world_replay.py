@@ -1,0 +1,141 @@
+"""A walk past coloured things, with questions that take every path, against its stored answers and prompts.
+
+No real model runs, so all is compared exactly, apart from the timings and the evidence's `wall`, which are left out.
+`--update-replays` stores today's.
+"""
+
+import pytest
+
+from support.world import transcript
+
+STABLE = {
+    *("id", "at", "question", "rephrased", "answer", "seen", "stale", "base"),
+    *("verdict", "decisive", "answered_by", "restarted"),
+}
+REPLIES = {
+    '"descriptor"': {"descriptor": "White all over."},
+    "Describe": "A wall.",
+    "Where is the": " on my desk.",
+    "What is this": "A mug.",
+    "colour": "Red.",
+    "Why": "It keeps my tea warm.",
+}
+SCORES = {
+    ("Choices:", "B"): -1.0,
+    ("any keys", "No"): -0.1,
+    ("the door", "Was it open?"): -2.0,
+}
+
+
+class Walk:
+    """Asks, and keeps each answer with its prompts. The keywords of `ask` script the prompted form's decisions."""
+
+    def __init__(self, world, form):
+        self.replies = dict(REPLIES)
+        self.world = world(self.replies, scores=SCORES, form=form)
+        self.steps = []
+
+    def script(self, replies):
+        self.replies.clear()
+        self.replies |= replies
+        for cue, reply in REPLIES.items():
+            self.replies.setdefault(cue, reply)
+
+    def see(self, thing, seconds=1, **options):
+        self.script({"Describe": f"A {thing}."})
+        self.world.see(thing, seconds, **options)
+
+    def ask(
+        self, question, source="memory", thing="", visible=True, follows=None, means=None, verdict=None, choices=()
+    ):
+        decision = {"decisive": ["e1"], "verdict": verdict, "choice": None, "box": None, "answer": f"I say {verdict}."}
+        self.script(
+            {
+                '"follows"': {"follows": follows},
+                "Rewrite": {"question": means},
+                '"source"': {"source": source, "thing": thing},
+                '"visible"': {"visible": visible},
+                '"look_at"': decision | {"look_at": []},
+                '"decisive"': decision,
+                "Answer with the letter": "B",
+                "Describe": "A stove.",
+            }
+        )
+        answer = self.world.ask(question, choices=choices).model_dump(mode="json")
+        step = {name: value for name, value in answer.items() if name in STABLE}
+        step["evidence"] = [[each[name] for name in ("t", "tier", "frame", "box")] for each in answer["evidence"]]
+        step["cues"] = [[each[name] for name in ("kind", "source", "box")] for each in answer["cues"]]
+        step["prompts"] = [transcript(prompt) for prompt in self.world.model.prompts]
+        self.steps.append(step)
+
+
+def the_present(walk):
+    walk.see("mug", 3)
+    walk.ask("What is this?", "present")
+    walk.ask("What colour is it?", "either", "mug", follows=1, means="What colour is the mug?")
+    walk.see("mug", box=(0, 0, 0.4, 0.4))
+    walk.ask("What is this mug for?", "present", "mug")
+    walk.see("mug", box=(0.6, 0.6, 1, 1), gaze=(0.9, 0.9))
+    walk.ask("What am I looking at?", "present")
+    walk.ask("Why is this mug so thick?", "present", "mug")
+
+
+def the_past(walk):
+    """The mug was at 0-4. The door is at 60-65, the mug again at 120-125 and the cat at 180-185. Now is 199."""
+    walk.see("wall", 55)
+    for thing in ("door", "mug"):
+        walk.see(thing, 6)
+        walk.see("wall", 54)
+    walk.see("cat", 6)
+    walk.see("wall", 14)
+    walk.ask("Where did I leave my mug?", thing="mug")
+    walk.ask("Where did I first see the mug?", thing="mug")
+    walk.ask("When did I last see the mug?", thing="mug")
+    walk.ask("What colour was the mug before I opened the door?", thing="mug")
+    walk.ask("What colour was the mug after I opened the door?", thing="mug")
+    walk.ask("What colour was the mug three minutes ago?", thing="mug")
+    walk.ask("Did I see the door in the last thirty seconds?", thing="door", visible=False)
+    walk.ask("What colour is the cat?", "either", "cat")
+    walk.ask("Where did I leave my keys?", thing="keys", visible=False)
+    walk.ask("Have you seen my keys?", thing="keys", visible=False)
+
+
+def follow_ups_and_choices(walk):
+    """`follows` counts among the last eight exchanges."""
+    walk.ask("Where did I see the door?", thing="door")
+    walk.ask("Where did I see the cat?", thing="cat")
+    walk.ask("What colour was it?", thing="cat", follows=8, means="What colour was the cat?")
+    walk.ask("Was it open?", thing="door", follows=6, means="Was the door open?")
+    walk.ask("Where was that cat?", thing="cat", follows=6, means="Where was the cat?")
+    walk.ask("What colour was the door?", thing="door", choices=("red", "blue", "green"))
+    walk.ask("What is in front of me?", "present", choices=("a cat", "a wall"))
+
+
+def accounts(walk):
+    walk.ask("What did I do in the last three minutes?", "activity")
+    walk.ask("What was I doing just now?", "activity")
+    walk.ask("What did I do after I opened the door?", "activity")
+    walk.ask("What did I do in the last five minutes?", "activity", choices=("cooked", "walked"))
+
+
+def the_bank(walk):
+    walk.see("stove", 3)
+    walk.ask("Remember this as my gizmo")
+    walk.ask("Remember this as my sister")
+    walk.see("door", 4)
+    walk.ask("Is this my gizmo?", verdict="no")
+    walk.see("stove", 2)
+    walk.ask("Is this my gizmo?", verdict="yes")
+    walk.see("wall", 10)
+    walk.ask("Where did I leave my gizmo?", thing="gizmo")
+    walk.ask("Is that mine?", follows=8, means="Is that my gizmo?", verdict="yes")
+
+
+@pytest.mark.parametrize("form", ["scored", "prompted"])
+def test_the_walk_gives_its_stored_answers_and_prompts(world, stored_replay, form):
+    walk = Walk(world, form)
+    for part in (the_present, the_past, follow_ups_and_choices, accounts, the_bank):
+        part(walk)
+    expected = stored_replay(f"world-{form}", walk.steps)
+    for step, stored in zip(walk.steps, expected, strict=True):
+        assert step == stored, step["question"]
