@@ -28,12 +28,12 @@ class Anchor(Record):
 
     @property
     def pictures(self) -> tuple[Picture, ...]:
-        """A span is shown by its two ends."""
+        """The pictures that show the cue to a model. A span is shown by its two ends."""
         return tuple(Picture(frame, self.box) for frame in dict.fromkeys((self.frames[0], self.frames[-1])))
 
 
 class Operation(Record):
-    """ADD has no `entry`, and RETRACT needs no `anchor`."""
+    """One change to a subject's entries. ADD has no `entry`, and RETRACT needs no `anchor`."""
 
     name: OperationName
     entry: str | None = None
@@ -49,6 +49,8 @@ class Event(Record):
 
 
 class Entry(Record):
+    """One fact about a subject, in words, with the pictures that show it. A retracted one is not `active`."""
+
     id: str
     type: CueType
     descriptor: str
@@ -58,35 +60,51 @@ class Entry(Record):
 
     @property
     def support(self) -> int:
+        """How many times the fact was seen."""
         return len(self.evidence)
 
     @property
     def position(self) -> float:
+        """Where in their clips its anchors lie on average, from 0 to 1."""
         return sum(anchor.position for anchor in self.evidence) / self.support
 
     def after(
         self, name: OperationName, clip: int | None, anchor: Anchor | None = None, descriptor: str = ""
     ) -> "Entry":
+        """The entry as an operation leaves it.
+
+        Only REVISE changes the wording: to the anchor's or, without an anchor, to `descriptor`.
+        """
         if name != "REVISE":
             descriptor = self.descriptor
         elif anchor:
             descriptor = anchor.descriptor
+        retracted = name == "RETRACT"
+        evidence = self.evidence
+        if anchor and not retracted:
+            evidence = (*evidence, anchor)
         return self.model_copy(
             update={
                 "descriptor": descriptor,
-                "active": self.active and name != "RETRACT",
-                "evidence": (*self.evidence, anchor) if anchor and name != "RETRACT" else self.evidence,
+                "active": self.active and not retracted,
+                "evidence": evidence,
                 "history": (*self.history, Event(name=name, clip=clip, descriptor=descriptor)),
             }
         )
 
     def without(self, clips: set[int]) -> "Entry | None":
-        """With no word that came from `clips`. None if they were all its evidence."""
-        if not (evidence := tuple(anchor for anchor in self.evidence if anchor.clip not in clips)):
+        """The entry with no picture or word that came from `clips`. None if they were all its evidence."""
+        evidence = tuple(anchor for anchor in self.evidence if anchor.clip not in clips)
+        if not evidence:
             return None
-        descriptor, history = evidence[0].descriptor, []
-        for event in (event for event in self.history if event.clip not in clips):
-            descriptor = event.descriptor if event.name in ("ADD", "REVISE") else descriptor
+        # Each event holds the wording of its time, which may be a removed clip's, so the history is replayed.
+        descriptor = evidence[0].descriptor
+        history = []
+        for event in self.history:
+            if event.clip in clips:
+                continue
+            if event.name in ("ADD", "REVISE"):
+                descriptor = event.descriptor
             history.append(event.model_copy(update={"descriptor": descriptor}))
         return self.model_copy(update={"descriptor": descriptor, "evidence": evidence, "history": tuple(history)})
 
@@ -112,6 +130,8 @@ class Clip(Record):
 
 
 class Subject(Record):
+    """A thing, person, routine or wearer that was taught by name, with its clips and the entries made from them."""
+
     name: str
     kind: Kind
     entries: tuple[Entry, ...]
@@ -119,24 +139,27 @@ class Subject(Record):
 
     @property
     def active(self) -> list[Entry]:
-        """A routine's are its phases, in order."""
-        return sorted(
-            (entry for entry in self.entries if entry.active),
-            key=lambda entry: entry.position * (self.kind == "routine"),
-        )
+        """The entries that have not been retracted. A routine's are its phases, in order."""
+        entries = [entry for entry in self.entries if entry.active]
+        if self.kind == "routine":
+            entries.sort(key=lambda entry: entry.position)
+        return entries
 
     @property
     def pending(self) -> list[Clip]:
+        """The clips from which no entries have been built yet."""
         return [clip for clip in self.clips if not clip.merged]
 
     @property
     def spoken(self) -> str:
-        return self.name if self.name[0].isupper() or self.kind == "person" else f"your {self.name}"
+        """The name as it is said to the wearer: "Biscuit", but "your mug"."""
+        is_proper_name = self.name[0].isupper() or self.kind == "person"
+        return self.name if is_proper_name else f"your {self.name}"
 
     def public(self) -> dict[str, Any]:
-        record = self.model_dump(
-            mode="json", exclude={"entries": {"__all__": {"evidence": {"__all__": {"signature"}}}}}
-        )
+        """The subject as JSON for the user: without signatures, and with counts of support and of pending clips."""
+        signatures = {"entries": {"__all__": {"evidence": {"__all__": {"signature"}}}}}
+        record = self.model_dump(mode="json", exclude=signatures)
         for shown, entry in zip(record["entries"], self.entries, strict=True):
             shown["support"] = entry.support
         return record | {"pending": len(self.pending)}

@@ -26,6 +26,7 @@ _MAX_CUES = 8
 _MAX_LISTED = 24
 _REPLY_TOKENS = 480
 _ITEMS_PER_CLIP = 4
+_MIN_FRAMES_TO_HALVE = 4
 _WANTED = {
     "wearer": "details that set this camera's wearer apart from other people: their body and clothes (appearance), "
     "things that they own (owned_object) and ways of moving (behaviour). Leave out the room and other people",
@@ -63,22 +64,33 @@ class _Same(Reply):
 
 
 class PromptedBuilder:
-    """It needs no store, so a host can run it too."""
+    """Turns a taught clip into operations on the bank, by asking a model. It needs no store, so a host can run it."""
 
     def __init__(self, model: LanguageModel) -> None:
         self._model = model
 
     def build(self, subject: Subject, clip: Clip, cancel: Cancellation) -> Merge:
+        """Finds the cues in a clip, and decides what each does to the subject's entries."""
+        # Each view of a thing or a person is an entry of its own, so these are never merged.
         per_item = subject.kind in ("object", "person")
-        cues = self._items(subject, clip, cancel) if per_item else self._extract(subject, clip, clip.frames, cancel)
-        anchors, operations = [cue for cue in cues if cue], list[Operation | None]()
+        if per_item:
+            cues = self._items(subject, clip, cancel)
+            mergeable = []
+        else:
+            cues = self._extract(subject, clip, clip.frames, cancel)
+            mergeable = subject.active
+        anchors = [cue for cue in cues if cue]
+        operations: list[Operation | None] = []
         for type_ in get_args(CueType):
-            entries = [] if per_item else [entry for entry in subject.active if entry.type == type_][-_MAX_LISTED:]
-            operations += self._merge([anchor for anchor in anchors if anchor.type == type_], entries, cancel)
+            new = [anchor for anchor in anchors if anchor.type == type_]
+            entries = [entry for entry in mergeable if entry.type == type_]
+            operations += self._merge(new, entries[-_MAX_LISTED:], cancel)
+        valid = tuple(operation for operation in operations if operation)
         dropped = cues.count(None) + operations.count(None)
-        return Merge(clip=clip.id, operations=tuple(filter(None, operations)), cues=len(anchors), dropped=dropped)
+        return Merge(clip=clip.id, operations=valid, cues=len(anchors), dropped=dropped)
 
     def _items(self, subject: Subject, clip: Clip, cancel: Cancellation) -> list[Anchor | None]:
+        """One cue for each of a few frames of a thing or a person. None for each reply that is unusable."""
         ask = (
             f"This shows the {subject.kind} that I call {quoted(subject.name)}. Reply in JSON with a short "
             '"descriptor": what would tell it from others of its kind. Leave out the background.'
@@ -96,10 +108,13 @@ class PromptedBuilder:
     def _extract(
         self, subject: Subject, clip: Clip, frames: Sequence[int], cancel: Cancellation
     ) -> list[Anchor | None]:
-        """None for each cue that is invalid. A model with a small context is shown fewer frames."""
-        shown: list[str | Picture] = [
-            part for number, frame in enumerate(frames, 1) for part in (f"Frame {number}:", Picture(frame))
-        ]
+        """The cues that the model finds in the frames of a wearer or a routine. None for each that is invalid.
+
+        A model with a small context is shown fewer frames.
+        """
+        shown: list[str | Picture] = []
+        for number, frame in enumerate(frames, 1):
+            shown += [f"Frame {number}:", Picture(frame)]
         ask = (
             f"These frames are from a head-worn camera, in order, and show {quoted(subject.name)}. List "
             f'{_WANTED[subject.kind]}. One fact to a cue. Reply in JSON: each of the "cues" has a "type", a '
@@ -108,31 +123,21 @@ class PromptedBuilder:
         try:
             reply = ask_for(self._model, _Cues, cancel, *shown, ask, max_tokens=_REPLY_TOKENS)
         except PromptTooLong:
-            if len(frames) < 4:
+            if len(frames) < _MIN_FRAMES_TO_HALVE:
                 raise
             return self._extract(subject, clip, frames[::2], cancel)
-        return (
-            [
-                Anchor(
-                    clip=clip.id,
-                    type="behaviour" if subject.kind == "routine" else cue.type,
-                    descriptor=cue.descriptor,
-                    frames=tuple(frames[cue.first - 1 : cue.last if cue.type == "behaviour" else cue.first]),
-                    position=(cue.first + cue.last - 1) / 2 / len(frames),
-                )
-                if 1 <= cue.first <= cue.last <= len(frames)
-                else None
-                for cue in reply.cues
-            ]
-            if reply
-            else [None]
-        )
+        if reply is None:
+            return [None]
+        return [_anchor_of(cue, subject, clip, frames) for cue in reply.cues]
 
     def _merge(self, anchors: list[Anchor], entries: list[Entry], cancel: Cancellation) -> Iterator[Operation | None]:
-        if not (anchors and entries):
-            yield from (Operation(name="ADD", anchor=anchor) for anchor in anchors)
+        """What new cues do to the entries of their type. None for each of the model's steps that is invalid."""
+        if not anchors or not entries:
+            for anchor in anchors:
+                yield Operation(name="ADD", anchor=anchor)
             return
-        known, cues = {entry.id: entry for entry in entries}, dict(enumerate(anchors, 1))
+        known = {entry.id: entry for entry in entries}
+        cues = dict(enumerate(anchors, 1))
         reply = ask_for(
             self._model,
             _Steps,
@@ -146,16 +151,19 @@ class PromptedBuilder:
         )
         if reply is None:
             yield None
-        for step in reply.steps if reply else ():
-            anchor, entry = cues.pop(step.cue, None), known.get(step.entry or "")
-            if anchor and step.operation == "ADD":
-                yield Operation(name="ADD", anchor=anchor)
-            elif not (anchor and entry):
+            return
+        for step in reply.steps:
+            cue = cues.pop(step.cue, None)  # a cue counts once
+            entry = known.get(step.entry or "")
+            if cue and step.operation == "ADD":
+                yield Operation(name="ADD", anchor=cue)
+            elif cue is None or entry is None:
                 yield None
-            elif step.operation != "REVISE" or self._verified(entry, anchor, cancel):
-                yield Operation(name=step.operation, entry=entry.id, anchor=anchor)
+            elif step.operation != "REVISE" or self._verified(entry, cue, cancel):
+                yield Operation(name=step.operation, entry=entry.id, anchor=cue)
 
     def _verified(self, entry: Entry, anchor: Anchor, cancel: Cancellation) -> bool:
+        """Whether the model, shown the pictures of both, agrees that an entry and its revision are one detail."""
         reply = ask_for(
             self._model,
             _Same,
@@ -167,3 +175,18 @@ class PromptedBuilder:
             'Do the pictures show one and the same detail? Reply in JSON: "same" is true or false.',
         )
         return bool(reply and reply.same)
+
+
+def _anchor_of(cue: _Cue, subject: Subject, clip: Clip, frames: Sequence[int]) -> Anchor | None:
+    """Ties a cue to its frames, which the model numbers from 1. None if it names frames that it was not shown."""
+    if not 1 <= cue.first <= cue.last <= len(frames):
+        return None
+    last = cue.last if cue.type == "behaviour" else cue.first  # only a behaviour needs more than one frame
+    middle = (cue.first + cue.last - 1) / 2
+    return Anchor(
+        clip=clip.id,
+        type="behaviour" if subject.kind == "routine" else cue.type,
+        descriptor=cue.descriptor,
+        frames=tuple(frames[cue.first - 1 : last]),
+        position=middle / len(frames),
+    )

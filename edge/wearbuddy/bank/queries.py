@@ -14,22 +14,29 @@ YES_OR_NO = ("person_id", "object_id", "routine_error", "wearer_id")
 
 
 class BankQuery(Record):
-    """`frames` are what the question is about. `evidence` other than "requested" is for the paper's ablations."""
+    """A question for the bank, with the taught `subjects` to compare and the `frames` that it is about."""
 
     task: Task
     question: str
     subjects: tuple[Subject, ...]
     frames: tuple[int, ...]
     choices: tuple[str, ...] = ()
-    evidence: Literal["requested", "none", "all"] = "requested"
 
     @property
     def entries(self) -> list[Entry]:
+        """The active entries of all the subjects."""
         return [entry for subject in self.subjects for entry in subject.active]
+
+    @property
+    def entry_ids(self) -> list[str]:
+        return [entry.id for entry in self.entries]
 
 
 class Judgement(Record):
-    """For `routine_error`, yes means a mistake. `requested` are the entries whose evidence was looked at."""
+    """The bank's answer to a query. For `routine_error`, a `verdict` of yes means a mistake.
+
+    `decisive` are the entries that it rests on, and `requested` those whose evidence was looked at.
+    """
 
     answer: str
     verdict: Literal["yes", "no"] | None = None
@@ -40,10 +47,16 @@ class Judgement(Record):
 
 
 class Judge(Protocol):
+    """Answers the bank's queries, in the prompted form or the scored one."""
+
     def judge(self, query: BankQuery, cancel: Cancellation) -> Judgement: ...
 
 
 def in_words(box: Box) -> str:
-    x, y = (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2
-    place = [("top", "", "bottom")[int(3 * y)], ("left", "", "right")[int(3 * x)]]
-    return f"at the {' '.join(filter(None, place))}" if any(place) else "in the middle"
+    """Where a box lies in the view, by the ninth that holds its centre: "at the top left" or "in the middle"."""
+    x = (box.x0 + box.x1) / 2
+    y = (box.y0 + box.y1) / 2
+    row = ("top", "", "bottom")[int(3 * y)]
+    column = ("left", "", "right")[int(3 * x)]
+    place = f"{row} {column}".strip()
+    return f"at the {place}" if place else "in the middle"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wearbuddy.bank.entries import Kind
 from wearbuddy.bank.queries import Task
-from wearbuddy.english import words as w
+from wearbuddy.english import words
 from wearbuddy.english.sentence import Sentence
 
 _LESSON = re.compile(
@@ -22,7 +22,10 @@ _HERE = r"\b(in (this|the) (picture|photo|image|frame|view|clip|video)|here|in v
 
 
 class Route(NamedTuple):
-    """Without a `task`, the question is an ordinary one about something that the bank knows."""
+    """The bank's task for a question, and the names of the subjects that it is about.
+
+    Without a `task`, the question is an ordinary one about something that the bank knows.
+    """
 
     task: Task | None
     names: list[str]
@@ -30,57 +33,118 @@ class Route(NamedTuple):
 
 def read_lesson(question: str) -> tuple[str, bool] | None:
     """The name in "remember this as my backpack", and whether it may be a person's."""
-    if not (match := _LESSON.match(w.expand(question))):
+    match = _LESSON.match(words.expand(question))
+    if not match:
         return None
-    owned = re.match(r"(?i)(my|our|the) ", match[1])
-    words = set(Sentence(question).words)
-    return match[1], not owned or bool(words & (w.PEOPLE | _RELATIVES))
-
-
-def _mentions(sentence: Sentence, name: str, kind: Kind) -> bool:
-    """A common noun counts only as the wearer's: "the red backpack" may be anyone's."""
-    words = " ".join(map(w.singular, Sentence(name).words))
-    owner = r"(my|our) (\w+ )?" if kind == "object" and not name[0].isupper() and "mine" not in sentence.words else ""
-    return bool(re.search(rf"(?<!\w){owner}{re.escape(words)}(?!\w)", " ".join(map(w.singular, sentence.words))))
+    name = match[1]
+    owned = re.match(r"(?i)(my|our|the) ", name)
+    mentions_person = any(word in words.PEOPLE | _RELATIVES for word in Sentence(question).words)
+    return name, not owned or mentions_person
 
 
 def route(question: str, known: Mapping[str, Kind]) -> Route | None:
+    """Decides what the bank, which holds the `known` names, does with a question. None if it has no part in it."""
     sentence = Sentence(question)
-    named = [name for name, kind in known.items() if kind != "wearer" and _mentions(sentence, name, kind)]
-    named = [
-        name for name in named if not any(name != other and name.casefold() in other.casefold() for other in named)
-    ]
+    named = _named_in(sentence, known)
+    return (
+        _about_the_wearer(sentence, known)
+        or _about_ownership(sentence, named, known)
+        or _about_a_routine(sentence, named, known)
+        or _about_people(sentence, named, known)
+        or _about_one_subject(sentence, named)
+    )
 
-    def of_kind(kind: Kind, *, or_all: bool = False) -> list[str]:
-        return [name for name in named if known[name] == kind] or [
-            name for name in known if or_all and known[name] == kind
-        ]
 
-    closed = sentence[0] in w.AUXILIARIES
+def _named_in(sentence: Sentence, known: Mapping[str, Kind]) -> dict[str, Kind]:
+    """The known subjects that a question names. "Mug" is left out if "blue mug" is named too."""
+    mentioned = [name for name, kind in known.items() if kind != "wearer" and _mentions(sentence, name, kind)]
+    named = {}
+    for name in mentioned:
+        part_of_another = any(name != other and name.casefold() in other.casefold() for other in mentioned)
+        if not part_of_another:
+            named[name] = known[name]
+    return named
+
+
+def _mentions(sentence: Sentence, name: str, kind: Kind) -> bool:
+    """Whether a question has the name in it, in the singular or the plural.
+
+    A common noun counts only as the wearer's: "the red backpack" may be anyone's.
+    """
+    is_common_noun = kind == "object" and not name[0].isupper()
+    owner = r"(my|our) (\w+ )?" if is_common_noun and "mine" not in sentence.words else ""
+    wanted = re.escape(_in_singular(Sentence(name)))
+    return bool(re.search(rf"(?<!\w){owner}{wanted}(?!\w)", _in_singular(sentence)))
+
+
+def _in_singular(sentence: Sentence) -> str:
+    return " ".join(words.singular(word) for word in sentence.words)
+
+
+def _of_kind(kind: Kind, subjects: Mapping[str, Kind]) -> list[str]:
+    return [name for name in subjects if subjects[name] == kind]
+
+
+def _is_closed(sentence: Sentence) -> bool:
+    """Whether a question opens as those do that want a yes or a no."""
+    return sentence[0] in words.AUXILIARIES
+
+
+def _about_the_wearer(sentence: Sentence, known: Mapping[str, Kind]) -> Route | None:
+    """Routes "who is wearing the camera"."""
     if sentence.matches(_WEARER):
-        return Route("wearer_id", of_kind("wearer", or_all=True))
-    if closed and sentence.matches(r"\b(mine|belongs? to me)\b"):
-        return Route("object_id", of_kind("object", or_all=True))
-    routines = of_kind("routine", or_all=sentence.matches(r"\b(mistakes?|steps?|routine|usual(ly)?)\b"))
-    if routines and (len(routines) == 1 or of_kind("routine")):
-        return Route(
-            "routine_error" if closed and sentence.matches(f"{_MISTAKE}|{_CORRECT}") else "routine_qa", routines[:1]
-        )
-    if sentence.matches(r"^who is (this|that)( person| man| woman)? \W*$") and of_kind("person", or_all=True):
-        return Route("person_id", of_kind("person", or_all=True))
-    if len(of_kind("person")) > 1:
-        return Route("person_relation", of_kind("person"))
+        return Route("wearer_id", _of_kind("wearer", known))
+    return None
+
+
+def _about_ownership(sentence: Sentence, named: Mapping[str, Kind], known: Mapping[str, Kind]) -> Route | None:
+    """Routes "is this mine", to the objects that it names or else to all."""
+    if _is_closed(sentence) and sentence.matches(r"\b(mine|belongs? to me)\b"):
+        return Route("object_id", _of_kind("object", named) or _of_kind("object", known))
+    return None
+
+
+def _about_a_routine(sentence: Sentence, named: Mapping[str, Kind], known: Mapping[str, Kind]) -> Route | None:
+    """Routes a question that names a routine. If only one is known, "did I miss a step" is enough."""
+    routines = _of_kind("routine", named)
+    if not routines:
+        routines = _of_kind("routine", known)
+        speaks_of_routine = sentence.matches(r"\b(mistakes?|steps?|routine|usual(ly)?)\b")
+        if len(routines) != 1 or not speaks_of_routine:
+            return None
+    asks_for_check = _is_closed(sentence) and sentence.matches(f"{_MISTAKE}|{_CORRECT}")
+    return Route("routine_error" if asks_for_check else "routine_qa", routines[:1])
+
+
+def _about_people(sentence: Sentence, named: Mapping[str, Kind], known: Mapping[str, Kind]) -> Route | None:
+    """Routes "who is this", and any question that names several people."""
+    people = _of_kind("person", named)
+    candidates = people or _of_kind("person", known)
+    if candidates and sentence.matches(r"^who is (this|that)( person| man| woman)? \W*$"):
+        return Route("person_id", candidates)
+    if len(people) > 1:
+        return Route("person_relation", people)
+    return None
+
+
+def _about_one_subject(sentence: Sentence, named: Mapping[str, Kind]) -> Route | None:
+    """Routes by the first subject named: whether it is in view, where in the view it is, or anything else."""
     if not named:
         return None
-    last = re.escape(Sentence(named[0]).words[-1])
-    names_it = rf"^(is|are) (this|that|these|those|it|he|she|the)\b.*\b{last}s? \W*$"
-    if sentence.matches(rf"{names_it}|^(is|are) .*\b{last}s? {_HERE}|^(can|do) you see\b"):
-        return Route("person_id" if known[named[0]] == "person" else "object_id", named[:1])
-    boxed = sentence.matches(r"^(locate|point)\b") or (sentence.matches(r"^(where|find)\b") and sentence.matches(_HERE))
-    return Route("object_box" if boxed else None, named[:1])
+    name = next(iter(named))
+    last_word = re.escape(Sentence(name).words[-1])
+    is_this_it = rf"^(is|are) (this|that|these|those|it|he|she|the)\b.*\b{last_word}s? \W*$"
+    is_it_here = rf"^(is|are) .*\b{last_word}s? {_HERE}"
+    if sentence.matches(rf"{is_this_it}|{is_it_here}|^(can|do) you see\b"):
+        return Route("person_id" if named[name] == "person" else "object_id", [name])
+    asks_to_point = sentence.matches(r"^(locate|point)\b")
+    asks_where_in_view = sentence.matches(r"^(where|find)\b") and sentence.matches(_HERE)
+    if asks_to_point or asks_where_in_view:
+        return Route("object_box", [name])
+    return Route(None, [name])
 
 
 def asks_if_correct(question: str) -> bool:
-    """ "Did I do it right?" wants the opposite word from "did I make a mistake?"."""
+    """Whether a question is like "did I do it right?", which wants the opposite word from "did I make a mistake?"."""
     sentence = Sentence(question)
     return sentence.matches(_CORRECT) and not sentence.matches(_MISTAKE)

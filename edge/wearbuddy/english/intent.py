@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from wearbuddy.english import words as w
+from wearbuddy.english import words
 from wearbuddy.english.reference import points_at_view
 from wearbuddy.english.sentence import Phrase, Sentence
 
@@ -14,6 +14,7 @@ _ACTIVITY = (
     r"\bwhat (did|was|have) (i|we) (been )?(do|doing|done|up to|get up to)\b(?! with| to)"
     r"|\bwhat (has )?happened\b(?! to)|\bwhere (was i|did i go|have i been)\b|\b(summari[sz]e|summary|recap)\b"
 )
+_SUMMARY = r"\b(summari[sz]e|summary|recap)\b"
 _PAST = r"\b(did|was|were|had|saw|seen|left (it|them|my|the)|earlier|remember|ha(ve|s) (i|you|we|anyone))\b"
 _SEARCH = (
     r"\bwhere (is|are|can i find|could|might)\b|\bwhere .* (is|are|went) \W*$"
@@ -24,7 +25,10 @@ _ADVICE = r"\b(should|would|could|shall|will)\b|\b(how|can|do|may) (\w+ )?(do )?
 
 @dataclass(frozen=True)
 class Intent:
-    """`subject` is the thing asked about, and `setting` the same with its surroundings. Both may be empty."""
+    """Where to look for a question's answer, and for what.
+
+    `subject` is the thing asked about, and `setting` the same with its surroundings. Both may be empty.
+    """
 
     source: Source
     subject: str = ""
@@ -33,39 +37,58 @@ class Intent:
 
     @property
     def checkable(self) -> bool:
-        return bool(self.subject) and w.singular(self.subject.lower()) not in w.SURROUNDINGS
+        """Whether it is worth checking that the subject was seen. A wall or a floor is always there."""
+        return bool(self.subject) and words.singular(self.subject.lower()) not in words.SURROUNDINGS
 
 
 def read_intent(question: str, *, about_the_past: bool = False) -> Intent:
-    """`about_the_past` says that words about time, since removed from `question`, pointed there."""
+    """Decides from its grammar whether a question is about the present view or memory, and about what thing.
+
+    `about_the_past` says that words about time, since removed from `question`, pointed to the past.
+    """
     sentence = Sentence(question)
     main = _main_phrase(sentence)
-    subject = sentence.with_complement(main, frozenset(["of"])) if main else ""
-    if main and main.owner and main.owner not in w.PEOPLE and main.owner in sentence.text:  # not "Ann's bag"
-        subject = main.owner
+    subject = _subject(sentence, main) if main else ""
     setting = sentence.with_complement(main) if main else ""
-    named = bool(main and main.concrete)
-    if sentence.matches(_ACTIVITY) and (not named or sentence.matches(r"\b(summari[sz]e|summary|recap)\b")):
+    names_a_thing = main is not None and main.concrete
+
+    if sentence.matches(_ACTIVITY) and (not names_a_thing or sentence.matches(_SUMMARY)):
         return Intent("activity")
+
     if about_the_past or sentence.matches(_PAST):
-        shown = not about_the_past and sentence.matches(r"\b(this|these)\b") and not named
-        return Intent("present" if shown else "memory", subject, setting, named)
-    pointed = points_at_view(sentence) or any(phrase.determiner in w.DEMONSTRATIVES for phrase in sentence.phrases)
-    if named and not pointed and sentence.matches(_SEARCH):
-        return Intent("memory", subject, setting, presupposed=True)
-    if main and named and not pointed and (main.determiner in w.POSSESSIVES | {"the"}) and not _identifies(sentence):
-        return Intent("either", subject, setting, presupposed=not sentence.matches(_ADVICE))
+        # "What was this for" is in the past tense, but about something in view.
+        in_view = not about_the_past and not names_a_thing and sentence.matches(r"\b(this|these)\b")
+        return Intent("present" if in_view else "memory", subject, setting, presupposed=names_a_thing)
+
+    has_demonstrative = any(phrase.determiner in words.DEMONSTRATIVES for phrase in sentence.phrases)
+    pointed_at = points_at_view(sentence) or has_demonstrative
+    if names_a_thing and not pointed_at:
+        if sentence.matches(_SEARCH):
+            return Intent("memory", subject, setting, presupposed=True)
+        definite = main is not None and main.determiner in words.POSSESSIVES | {"the"}
+        if definite and not _identifies(sentence):
+            return Intent("either", subject, setting, presupposed=not sentence.matches(_ADVICE))
     return Intent("present", subject, setting)
 
 
+def _subject(sentence: Sentence, main: Phrase) -> str:
+    """The thing that must have been seen: the box for "the box's lid", but the bag for "Ann's bag"."""
+    # The owner is in lower case, so a name such as "Ann" is not found in the text.
+    owned_by_a_thing = main.owner and main.owner not in words.PEOPLE and main.owner in sentence.text
+    if owned_by_a_thing:
+        return main.owner
+    return sentence.with_complement(main, frozenset(["of"]))
+
+
 def _identifies(sentence: Sentence) -> bool:
+    """Whether the question asks what something is, as "what is that" does."""
     return sentence.matches(r"^(what|who) (is|are) (that|those)\b")
 
 
 def _main_phrase(sentence: Sentence) -> Phrase | None:
     """The first thing named or described, else the kind of thing asked for."""
     for phrase in sentence.phrases:
-        described = phrase.head in w.STAND_INS and len(phrase.words) > 1
+        described = phrase.head in words.STAND_INS and len(phrase.words) > 1
         if (phrase.concrete or described) and not phrase.asked_for:
             return phrase
     return next((phrase for phrase in sentence.phrases if phrase.concrete), None)

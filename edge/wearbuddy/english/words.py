@@ -82,10 +82,12 @@ def expand(text: str) -> str:
 
 
 def is_content(word: str) -> bool:
+    """Whether a lower-case word has a meaning of its own, unlike "the", "of" or a punctuation mark."""
     return word[:1].isalnum() and word not in FUNCTION_WORDS
 
 
 def singular(noun: str) -> str:
+    """A noun without its plural or possessive ending. Irregular plurals stay as they are."""
     noun = noun.removesuffix("'s")
     if not is_plural(noun):
         return noun
@@ -97,12 +99,15 @@ def is_plural(noun: str) -> bool:
 
 
 def is_participle(word: str) -> bool:
+    """Whether the word looks like a verb in "-ing" or "-ed"."""
     return word not in NOUNS_IN_ING | STAND_INS and bool(re.search(r"[aeiouy].*(?:ing|[^e]ed)$", word))
 
 
 def is_adjective(word: str) -> bool:
+    """Whether the word is a common adjective, or ends as adjectives do."""
     return word in ADJECTIVES or bool(re.search(r"\w{2}(?:[^t]able|ible|ous|ful|ive|less|proof|-free|ier)$", word))
 
 
 def content_words(text: str) -> list[str]:
+    """The words that say what a text is about, in lower case. Common verbs are left out."""
     return [word for word in WORD.findall(expand(text).lower()) if is_content(word) and word not in VERBS]

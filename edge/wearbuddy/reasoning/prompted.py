@@ -32,7 +32,10 @@ class _Visible(Reply):
 
 
 class PromptedDecisions:
-    """An unusable reply counts as the cautious one: not chained, not rewritten, not visible."""
+    """Makes each decision by asking the model for a reply in JSON.
+
+    An unusable reply counts as the cautious one: not chained, not rewritten, not visible.
+    """
 
     def __init__(self, model: LanguageModel) -> None:
         self._model = model
@@ -67,7 +70,9 @@ class PromptedDecisions:
             f"Follow-up: {quoted(question)}\nRewrite the follow-up so that it stands alone, naming whatever it points "
             'back to. Keep its tense and its words about time. Reply in JSON, with the new wording as "question".',
         )
-        return " ".join(reply.question.split()) or question if reply else question
+        if reply is None:
+            return question
+        return " ".join(reply.question.split()) or question
 
     def read_intent(self, question: str, about_the_past: bool, cancel: Cancellation) -> Intent:
         reply = ask_for(
@@ -82,9 +87,14 @@ class PromptedDecisions:
         if reply is None:
             return read_intent(question, about_the_past=about_the_past)
         source = "memory" if about_the_past and reply.source != "activity" else reply.source
-        return Intent(source, reply.thing, reply.thing, presupposed=bool(reply.thing) and source != "present")
+        presupposed = bool(reply.thing) and source != "present"
+        return Intent(source, subject=reply.thing, setting=reply.thing, presupposed=presupposed)
 
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         ask = f'Is this plainly visible in the picture: {quoted(subject)}? Reply in JSON: "visible" is true or false.'
-        replies = [ask_for(self._model, _Visible, cancel, Picture(each.frame.id), ask) for each in sightings]
-        return [sighting for sighting, reply in zip(sightings, replies, strict=True) if reply and reply.visible]
+        confirmed = []
+        for sighting in sightings:
+            reply = ask_for(self._model, _Visible, cancel, Picture(sighting.frame.id), ask)
+            if reply and reply.visible:
+                confirmed.append(sighting)
+        return confirmed

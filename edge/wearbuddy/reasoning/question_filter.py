@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from wearbuddy.memory.entries import Exchange
-from wearbuddy.reasoning.decisions import Decisions, Pair
+from wearbuddy.reasoning.decisions import Choice, Decisions, Pair
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
 
@@ -15,8 +15,10 @@ _Earlier = TypeVar("_Earlier")
 
 
 def pair_of(exchange: Exchange) -> Pair:
+    """An exchange as decisions see it. Its answer is empty if the subject was not seen, unless it was corrected."""
     corrected = exchange.feedback is not None and exchange.feedback.answer is not None
-    return Pair(exchange.answer.rephrased, exchange.trusted_answer if exchange.answer.seen or corrected else "")
+    answer = exchange.trusted_answer if exchange.answer.seen or corrected else ""
+    return Pair(exchange.answer.rephrased, answer)
 
 
 def find_base(
@@ -28,9 +30,21 @@ def find_base(
     view: Picture | None,
     cancel: Cancellation,
 ) -> _Earlier | None:
-    near = decisions.choose_base(question, [*map(to_pair, recent)], view, cancel) if recent else None
-    if not (near and near.sure) and (behind := older()):
-        far = decisions.choose_base(question, [*map(to_pair, behind)], view, cancel)
-        if far and (near is None or far.strength - _OLDER_HANDICAP > near.strength):
-            return behind[far.place]
+    """The earlier exchange that a question follows up, or None if it stands alone.
+
+    `older` is called only if none of the `recent` ones is a sure choice.
+    """
+
+    def choose(among: Sequence[_Earlier]) -> Choice | None:
+        if not among:
+            return None
+        return decisions.choose_base(question, [to_pair(each) for each in among], view, cancel)
+
+    near = choose(recent)
+    if near and near.sure:
+        return recent[near.place]
+    behind = older()
+    far = choose(behind)
+    if far and (near is None or far.strength - _OLDER_HANDICAP > near.strength):
+        return behind[far.place]
     return recent[near.place] if near else None

@@ -36,24 +36,45 @@ def pair_prompt(pair: Pair, anaphor: reference.Anaphor = _IT) -> Prompt:
 
 
 def _referent(pair: Pair, anaphor: reference.Anaphor) -> str:
+    """What the anaphor would mean in this pair: its likeliest referent that agrees, else its likeliest, else ""."""
     referents = reference.referents(pair.question, pair.answer, anaphor)
-    return max(referents, key=lambda each: reference.agrees(anaphor, each), default="")
+    for referent in referents:
+        if reference.agrees(anaphor, referent):
+            return referent
+    return referents[0] if referents else ""
 
 
 def _grammar_prior(question: str, anaphor: reference.Anaphor, pair: Pair) -> float:
+    """How much grammar favours this pair as the one that the question follows up, in nats."""
     referents = reference.referents(pair.question, pair.answer, anaphor)
-    heads = [phrase.head for phrase in Sentence(referents[0]).phrases] if referents else []
+    prior = 0.0
+    if referents and reference.agrees(anaphor, referents[0]):
+        prior += _AGREEMENT
     # "Next to it in the fridge" is not about the fridge.
-    named = not anaphor.noun and any(phrase.head in heads[:1] for phrase in Sentence(question).phrases)
-    agrees = bool(referents and reference.agrees(anaphor, referents[0]))
-    return _AGREEMENT * agrees - _NAMED_BESIDE * named - _NEVER_SEEN * (not pair.answer)
+    if referents and not anaphor.noun and _names(question, referents[0]):
+        prior -= _NAMED_BESIDE
+    if not pair.answer:
+        prior -= _NEVER_SEEN
+    return prior
+
+
+def _names(question: str, referent: str) -> bool:
+    """Whether the question has the referent's own noun in it."""
+    phrases = Sentence(referent).phrases
+    if not phrases:
+        return False
+    return any(phrase.head == phrases[0].head for phrase in Sentence(question).phrases)
 
 
 class ScoredDecisions:
-    """Grammar says whether a question leans on an earlier one; the model's likelihoods say on which."""
+    """Makes each decision without asking the model for a reply.
+
+    Grammar says whether a question leans on an earlier one; the model's likelihoods say on which.
+    """
 
     def __init__(self, model: LanguageModel, seen_above: float) -> None:
-        self._model, self._seen_above = model, seen_above
+        self._model = model
+        self._seen_above = seen_above
 
     def choose_base(
         self, question: str, pairs: Sequence[Pair], view: Picture | None, cancel: Cancellation
@@ -66,25 +87,35 @@ class ScoredDecisions:
             return None
         prompts = [pair_prompt(pairs[place], anaphor) for place in places]
         scores = self._model.score(prompts, [f" {question[:_PAIR_CHARACTERS]}"], cancel)[:, 0]
-        scores += [_grammar_prior(question, anaphor, pairs[n]) - _PER_EXCHANGE * (len(pairs) - n) for n in places]
+        priors = []
+        for place in places:
+            exchanges_ago = len(pairs) - place
+            priors.append(_grammar_prior(question, anaphor, pairs[place]) - _PER_EXCHANGE * exchanges_ago)
+        scores += priors
         best = int(np.argmax(scores))
-        clear = len(scores) > 1 and scores[best] - np.sort(scores)[-2] > _CLEAR_LEAD
-        return Choice(places[best], float(scores[best]), sure=bool(anaphor.noun or clear))
+        leads_clearly = len(scores) > 1 and scores[best] - np.sort(scores)[-2] > _CLEAR_LEAD
+        return Choice(places[best], float(scores[best]), sure=bool(anaphor.noun or leads_clearly))
 
     def resolve(self, question: str, base: Pair, cancel: Cancellation) -> str:
         sentence = Sentence(question)
         anaphor = reference.find_anaphor(sentence)
-        referent = _referent(base, anaphor) if anaphor else ""
-        return reference.substitute(sentence, anaphor, referent) if anaphor and referent else question
+        if anaphor is None:
+            return question
+        referent = _referent(base, anaphor)
+        return reference.substitute(sentence, anaphor, referent) if referent else question
 
     def read_intent(self, question: str, about_the_past: bool, cancel: Cancellation) -> Intent:
         return read_intent(question, about_the_past=about_the_past)
 
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
-        """The index encoder decides a clear sighting. Otherwise the model's lean towards yes or no is added."""
+        """All the sightings if the best of them shows the subject, and otherwise none.
+
+        The index encoder decides a clear sighting. Otherwise the model's lean towards yes or no is added.
+        """
         best = max(sightings, key=lambda each: each.match)
         # Queries leave out what vague phrases share, so the encoder says little about "animal" or "food".
-        lead = 0.0 if singular(subject.lower()) in VAGUE else best.match / self._seen_above - 1
+        is_vague = singular(subject.lower()) in VAGUE
+        lead = 0.0 if is_vague else best.match / self._seen_above - 1
         if lead < _CLOSE:
             ask = chat(Picture(best.frame.id), f"Can you see any {subject} in this image? Answer yes or no.")
             yes, no = self._model.score([ask], [" Yes", " No"], cancel)[0]

@@ -12,6 +12,8 @@ from wearbuddy_models.prompt import LanguageModel, Picture, chat
 log = logging.getLogger(__name__)
 
 
+# The base of every reply that a model is asked for. The name, fields and docstring of a subclass all go into the
+# JSON schema that the model is given, so to change any of them is to change the prompt.
 class Reply(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -27,7 +29,10 @@ def quoted(value: Any) -> str:
 def ask_for(
     model: LanguageModel, reply: type[_Reply], cancel: Cancellation, *parts: str | Picture, max_tokens: int = 96
 ) -> _Reply | None:
-    """None if the reply was cut short or breaks a rule that the schema cannot state."""
+    """Shows the model `parts`, and reads what it writes as an instance of `reply`.
+
+    None if the reply was cut short or breaks a rule that the schema cannot state.
+    """
     text = "".join(model.generate(chat(*parts), max_tokens, cancel, reply.model_json_schema()))
     try:
         return reply.model_validate_json(text)

@@ -19,6 +19,7 @@ from wearbuddy.records import QuestionId, Record, clean_text
 from wearbuddy.runtime.pipeline import Pipeline
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Box, Picture, chat
+from wearbuddy_tools.evaluation.bank_ablations import ablated
 from wearbuddy_tools.evaluation.datasets import Texts
 
 Regime: TypeAlias = Literal[
@@ -83,9 +84,9 @@ class PersonalTrial:
             subjects=subjects,
             frames=frames,
             choices=tuple(case.choices),
-            evidence=_EVIDENCE[self._regime],
         )
-        return self._pipeline.bank.judge.judge(query, Cancellation())
+        judge = ablated(self._pipeline.bank.judge, _EVIDENCE[self._regime])
+        return judge.judge(query, Cancellation())
 
     def subject(self, name: str, kind: Kind, files: Sequence[str]) -> Subject:
         if (key := (name, kind, *files)) not in self.subjects:
