@@ -1,6 +1,10 @@
+from datetime import datetime
+from fractions import Fraction
+
+import numpy as np
 import pytest
 
-from wearbuddy.clock import format_time, parse_time
+from wearbuddy.clock import format_time, parse_moment, parse_time
 from wearbuddy.errors import InputError
 
 
@@ -32,3 +36,33 @@ def test_anything_else_is_refused(written):
 @pytest.mark.parametrize(("seconds", "shown"), [(0, "0:00"), (41.13, "0:41.1"), (59.99, "1:00"), (3723, "1:02:03")])
 def test_times_are_shown_as_on_a_player(seconds, shown):
     assert format_time(seconds) == shown
+
+
+@pytest.mark.parametrize(
+    ("number", "seconds"), [(np.float32(40.5), 40.5), (np.int64(40), 40), (np.uint8(40), 40), (Fraction(81, 2), 40.5)]
+)
+def test_any_real_number_is_a_time(number, seconds):
+    parsed = parse_time(number)
+    assert parsed == seconds
+    assert type(parsed) is float
+
+
+@pytest.mark.parametrize("number", [np.True_, np.float32("nan"), np.int64(-1), np.timedelta64(40, "ms"), 40j, 10**400])
+def test_other_numbers_are_refused(number):
+    with pytest.raises(InputError, match="not a time"):
+        parse_time(number)
+
+
+@pytest.mark.parametrize("written", [1e-05, "1e-05", " 1E-5 ", np.float64(1e-05)])
+def test_a_small_number_is_not_taken_for_a_date(written):
+    assert parse_moment(written, started=100.0, now=200.0) == 100.0 + 1e-05
+
+
+def test_a_date_is_still_a_date():
+    assert parse_moment("2030-05-02 9:00", started=100.0, now=200.0) == datetime(2030, 5, 2, 9).timestamp()
+
+
+@pytest.mark.parametrize("written", [-1, "-1e-05", "2030-13-02"])
+def test_a_negative_number_or_a_wrong_date_is_no_moment(written):
+    with pytest.raises(InputError, match="not a time"):
+        parse_moment(written, started=100.0, now=200.0)

@@ -1,5 +1,6 @@
 """Times as people write them, and the clock of live streams."""
 
+import numbers
 import re
 import time
 from datetime import datetime, timedelta
@@ -8,28 +9,57 @@ from pathlib import Path
 from wearbuddy.errors import InputError
 
 _LONGEST_STREAM = 1e9  # seconds: a larger number is a Unix time
-_LAST_DATE = 1e11
+_LAST_DATE = 1e11  # Unix seconds: a larger number is probably milliseconds
+_TIME_LIMIT = 1e12
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_AGO = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(s|m|h|d)(?:ec(?:ond)?|in(?:ute)?|(?:ou)?r|ay)?s? ago")
+# [[hours:]minutes:]seconds, where the seconds may have a decimal comma, an exponent and an "s".
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]\d\d?)?)\s*s?", re.ASCII)
 
 
 def parse_time(value: str | float) -> float:
-    """Seconds, from 40, 40.5, 40,5, 0:40 or 00:00:40."""
-    if isinstance(value, str):
-        if match := _TIME.fullmatch(value.strip()):
-            hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
-            total = 3600 * hours + 60 * minutes + seconds
-            if (not match[2] or seconds < 60) and (not match[1] or minutes < 60) and total < 1e12:
-                return total
-    elif isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e12:
-        return float(value)
-    raise InputError(f"{value!r} is not a time. Write it as 40, 40.5, 0:40 or 00:00:40.")
+    """Reads a stream time as seconds: any real number, or a text such as 40, 40.5, 40,5, 0:40 or 00:00:40."""
+    seconds = _seconds_in_text(value) if isinstance(value, str) else _seconds_in_number(value)
+    if seconds is None:
+        raise InputError(f"{value!r} is not a time. Write it as 40, 40.5, 0:40 or 00:00:40.")
+    return seconds
+
+
+def _seconds_in_text(text: str) -> float | None:
+    match = _TIME.fullmatch(text.strip())
+    if not match:
+        return None
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
+    # Only the first part may reach 60: 90:00 is a time, and 1:75 is not.
+    has_hours = match[1] is not None
+    has_minutes = match[2] is not None
+    if has_hours and minutes >= 60:
+        return None
+    if has_minutes and seconds >= 60:
+        return None
+    total = 3600 * hours + 60 * minutes + seconds
+    return total if total < _TIME_LIMIT else None
+
+
+def _seconds_in_number(value: float) -> float | None:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_number:
+        return None
+    try:
+        in_range = 0 <= value < _TIME_LIMIT
+    except TypeError:  # numpy's timedelta64 counts as real, but has a unit of its own
+        return None
+    return float(value) if in_range else None
 
 
 def format_time(seconds: float) -> str:
-    """0:40, 0:40.5 or 1:02:03."""
+    """Shows a stream time as a player would, to a tenth of a second: 0:40, 0:40.5 or 1:02:03."""
     minutes, tenths = divmod(round(seconds * 10), 600)
-    text = f"{tenths / 10:04.1f}".removesuffix(".0")
-    return f"{minutes // 60}:{minutes % 60:02}:{text}" if minutes >= 60 else f"{minutes}:{text}"
+    seconds_text = f"{tenths / 10:04.1f}".removesuffix(".0")
+    if minutes < 60:
+        return f"{minutes}:{seconds_text}"
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds_text}"
 
 
 def uptime() -> float:
@@ -38,27 +68,33 @@ def uptime() -> float:
 
 
 def boot_id() -> str:
-    """Uptimes can be compared only within one boot."""
+    """An id that changes each time the machine starts. Uptimes can be compared only within one boot."""
     return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
 
 
 def format_wall(wall: float) -> str:
+    """Shows a Unix time as the local date and time."""
     return datetime.fromtimestamp(wall).strftime("%Y-%m-%d %H:%M:%S")
 
 
 def parse_moment(value: str | float, started: float, now: float) -> float:
-    """Unix seconds, from a stream time in the recording that `started` then, a date and time, or "10 min ago"."""
+    """Reads a moment as Unix seconds: a stream time, a Unix time, a date and time, "10 min ago" or "now".
+
+    A stream time counts from `started`, the Unix time at which its recording began.
+    """
     text = str(value).strip().lower()
     if text == "now":
         return now
-    if ago := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?(s|m|h|d)(?:ec(?:ond)?|in(?:ute)?|(?:ou)?r|ay)?s? ago", text):
-        return max(0.0, now - float(ago[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[ago[2]])
-    for word, back in (("today", 0), ("yesterday", 1)):
-        text = text.replace(word, (datetime.fromtimestamp(now) - timedelta(back)).date().isoformat())
+    if ago := _AGO.fullmatch(text):
+        amount, unit = ago.groups()
+        return max(0.0, now - float(amount) * _UNIT_SECONDS[unit])
+    for word, days_back in (("today", 0), ("yesterday", 1)):
+        day = (datetime.fromtimestamp(now) - timedelta(days=days_back)).date()
+        text = text.replace(word, day.isoformat())
+    is_date = "-" in text and not _TIME.fullmatch(text)  # a small number, such as 1e-05, holds a "-" too
     try:
-        if "-" in text:
-            padded = re.sub(r"(?<=[ t])(?=\d:)", "0", text)
-            return datetime.fromisoformat(padded.upper().replace("Z", "+00:00")).timestamp()
+        if is_date:
+            return _parse_date(text)
         seconds = parse_time(text)
     except (ValueError, OverflowError, InputError) as error:
         raise InputError(
@@ -68,3 +104,9 @@ def parse_moment(value: str | float, started: float, now: float) -> float:
     if seconds > _LAST_DATE:
         raise InputError(f"{value!r} is too far in the future. Give seconds, not milliseconds.")
     return seconds if seconds > _LONGEST_STREAM else started + seconds
+
+
+def _parse_date(text: str) -> float:
+    """Unix seconds, from an ISO date and time in lower case, whose hour may have one digit."""
+    padded = re.sub(r"(?<=[ t])(?=\d:)", "0", text)
+    return datetime.fromisoformat(padded.upper().replace("Z", "+00:00")).timestamp()
