@@ -10,14 +10,22 @@ PER_DEVICE = 4
 
 
 class FairQueue(Generic[_Item]):
+    """Lets devices take turns, so that a busy one cannot hold up the rest. Any thread may put and take.
+
+    Items that are no longer `wanted` are dropped when their device puts another, so they do not count against it.
+    """
+
     def __init__(self, wanted: Callable[[_Item], bool]) -> None:
-        self._wanted, self._changed = wanted, threading.Condition()
+        self._wanted = wanted
+        self._changed = threading.Condition()
         self._queues: dict[bytes, deque[_Item]] = {}  # the device whose turn is next comes first
 
     def put(self, device: bytes, item: _Item) -> bool:
-        """False if the device's queue is full."""
+        """Adds an item to its device's queue. Returns False, and adds nothing, if that is full."""
         with self._changed:
-            queue = self._queues[device] = deque(filter(self._wanted, self._queues.get(device, ())))
+            waiting = self._queues.get(device, ())
+            queue = deque(filter(self._wanted, waiting))
+            self._queues[device] = queue
             if len(queue) >= PER_DEVICE:
                 return False
             queue.append(item)
@@ -25,10 +33,12 @@ class FairQueue(Generic[_Item]):
             return True
 
     def take(self) -> _Item:
+        """The oldest item of the device whose turn it is. Waits until there is one."""
         with self._changed:
             self._changed.wait_for(lambda: self._queues)
-            queue = self._queues.pop(device := next(iter(self._queues)))
+            device = next(iter(self._queues))
+            queue = self._queues.pop(device)
             item = queue.popleft()
             if queue:
-                self._queues[device] = queue
+                self._queues[device] = queue  # now behind the other devices
             return item

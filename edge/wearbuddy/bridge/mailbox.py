@@ -11,6 +11,8 @@ _Item = TypeVar("_Item")
 
 
 class Mailbox(Generic[_Item]):
+    """A queue that a poll can wait for: `descriptor` becomes readable when any thread puts an item."""
+
     def __init__(self) -> None:
         self._items: deque[_Item] = deque()
         self.descriptor = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
@@ -21,6 +23,8 @@ class Mailbox(Generic[_Item]):
         os.eventfd_write(self.descriptor, 1)
 
     def drain(self) -> Iterator[_Item]:
+        """Takes out the waiting items, oldest first."""
+        # The signal is cleared first, so that an item put meanwhile wakes the next poll.
         with suppress(BlockingIOError):
             os.eventfd_read(self.descriptor)
         while self._items:

@@ -11,11 +11,15 @@ from wearbuddy_models.prompt import Box
 
 MAX_SOURCE_PIXELS = 120_000_000
 MAX_KEPT_PIXELS = 1920 * 1440
+_MAX_KEPT_SIDE = 16384
 
 
 @dataclass(frozen=True)
 class Frame:
-    """`size` is the source's, as displayed. Pixels are converted only if `load` is called."""
+    """One picture of a stream, at `t` seconds.
+
+    `size` is the source's, as displayed. Pixels are converted only if `load` is called.
+    """
 
     t: float
     size: tuple[int, int]
@@ -23,17 +27,28 @@ class Frame:
 
 
 def kept_size(width: int, height: int) -> tuple[int, int]:
-    scale = min(1.0, math.sqrt(MAX_KEPT_PIXELS / (width * height)), 16384 / max(width, height))
+    """The size at which a picture is stored: its own, or scaled down to fit the limits."""
+    scale_for_area = math.sqrt(MAX_KEPT_PIXELS / (width * height))
+    scale_for_side = _MAX_KEPT_SIDE / max(width, height)
+    scale = min(1.0, scale_for_area, scale_for_side)
     return max(1, int(width * scale)), max(1, int(height * scale))
 
 
 def crop(image: Image.Image, box: Box) -> Image.Image:
-    """At least one pixel, and never beyond the picture."""
-    x0, y0, x1, y1 = (round(min(max(edge, 0), 1) * side) for edge, side in zip(box, image.size * 2, strict=True))
+    """The part of a picture inside `box`, whose edges are fractions, held to 0..1. It has at least one pixel."""
+    width, height = image.size
+    sides = (width, height, width, height)
+    x0, y0, x1, y1 = (_to_pixel(edge, side) for edge, side in zip(box, sides, strict=True))
     return image.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
 
 
+def _to_pixel(fraction: float, side: int) -> int:
+    within_picture = min(max(fraction, 0), 1)
+    return round(within_picture * side)
+
+
 def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
-    """Without the original's metadata, which can say where it was taken."""
-    image.save(data := io.BytesIO(), "JPEG", quality=quality, comment=b"")
+    """Encodes a picture as JPEG, without the original's metadata, which can say where it was taken."""
+    data = io.BytesIO()
+    image.save(data, "JPEG", quality=quality, comment=b"")
     return data.getvalue()

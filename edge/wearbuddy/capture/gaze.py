@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,95 +14,169 @@ from wearbuddy_models.arrays import Array
 
 Point: TypeAlias = tuple[float, float]  # fractions of the frame, from its top left corner
 
-_WINDOW = 0.3  # about one fixation
+_WINDOW = 0.3  # seconds: about one fixation
+_HOLD_SECONDS = 1
+_LARGEST_FRACTION = 2  # a table whose typical coordinate is larger is in pixels
 _CORE_CONFIDENCE = 0.6
 _NEON_SCENE = (1600, 1200)
+_NEON_NOT_WORN = ("0", "0.0", "0,0", "false")
+_EXPORT_NAMES = ("gaze.csv", "gaze_positions.csv")
 _TIME_COLUMNS = ("t", "time", "timestamp", "seconds", "at")
 _NEON_TIME = "timestamp_[ns]"
+_CORE_SCENE_TIME = "#_timestamps_[seconds]"
 
 
 @dataclass(frozen=True)
 class GazeTrack:
-    """Rows of stream time, x and y, in order of time. `in_pixels` says that x and y are not fractions."""
+    """Where the wearer looked during a recording.
+
+    `samples` has rows of stream time, x and y, in order of time. `in_pixels` says that x and y are not fractions.
+    """
 
     samples: Array
     in_pixels: bool = False
 
     def at(self, t: float, size: tuple[int, int]) -> Point | None:
-        """The median of the samples just before `t`. A track sampled sparsely holds its last point for a second."""
+        """Where the wearer looked at `t`, in a frame of `size`. None if that is unknown, or outside the frame.
+
+        It is the median of the samples just before `t`. A track sampled sparsely holds its last point for a second.
+        """
         times = self.samples[:, 0]
-        end = np.searchsorted(times, t + 1e-6)
-        if not end or t - times[end - 1] > 1:
+        end = np.searchsorted(times, t + 1e-6)  # a sample at `t` itself counts
+        if not end:
             return None
-        recent = self.samples[np.searchsorted(times, times[end - 1] - _WINDOW) : end, 1:]
-        x, y = (np.median(recent, axis=0) / (size if self.in_pixels else 1)).tolist()
-        return (x, y) if 0 <= x <= 1 and 0 <= y <= 1 else None
+        latest = times[end - 1]
+        if t - latest > _HOLD_SECONDS:
+            return None
+        start = np.searchsorted(times, latest - _WINDOW)
+        median = np.median(self.samples[start:end, 1:], axis=0)
+        scale = size if self.in_pixels else 1
+        x, y = (median / scale).tolist()
+        in_frame = 0 <= x <= 1 and 0 <= y <= 1
+        return (x, y) if in_frame else None
+
+
+class _Sample(NamedTuple):
+    kind: str  # of table: "plain", "core" or "neon"
+    t: float
+    x: float
+    y: float
 
 
 def read_gaze(path: Path) -> GazeTrack:
-    if path.is_dir() and (export := next(filter(Path.exists, (path / "gaze.csv", path / "gaze_positions.csv")), None)):
-        path = export
-    if path.is_dir() or path.suffix in (".raw", ".time"):
-        return _track(path, _neon_recording(path if path.is_dir() else path.parent))
+    """Reads gaze from a table, from a folder that holds an export, or from a Neon recording's folder or files."""
+    if path.is_dir():
+        path = _export_in(path) or path
+    if path.is_dir():
+        return _track(path, _neon_recording(path))
+    if path.suffix in (".raw", ".time"):
+        return _track(path, _neon_recording(path.parent))
     rows = read_table(path, [*_TIME_COLUMNS, "gaze_timestamp", _NEON_TIME], _sample)
-    samples, kind = np.array([row[1:] for row in rows]), rows[0][0]
-    if kind == "plain":
-        coordinates = samples[:, 1:][np.isfinite(samples[:, 1:])]
-        return _track(path, samples, in_pixels=bool(len(coordinates)) and np.median(np.abs(coordinates)) > 2)
+    samples = np.array([(row.t, row.x, row.y) for row in rows])
+    if rows[0].kind == "plain":
+        return _track(path, samples, in_pixels=_are_pixels(samples[:, 1:]))
+    # An export's times are on the tracker's own clock, and stream time starts with the video.
     samples[:, 0] -= _first_scene_time(path.parent) or samples[:, 0].min()
     return _track(path, samples)
 
 
+def _export_in(folder: Path) -> Path | None:
+    for name in _EXPORT_NAMES:
+        if (folder / name).exists():
+            return folder / name
+    return None
+
+
+def _are_pixels(coordinates: Array) -> bool:
+    known = coordinates[np.isfinite(coordinates)]
+    if not len(known):
+        return False
+    return bool(np.median(np.abs(known)) > _LARGEST_FRACTION)
+
+
 def _track(path: Path, samples: Array, *, in_pixels: bool = False) -> GazeTrack:
+    """The track of those samples that are complete, put in order of time."""
     samples = samples[np.isfinite(samples).all(axis=1)]
     if not len(samples):
         raise InputError(f"{path} holds no usable gaze: every sample is blank, uncertain or not worn.")
-    return GazeTrack(samples[np.argsort(samples[:, 0], kind="stable")], bool(in_pixels))
+    order = np.argsort(samples[:, 0], kind="stable")
+    return GazeTrack(samples[order], in_pixels)
 
 
-def _sample(fields: dict[str, Any]) -> tuple[str, float, float, float]:
-    """A blink leaves its coordinates blank, so those are NaN and no error."""
-
-    def number(name: str, default: float = math.nan) -> float:
-        return to_number(fields[name], name) if name in fields else default
-
+def _sample(fields: dict[str, Any]) -> _Sample:
+    """Reads one row of any kind of table. A blink leaves its coordinates blank, so those are NaN and no error."""
     if "gaze_timestamp" in fields or "norm_pos_x" in fields:
-        x = number("norm_pos_x") if number("confidence", 1) >= _CORE_CONFIDENCE else math.nan
-        return "core", number("gaze_timestamp", number("timestamp")), x, 1 - number("norm_pos_y")
+        return _core_sample(fields)
     if _NEON_TIME in fields:
-        x = number("gaze_x_[px]") if str(fields.get("worn")).lower() not in ("0", "0.0", "0,0", "false") else math.nan
-        return "neon", number(_NEON_TIME) / 1e9, x / _NEON_SCENE[0], number("gaze_y_[px]") / _NEON_SCENE[1]
+        return _neon_sample(fields)
+    return _plain_sample(fields)
+
+
+def _core_sample(fields: dict[str, Any]) -> _Sample:
+    is_certain = _number(fields, "confidence", default=1) >= _CORE_CONFIDENCE
+    x = _number(fields, "norm_pos_x") if is_certain else math.nan
+    t = _number(fields, "gaze_timestamp", default=_number(fields, "timestamp"))
+    y = 1 - _number(fields, "norm_pos_y")  # Core measures from the bottom
+    return _Sample("core", t, x, y)
+
+
+def _neon_sample(fields: dict[str, Any]) -> _Sample:
+    is_worn = str(fields.get("worn")).lower() not in _NEON_NOT_WORN
+    x = _number(fields, "gaze_x_[px]") if is_worn else math.nan
+    t = _number(fields, _NEON_TIME) / 1e9
+    y = _number(fields, "gaze_y_[px]")
+    width, height = _NEON_SCENE
+    return _Sample("neon", t, x / width, y / height)
+
+
+def _plain_sample(fields: dict[str, Any]) -> _Sample:
     time = next((fields[name] for name in _TIME_COLUMNS if name in fields), None)
     if time is None:
         raise InputError("there is no time. Each sample needs t, x and y.")
-    return "plain", parse_time(time), number("x", number("gaze_x")), number("y", number("gaze_y"))
+    t = parse_time(time)
+    x = _number(fields, "x", default=_number(fields, "gaze_x"))
+    y = _number(fields, "y", default=_number(fields, "gaze_y"))
+    return _Sample("plain", t, x, y)
+
+
+def _number(fields: dict[str, Any], name: str, default: float = math.nan) -> float:
+    return to_number(fields[name], name) if name in fields else default
 
 
 def _first_scene_time(folder: Path) -> float | None:
-    """Both exports list their video's frame times in a file beside the gaze."""
-    if not (path := folder / "world_timestamps.csv").exists():
+    """When the video starts, on the tracker's clock. Both exports list its frame times in a file beside the gaze."""
+    path = folder / "world_timestamps.csv"
+    if not path.exists():
         return None
-    core = "#_timestamps_[seconds]"
-    times = read_table(
-        path,
-        [core, _NEON_TIME],
-        lambda row: to_number(row[core], core) if core in row else to_number(row.get(_NEON_TIME), _NEON_TIME) / 1e9,
-    )
+    times = read_table(path, [_CORE_SCENE_TIME, _NEON_TIME], _scene_seconds)
     return times[0]
 
 
-def _neon_recording(folder: Path) -> Array:
-    def joined(stream: str, suffix: str, dtype: str) -> Array:
-        parts = sorted(folder.glob(f"{stream} ps*.{suffix}"), key=lambda part: (len(part.name), part.name))
-        return np.concatenate([np.empty(0, dtype), *(np.fromfile(part, dtype) for part in parts)])
+def _scene_seconds(fields: dict[str, Any]) -> float:
+    if _CORE_SCENE_TIME in fields:
+        return to_number(fields[_CORE_SCENE_TIME], _CORE_SCENE_TIME)
+    return to_number(fields.get(_NEON_TIME), _NEON_TIME) / 1e9
 
-    times, points, worn = joined("gaze", "time", "<i8"), joined("gaze", "raw", "<f4"), joined("worn", "raw", "u1")
+
+def _neon_recording(folder: Path) -> Array:
+    """Rows of stream time, x and y from Neon's binary files. A row is NaN where the glasses were not worn."""
+    times = _neon_stream(folder, "gaze", "time", "<i8")  # nanoseconds
+    points = _neon_stream(folder, "gaze", "raw", "<f4")  # x and y in turn, in pixels
+    worn = _neon_stream(folder, "worn", "raw", "u1")
     count = min(len(times), len(points) // 2)
     if not count:
         raise InputError(f"{folder} is not a Neon recording: it needs 'gaze ps1.raw' and 'gaze ps1.time'.")
-    scene = joined("Neon Scene Camera v1", "time", "<i8")
-    samples = np.column_stack(
-        [(times[:count] - (scene if len(scene) else times)[0]) / 1e9, points[: 2 * count].reshape(-1, 2) / _NEON_SCENE]
-    )
+    scene_times = _neon_stream(folder, "Neon Scene Camera v1", "time", "<i8")
+    origin = scene_times[0] if len(scene_times) else times[0]
+    seconds = (times[:count] - origin) / 1e9
+    fractions = points[: 2 * count].reshape(-1, 2) / _NEON_SCENE
+    samples = np.column_stack([seconds, fractions])
     samples[np.flatnonzero(worn[:count] == 0)] = np.nan
     return samples
+
+
+def _neon_stream(folder: Path, stream: str, suffix: str, dtype: str) -> Array:
+    """Joins the numbered parts of one stream, with ps2 before ps10. Empty if there are none."""
+    parts = sorted(folder.glob(f"{stream} ps*.{suffix}"), key=lambda part: (len(part.name), part.name))
+    arrays = [np.fromfile(part, dtype) for part in parts]
+    return np.concatenate([np.empty(0, dtype), *arrays])

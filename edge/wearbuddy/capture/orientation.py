@@ -7,6 +7,7 @@ from PIL import Image
 
 from wearbuddy.capture.frame import Frame, kept_size
 
+_UNTURNED = (1, 0, 0, 1)
 # By the signs of the display matrix, since its angle alone misses mirroring.
 _TURNS = {
     (-1, 0, 0, 1): Image.Transpose.FLIP_LEFT_RIGHT,
@@ -20,6 +21,7 @@ _TURNS = {
 
 
 def upright(frame: VideoFrame, t: float) -> Frame:
+    """The frame at `t`, turned or mirrored as its display matrix asks. Its pixels are converted only on `load`."""
     signs = _matrix_signs(frame)
 
     def load() -> Image.Image:
@@ -27,16 +29,25 @@ def upright(frame: VideoFrame, t: float) -> Frame:
         image = Image.fromarray(frame.to_ndarray(width=width, height=height, format="rgb24"))
         return image.transpose(_TURNS[signs]) if signs in _TURNS else image
 
-    return Frame(t, (frame.width, frame.height) if signs[0] else (frame.height, frame.width), load)
+    is_sideways = signs[0] == 0
+    size = (frame.height, frame.width) if is_sideways else (frame.width, frame.height)
+    return Frame(t, size, load)
 
 
 def _matrix_signs(frame: VideoFrame) -> tuple[int, ...]:
+    """The signs of the four terms of the display matrix that turn and mirror, at the nearest quarter turn."""
     try:
         matrix = frame.side_data.get("DISPLAYMATRIX")
     except ValueError:  # PyAV 17 meets a kind of side data that it has no name for
         matrix = None
     if matrix is None:
-        return (1, 0, 0, 1)
+        return _UNTURNED
     a, b, _, c, d, *_ = struct.unpack("9i", bytes(matrix))
     terms = (a, 0, 0, d) if abs(a) >= abs(b) else (0, b, c, 0)
-    return tuple((term > 0) - (term < 0) for term in terms)
+    return tuple(_sign(term) for term in terms)
+
+
+def _sign(term: int) -> int:
+    if term == 0:
+        return 0
+    return 1 if term > 0 else -1

@@ -25,18 +25,20 @@ def _open(source: Path | IO[bytes]) -> Image.Image:
 
 
 def is_photo(path: Path) -> bool:
-    """Animations and raw Motion JPEG start like photos, and are video."""
+    """Whether a file is a still picture. Animations and raw Motion JPEG start like photos, and are video."""
     if path.suffix.lower() in (".mjpg", ".mjpeg"):
         return False
     try:
         with _open(path) as image:
-            return not (image.format in ("GIF", "PNG") and getattr(image, "is_animated", False))
+            is_animation = image.format in ("GIF", "PNG") and getattr(image, "is_animated", False)
+            return not is_animation
     except (OSError, ValueError, Image.DecompressionBombError):
+        # A damaged photo is still a photo, so that `read_photo` can say what is wrong with it.
         return path.suffix.lower() in SUFFIXES
 
 
 def read_photo(source: Path | IO[bytes], name: str, max_pixels: int = MAX_SOURCE_PIXELS) -> Image.Image:
-    """Upright and RGB, at its full size."""
+    """Reads a picture as upright RGB, at its full size. `name` is what error messages call it."""
     too_large = InputError(f"{name} has more than {max_pixels // 10**6} megapixels. Scale it down.")
     try:
         with _open(source) as image:
@@ -48,10 +50,12 @@ def read_photo(source: Path | IO[bytes], name: str, max_pixels: int = MAX_SOURCE
     except UnidentifiedImageError as error:
         raise InputError(f"{name} is not a picture that can be read. Use JPEG, PNG, HEIC or WebP.") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise InputError(f"{name} cannot be read as a picture: {getattr(error, 'strerror', None) or error}.") from error
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{name} cannot be read as a picture: {reason}.") from error
 
 
 def to_rgb(image: Image.Image) -> Image.Image:
+    """Converts a picture of any mode to 8-bit RGB. What is transparent becomes white."""
     if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
@@ -60,6 +64,8 @@ def to_rgb(image: Image.Image) -> Image.Image:
 
 
 def shrink(image: Image.Image) -> Image.Image:
-    """Within the size that is kept."""
+    """Scales a picture down to the size at which it is stored. One that fits is returned as it is."""
     size = kept_size(*image.size)
-    return image if size == image.size else image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)
+    if size == image.size:
+        return image
+    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)

@@ -16,24 +16,32 @@ from wearbuddy.records import Record
 
 log = logging.getLogger(__name__)
 
+_END_SLACK_SECONDS = 0.05  # the length is shown to a tenth of a second, and must be accepted as shown
+
 
 class Recording(Protocol):
+    """A source of frames on disk. `seconds` is its length as far as it has been read."""
+
     path: Path
     seconds: float
 
-    def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]: ...
+    def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
+        """Frames in order of time, sampled at `fps`. Those on screen at each of `moments` are among them."""
 
-    def surely_reaches(self, t: float) -> bool: ...
+    def surely_reaches(self, t: float) -> bool:
+        """Whether a quick look shows that it lasts until `t`. False means only that reading it must tell."""
 
 
 class Photos:
-    """Photos follow each other at the sampling rate. One photo has no length."""
+    """Photos as a recording: they follow each other at the sampling rate. One photo has no length."""
 
     def __init__(self, path: Path, files: list[Path]) -> None:
-        self.path, self.seconds = path, 0.0
+        self.path = path
+        self.seconds = 0.0
         self.files = files
 
     def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
+        """Each photo in turn. One that cannot be read is skipped with a warning, unless no other is left."""
         count = 0
         for file in list(self.files):
             try:
@@ -53,6 +61,8 @@ class Photos:
 
 
 class Probe(Record):
+    """A recording's frame size, its length, and the number of frames that sampling it gives."""
+
     width: int
     height: int
     seconds: float
@@ -60,6 +70,7 @@ class Probe(Record):
 
 
 def open_recording(source: str | os.PathLike[str]) -> Recording:
+    """Opens a video, a photo or a folder of photos. No frame is decoded yet."""
     path = Path(source).expanduser()
     try:
         if path.is_dir():
@@ -74,22 +85,32 @@ def open_recording(source: str | os.PathLike[str]) -> Recording:
 
 
 def _photos_in(folder: Path) -> list[Path]:
-    """By name, with 2 before 10."""
+    """A folder's photos, without the hidden ones, in order of name."""
     files = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
     if not files:
         raise InputError(f"{folder} holds no photos. Give a video, a photo, or a folder of photos.")
-    return sorted(files, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), path.name.lower()), path.name))
+    return sorted(files, key=_natural_order)
+
+
+def _natural_order(path: Path) -> tuple[str, str]:
+    """A sort key that ignores case, and puts 2 before 10."""
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower())
+    return padded, path.name
 
 
 def probe(recording: Recording, fps: float) -> Probe:
+    """Measures a recording by reading all of it."""
     sizes = [frame.size for frame in recording.frames(fps)]
-    return Probe(width=sizes[0][0], height=sizes[0][1], seconds=round(recording.seconds, 3), frames=len(sizes))
+    width, height = sizes[0]
+    return Probe(width=width, height=height, seconds=round(recording.seconds, 3), frames=len(sizes))
 
 
 def require_within(recording: Recording, t: float, fps: float) -> None:
     """Refuses an unreadable recording, or a time past its end, before any model has worked on it."""
-    # The length is shown to a tenth of a second, and must be accepted as shown.
-    if not recording.surely_reaches(t) and t > (seconds := probe(recording, fps).seconds) + 0.05:
+    if recording.surely_reaches(t):
+        return
+    seconds = probe(recording, fps).seconds
+    if t > seconds + _END_SLACK_SECONDS:
         raise InputError(
             f"{format_time(t)} is past the end of {recording.path}, which is {format_time(seconds)} long "
             f"({seconds:.1f} s). Choose an earlier time."

@@ -14,8 +14,9 @@ MAX_BYTES = 16 << 20
 
 
 def read_sound(data: bytes, name: str) -> Floats:
-    """Mono, at the recogniser's rate."""
-    parts, count = [np.empty(0, np.float32)], 0
+    """Decodes a sound file to mono samples at the speech recogniser's rate. `name` is what error messages call it."""
+    parts = [np.empty(0, np.float32)]
+    samples_read = 0
     try:
         # A playlist may name files and URLs, and none is opened.
         with av.open(
@@ -26,9 +27,10 @@ def read_sound(data: bytes, name: str) -> Floats:
             resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
             for frame in container.decode(audio=0):
                 parts += [each.to_ndarray()[0] for each in resampler.resample(frame)]
-                if (count := count + frame.samples) > MAX_SECONDS * frame.sample_rate:
+                samples_read += frame.samples
+                if samples_read > MAX_SECONDS * frame.sample_rate:
                     raise InputError(f"{name} is longer than {MAX_SECONDS} s. Record one question at a time.")
     except (av.FFmpegError, OSError, ValueError) as error:
-        if not count:  # else it was only cut short, as a recorder that is stopped leaves it
+        if not samples_read:  # else it was only cut short, as a recorder that is stopped leaves it
             raise InputError(f"{name} cannot be read as sound. Use WAV, MP3, M4A, Ogg or WebM.") from error
     return np.concatenate(parts, dtype=np.float32)

@@ -7,12 +7,17 @@ from wearbuddy.errors import StoreError
 
 
 def write_private(path: Path, data: bytes) -> None:
-    """After a power cut the file is the old one or the new, whole."""
+    """Writes a file that only its owner may read, and any folders above it that are missing.
+
+    After a power cut the file is the old one or the new, whole.
+    """
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
-        for folder in reversed([folder for folder in path.parents if not folder.exists()]):
+        missing = [folder for folder in path.parents if not folder.exists()]
+        for folder in reversed(missing):  # one by one, since `parents=True` gives the mode only to the last
             folder.mkdir(mode=0o700, exist_ok=True)
-        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        with os.fdopen(descriptor, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

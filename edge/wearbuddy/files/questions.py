@@ -11,7 +11,7 @@ from wearbuddy.records import Question
 
 
 def from_json_cell(value: object) -> object:
-    """A list in a table's cell is written as JSON."""
+    """Decodes a table's cell that holds a list or an object as JSON. Any other value is returned as it is."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return json.loads(value)
@@ -19,13 +19,14 @@ def from_json_cell(value: object) -> object:
 
 
 def to_list(value: object) -> list[str]:
-    """A list of texts, which a table's cell may also write with | between them."""
+    """Reads a list of texts. A table's cell may write it as JSON, or with | between them."""
     value = from_json_cell(value)
     items = value if isinstance(value, list) else str(value).split("|")
     return [str(item).strip() for item in items]
 
 
 def to_question(fields: dict[str, Any]) -> Question:
+    """The question in one record of a table."""
     for required in ("question", "at"):
         if required not in fields:
             raise InputError(f"there is no {required!r}. Each question needs `at` (a time) and `question`.")
@@ -34,6 +35,7 @@ def to_question(fields: dict[str, Any]) -> Question:
 
 
 def read_questions(path: Path) -> list[Question]:
+    """Reads the questions of a CSV, JSON or JSON Lines file, in its order. No two may have the same id."""
     seen: set[str] = set()
 
     def convert(fields: dict[str, Any]) -> Question:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -18,23 +18,34 @@ _Record = TypeVar("_Record")
 _DELIMITERS = ",;\t|"
 _END = "\x1a"  # a last line, which a quotation that is never closed swallows
 _HEADER_WITHIN = 20  # lines, to allow for a title above it
+_HEADER_CHARACTERS = 65536  # of each of those lines: the csv module refuses a very long field
+_JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"\d]|$))')
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 
 
 @dataclass(frozen=True)
 class Row:
-    """Field names are in lower case, and empty fields are left out."""
+    """One record of a file, and the line it starts on. Field names are in lower case, and empty fields are left out."""
 
     line: int
     fields: dict[str, Any]
 
 
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+
 def read_table(path: Path, key_columns: Collection[str], convert: Callable[[dict[str, Any]], _Record]) -> list[_Record]:
-    """Converts each record. A CSV file's header is its first row that names one of `key_columns`."""
+    """Reads a file's records, and passes each one's fields through `convert`. Errors name the file and the line.
+
+    A CSV file's header is its first row that names one of `key_columns`.
+    """
     text = read_text(path)
-    is_json = re.match(r'\s*(\{|\[\s*([\[\]{"\d]|$))', text)
+    rows = _json_rows(path, text) if _JSON_START.match(text) else _csv_rows(path, text, key_columns)
     records = []
-    for row in _json_rows(path, text) if is_json else _csv_rows(path, text, key_columns):
+    for row in rows:
         try:
             records.append(convert(row.fields))
         except ValidationError as error:
@@ -47,33 +58,44 @@ def read_table(path: Path, key_columns: Collection[str], convert: Callable[[dict
 
 
 def _name(field: str) -> str:
+    """A field's name as the code spells it: "Gaze X" becomes "gaze_x"."""
     return re.sub(r"[\s-]+", "_", field.strip().strip("\ufeff").lower())
 
 
 def _row(line: int, fields: dict[str, Any]) -> Row:
-    return Row(line, {_name(name): value for name, value in fields.items() if value is not None and value != ""})
+    filled = {_name(name): value for name, value in fields.items() if value is not None and value != ""}
+    return Row(line, filled)
 
 
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
-    """Objects in a row, whether on lines of their own or in a list."""
-    decoder, position, line, in_list = json.JSONDecoder(), 0, 1, False
+    """The objects of a JSON text, whether they are on lines of their own or in a list.
+
+    A list is read item by item, so that each record's line is known.
+    """
+    decoder = json.JSONDecoder()
+    position = 0
+    line = 1
+    in_list = False
     while True:
         gap = _BETWEEN_RECORDS.match(text, position)
         assert gap is not None
-        start, line = gap.end(), line + gap[0].count("\n")
+        start = gap.end()
+        line += gap[0].count("\n")
         if start == len(text):
             if in_list:
                 raise InputError(f"{path}, line {line}: the list is never closed. Is the file complete?")
             return
-        if text[start] == ("]" if in_list else "["):
-            position, in_list = start + 1, not in_list
+        next_bracket = "]" if in_list else "["
+        if text[start] == next_bracket:
+            position = start + 1
+            in_list = not in_list
             continue
         try:
             value, position = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise InputError(
-                f"{path}, line {min(error.lineno, text.rstrip().count(chr(10)) + 1)}: not JSON: {error.msg}."
-            ) from error
+            # A file that is cut short fails at its very end, which may be after some blank lines.
+            last_line = text.rstrip().count("\n") + 1
+            raise InputError(f"{path}, line {min(error.lineno, last_line)}: not JSON: {error.msg}.") from error
         except (RecursionError, ValueError) as error:
             raise InputError(f"{path}, line {line}: a value is too long or too deeply nested.") from error
         for record in _unwrapped(value):
@@ -85,52 +107,66 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
 
 def _unwrapped(value: Any) -> list[Any]:
     """The records of {"questions": [...]} and the like, or else the value itself."""
-    if isinstance(value, dict) and len(value) == 1 and isinstance(inner := next(iter(value.values())), list):
-        return inner
+    if isinstance(value, dict) and len(value) == 1:
+        (inner,) = value.values()
+        if isinstance(inner, list):
+            return inner
     return [value]
 
 
 def _csv_rows(path: Path, text: str, key_columns: Collection[str]) -> Iterator[Row]:
+    """The rows below the header. Blank rows are left out, and so is the header where joined files repeat it."""
     if not text.strip():
         return
     lines = text.split("\n")
-    above, delimiter, header = _find_header(path, lines, key_columns)
-    if repeated := next((name for name in header if name and header.count(name) > 1), None):
-        raise InputError(f"{path}, line {above}: the column {repeated!r} appears twice.")
-    body = io.StringIO("\n".join([*lines[above:], _END]))
-    reader, line = csv.reader(body, delimiter=delimiter, skipinitialspace=True), above + 1
+    header_line, delimiter, names = _find_header(path, lines, key_columns)
+    for name in names:
+        if name and names.count(name) > 1:
+            raise InputError(f"{path}, line {header_line}: the column {name!r} appears twice.")
+    body = io.StringIO("\n".join([*lines[header_line:], _END]))
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+    line = header_line + 1  # where the next row starts: a quoted value may span several lines
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             if cells and cells[-1].endswith(f"\n{_END}"):
                 raise csv.Error("a quotation mark is never closed")
-            if any(cells[len(header) :]):
+            if any(cells[len(names) :]):
                 raise csv.Error(f"more values than columns. Put quotes around a value that holds {delimiter!r}")
-            if any(cells) and cells != [_END] and list(map(_name, cells)) != header:
-                yield _row(line, dict(zip(header, cells, strict=False)))
-            line = above + reader.line_num + 1
+            is_blank = not any(cells) or cells == [_END]
+            repeats_header = [_name(cell) for cell in cells] == names
+            if not is_blank and not repeats_header:
+                yield _row(line, dict(zip(names, cells, strict=False)))
+            line = header_line + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}.") from error
 
 
-def _find_header(path: Path, lines: list[str], key_columns: Collection[str]) -> tuple[int, str, list[str]]:
-    found = [
-        (number, delimiter, names)
-        for number, line in enumerate(lines[:_HEADER_WITHIN], 1)
-        for delimiter in _DELIMITERS
-        for names in [
-            list(map(_name, next(csv.reader([line[:65536]], delimiter=delimiter, skipinitialspace=True), [])))
-        ]
-        if any(name in key_columns for name in names)
-    ]
-    if not found:
+def _find_header(path: Path, lines: list[str], key_columns: Collection[str]) -> _Header:
+    """Tries each delimiter on each of the first lines, for a row that names one of `key_columns`."""
+    candidates = []
+    for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
+        for delimiter in _DELIMITERS:
+            names = _column_names(line, delimiter)
+            if any(name in key_columns for name in names):
+                candidates.append(_Header(number, delimiter, names))
+    if not candidates:
         raise InputError(f"{path}, line 1: expected JSON, or a CSV header with a column {next(iter(key_columns))!r}.")
-    # A title can be a column's name too, but it stands alone.
-    return min(found, key=lambda header: (sum(map(bool, header[2])) < 2, header[0]))
+    # A title can be a column's name too, but it stands alone. So a row with several names comes first.
+    for candidate in candidates:
+        named = [name for name in candidate.names if name]
+        if len(named) > 1:
+            return candidate
+    return candidates[0]
+
+
+def _column_names(line: str, delimiter: str) -> list[str]:
+    reader = csv.reader([line[:_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True)
+    return [_name(cell) for cell in next(reader, [])]
 
 
 def to_number(value: object, name: str) -> float:
-    """With a decimal point or a decimal comma."""
+    """Reads a number written with a decimal point or a decimal comma. `name` is what the error message calls it."""
     try:
         return float(str(value).replace("\u2212", "-").replace(",", "."))
     except ValueError as error:

@@ -6,9 +6,11 @@ from pathlib import Path
 from wearbuddy.errors import InputError
 
 MAX_BYTES = 256 << 20
+_DOS_END_OF_FILE = "\x1a"
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """Reads a user's file, and refuses one of more than `limit` bytes."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -20,6 +22,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    """Reads a user's text file in UTF-8, UTF-16 or Windows-1252. Every line end becomes a line feed."""
     data = read_bytes(path, MAX_BYTES)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")
@@ -30,4 +33,4 @@ def read_text(path: Path) -> str:
             text = data.decode("utf-8-sig")
         except UnicodeDecodeError:
             text = data.decode("cp1252", "replace")  # what Excel and Notepad write in western Europe and America
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip(_DOS_END_OF_FILE)

@@ -17,30 +17,52 @@ _BYTES_PER_CONTEXT_TOKEN = 64 << 10  # KV state and llama.cpp's working memory, 
 
 
 def estimate_memory(settings: Settings, bundle: Bundle) -> dict[str, float]:
-    """Bytes, by part. On a Jetson the GPU's share comes out of the same memory."""
-    manifest, names = bundle.manifest, set(settings.models_by_role.values())
+    """The bytes that these settings will need, by part. On a Jetson the GPU's share comes out of the same memory."""
+    names = set(settings.models_by_role.values())  # None is the bundle's own model
     on_gpu = settings.encoders.wants_engines or settings.backend == "cuda"
-    precision = settings.precision or ("fp32" if settings.backend == "cuda" else "fp16" if on_gpu else "int8")
-
-    def encoder(graph: GraphName) -> float:
-        files = manifest.graph_files(graph)
-        if precision == "int8" and "int8" in files:
-            return manifest.files[files["int8"]].size
-        return manifest.files[files["fp32"]].size / (2 if precision == "fp16" else 1)
-
-    own = manifest.files.get(manifest.language.weights.get(settings.quantisation, ""))
+    precision = _encoder_precision(settings, on_gpu=on_gpu)
+    language_models = sum(_language_model_bytes(bundle, name, settings) for name in names)
+    encoders = _encoder_bytes(bundle, "image", precision) + _encoder_bytes(bundle, "text", precision)
+    if None in names:  # only the bundle's own model uses its vision tower
+        encoders += _encoder_bytes(bundle, "tower", precision)
     return {
-        "language models": sum(
-            find_gguf(name, settings.quantisation).bytes if name else own.size if own else 0 for name in names
-        ),
-        "encoders": encoder("image") + encoder("text") + (encoder("tower") if None in names else 0),
+        "language models": language_models,
+        "encoders": encoders,
         "contexts": len(names) * settings.context_tokens * _BYTES_PER_CONTEXT_TOKEN,
         "KV cache": settings.kv_cache_mb << 20,
-        "runtime": _RUNTIME + _CUDA * on_gpu,
+        "runtime": (_RUNTIME + _CUDA) if on_gpu else _RUNTIME,
     }
 
 
+def _encoder_precision(settings: Settings, *, on_gpu: bool) -> str:
+    if settings.precision:
+        return settings.precision
+    if settings.backend == "cuda":
+        return "fp32"
+    return "fp16" if on_gpu else "int8"
+
+
+def _encoder_bytes(bundle: Bundle, graph: GraphName, precision: str) -> float:
+    manifest = bundle.manifest
+    files = manifest.graph_files(graph)
+    if precision == "int8" and "int8" in files:
+        return manifest.files[files["int8"]].size
+    bytes_as_fp32 = manifest.files[files["fp32"]].size
+    shrinks_by = 2 if precision == "fp16" else 1
+    return bytes_as_fp32 / shrinks_by
+
+
+def _language_model_bytes(bundle: Bundle, name: str | None, settings: Settings) -> int:
+    if name:
+        return find_gguf(name, settings.quantisation).bytes
+    manifest = bundle.manifest
+    file_name = manifest.language.weights.get(settings.quantisation, "")
+    weights = manifest.files.get(file_name)
+    return weights.size if weights else 0
+
+
 def available_memory(settings: Settings) -> float:
+    """The bytes that may be used: `memory_gb` if it is set, or else what the machine and its container allow."""
     if settings.memory_gb:
         return settings.memory_gb * 1e9
     limits = [psutil.virtual_memory().available]
@@ -50,8 +72,11 @@ def available_memory(settings: Settings) -> float:
 
 
 def require_memory(settings: Settings, bundle: Bundle) -> None:
-    parts, available = estimate_memory(settings, bundle), available_memory(settings)
-    if (needed := sum(parts.values())) > available:
+    """Refuses settings that would need more memory than is available."""
+    parts = estimate_memory(settings, bundle)
+    needed = sum(parts.values())
+    available = available_memory(settings)
+    if needed > available:
         listed = ", ".join(f"{name} {size / 1e9:.2f}" for name, size in parts.items())
         raise ModelError(
             f"These settings need about {needed / 1e9:.1f} GB ({listed}), and {available / 1e9:.1f} GB is available. "

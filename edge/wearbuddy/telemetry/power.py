@@ -13,16 +13,22 @@ from typing import NamedTuple
 from wearbuddy.records import Record
 from wearbuddy.telemetry.sensors import OFF_CELSIUS, rail_watts, temperatures, total_watts
 
-_INTERVAL = 0.5
+_INTERVAL = 0.5  # seconds between readings
+_MAX_CURVE_POINTS = 1000
+_TEGRASTATS_LINE = re.compile(r"\bRAM \d+/\d+")
+_TEGRASTATS_RAIL = re.compile(r"\b((?:VDD|VIN|POM)\w*) (\d+)(?:mW)?/")
+_TEGRASTATS_ZONE = re.compile(r"(\w+)@(-?\d+(?:\.\d+)?)C")
 
 
 class Reading(NamedTuple):
+    """The board at one moment: watts by power rail, and degrees by thermal zone."""
+
     rails: dict[str, float]
     celsius: dict[str, float]
 
 
 class Power(Record):
-    """Joules are the whole board's, idle draw included."""
+    """The power and the heat of a run, in summary. Joules are the whole board's, idle draw included."""
 
     samples: int
     mean_watts: float | None
@@ -36,53 +42,68 @@ class Power(Record):
 
 
 def parse_tegrastats(lines: Iterable[str]) -> list[Reading]:
+    """The readings in the output of NVIDIA's tegrastats. Other lines are skipped."""
+    return [_parse_line(line) for line in lines if _TEGRASTATS_LINE.search(line)]
+
+
+def _parse_line(line: str) -> Reading:
     """Every field is optional. Of a field's values the first is the present one; the rest are means and peaks."""
-    return [
-        Reading(
-            {name: int(value) / 1000 for name, value in re.findall(r"\b((?:VDD|VIN|POM)\w*) (\d+)(?:mW)?/", line)},
-            {
-                name.lower(): float(value)
-                for name, value in re.findall(r"(\w+)@(-?\d+(?:\.\d+)?)C", line)
-                if float(value) > OFF_CELSIUS
-            },
-        )
-        for line in lines
-        if re.search(r"\bRAM \d+/\d+", line)
-    ]
+    rails = {name: int(milliwatts) / 1000 for name, milliwatts in _TEGRASTATS_RAIL.findall(line)}
+    celsius = {}
+    for name, degrees in _TEGRASTATS_ZONE.findall(line):
+        if float(degrees) > OFF_CELSIUS:
+            celsius[name.lower()] = float(degrees)
+    return Reading(rails, celsius)
 
 
 def summarise_power(readings: Sequence[Reading]) -> Power:
-    watts = [total for reading in readings if (total := total_watts(reading.rails)) is not None]
-    rails = dict.fromkeys(name for reading in readings for name in reading.rails)
-    zones = dict.fromkeys(name for reading in readings for name in reading.celsius)
+    """The means and peaks of a run's readings, and its curve of total watts, thinned if it is long."""
+    totals = [total_watts(reading.rails) for reading in readings]
+    watts = [total for total in totals if total is not None]
+    by_rail = _values_by_name(reading.rails for reading in readings)
+    by_zone = _values_by_name(reading.celsius for reading in readings)
+    stride = len(watts) // _MAX_CURVE_POINTS + 1
     return Power(
         samples=len(readings),
         mean_watts=round(fmean(watts), 3) if watts else None,
         max_watts=max(watts, default=None),
-        rail_watts={name: round(fmean(r.rails[name] for r in readings if name in r.rails), 3) for name in rails},
-        max_celsius={name: max(r.celsius[name] for r in readings if name in r.celsius) for name in zones},
-        watts=[round(each, 2) for each in watts[:: len(watts) // 1000 + 1]],
+        rail_watts={name: round(fmean(values), 3) for name, values in by_rail.items()},
+        max_celsius={name: max(values) for name, values in by_zone.items()},
+        watts=[round(each, 2) for each in watts[::stride]],
     )
+
+
+def _values_by_name(samples: Iterable[dict[str, float]]) -> dict[str, list[float]]:
+    values: dict[str, list[float]] = {}
+    for sample in samples:
+        for name, value in sample.items():
+            values.setdefault(name, []).append(value)
+    return values
 
 
 @contextmanager
 def sampling(root: Path) -> Iterator[list[Reading]]:
-    """Yields a list that fills during the block. tegrastats serves where sysfs shows no rails to this user."""
-    readings, stop, program = list[Reading](), threading.Event(), None
-    if not rail_watts(root) and (path := shutil.which("tegrastats")):
-        program = subprocess.Popen(
-            [path, "--interval", str(round(1000 * _INTERVAL))], stdout=subprocess.PIPE, text=True, errors="replace"
-        )
+    """Reads the board's sensors in the background, into a list that is yielded and fills during the block.
+
+    tegrastats serves where sysfs shows no rails to this user.
+    """
+    readings: list[Reading] = []
+    stop = threading.Event()
+    program = None if rail_watts(root) else _start_tegrastats()
 
     def sample() -> None:
-        for line in program.stdout if program and program.stdout else ():
-            readings.extend(parse_tegrastats([line]))
+        if program and program.stdout:
+            for line in program.stdout:
+                readings.extend(parse_tegrastats([line]))
+        # Without tegrastats, or if it ends early, sysfs may still show temperatures.
         while not stop.is_set():
-            if any(reading := Reading(rail_watts(root), temperatures(root))):
+            reading = Reading(rail_watts(root), temperatures(root))
+            if reading.rails or reading.celsius:
                 readings.append(reading)
             stop.wait(_INTERVAL)
 
-    (thread := threading.Thread(target=sample, daemon=True)).start()
+    thread = threading.Thread(target=sample, daemon=True)
+    thread.start()
     try:
         yield readings
     finally:
@@ -91,3 +112,13 @@ def sampling(root: Path) -> Iterator[list[Reading]]:
             program.terminate()
             program.wait()
         thread.join(1)
+
+
+def _start_tegrastats() -> subprocess.Popen[str] | None:
+    path = shutil.which("tegrastats")
+    if not path:
+        return None
+    milliseconds = round(1000 * _INTERVAL)
+    return subprocess.Popen(
+        [path, "--interval", str(milliseconds)], stdout=subprocess.PIPE, text=True, errors="replace"
+    )

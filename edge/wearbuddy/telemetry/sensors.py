@@ -7,11 +7,11 @@ from pathlib import Path
 
 from wearbuddy_models.board import read_system_file
 
-OFF_CELSIUS = -200
+OFF_CELSIUS = -200  # a sensor that is off reads this or less
 
 
 def _number(path: Path) -> float | None:
-    """A zone for an accelerator that the module lacks fails to read, or would block."""
+    """The number in a sysfs file, or None. A zone for an accelerator that the module lacks fails, or would block."""
     with suppress(OSError, ValueError):
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         try:
@@ -22,32 +22,54 @@ def _number(path: Path) -> float | None:
 
 
 def temperatures(root: Path) -> dict[str, float]:
-    zones = {
-        read_system_file(zone / "type").split("-")[0].lower(): _number(zone / "temp")
-        for zone in root.glob("sys/class/thermal/thermal_zone*")
-    }
-    return {name: value / 1000 for name, value in zones.items() if value is not None and value / 1000 > OFF_CELSIUS}
+    """Degrees Celsius, by thermal zone. `root` is the folder that holds `sys`."""
+    millidegrees = {}
+    for zone in root.glob("sys/class/thermal/thermal_zone*"):
+        name = read_system_file(zone / "type").split("-")[0].lower()  # "CPU-therm" is "cpu"
+        millidegrees[name] = _number(zone / "temp")
+    celsius = {}
+    for name, value in millidegrees.items():
+        if value is not None and value / 1000 > OFF_CELSIUS:
+            celsius[name] = value / 1000
+    return celsius
 
 
 def rail_watts(root: Path) -> dict[str, float]:
+    """Watts, by power rail, from the board's power monitors."""
     rails = {}
     for label in root.glob("sys/bus/i2c/devices/*-004[01]/hwmon/hwmon*/in[1-3]_label"):
-        name, channel = read_system_file(label), label.name[2]
-        millivolts, milliamps = (_number(label.with_name(f"{kind}{channel}_input")) for kind in ("in", "curr"))
-        if name != "NC" and millivolts is not None and milliamps is not None:
+        name = read_system_file(label)
+        channel = label.name[2]  # the digit of "in1_label"
+        millivolts = _number(label.with_name(f"in{channel}_input"))
+        milliamps = _number(label.with_name(f"curr{channel}_input"))
+        is_connected = name != "NC"
+        if is_connected and millivolts is not None and milliamps is not None:
             rails[name] = millivolts * milliamps / 1e6
     return rails
 
 
 def total_watts(rails: dict[str, float]) -> float | None:
-    """Where a board reports its input, that includes the other rails. On an AGX the memory's is part of the 5 V."""
-    if whole := [rails[name] for name in ("VDD_IN", "VIN") if name in rails]:
-        return whole[0]
-    return sum(watts for name, watts in rails.items() if not name.startswith("VDDQ")) if rails else None
+    """What the whole board draws, with no rail counted twice. None if there are no rails."""
+    if not rails:
+        return None
+    # Where a board reports its input, that includes the other rails.
+    for name in ("VDD_IN", "VIN"):
+        if name in rails:
+            return rails[name]
+    # On an AGX the memory's rail, VDDQ, is part of the 5 V rail.
+    return sum(watts for name, watts in rails.items() if not name.startswith("VDDQ"))
 
 
 def power_mode(root: Path) -> str | None:
-    """A mode's number means different things on each board, so its name comes from the board's own table."""
-    current = re.search(r"pmode:(\d+)", read_system_file(root / "var/lib/nvpmodel/status"))
-    names = dict(re.findall(r"POWER_MODEL ID=(\d+) NAME=(\S+)", read_system_file(root / "etc/nvpmodel.conf")))
-    return names.get(str(int(current[1]))) if current else None
+    """The name of the board's present power mode, or None if it is not known.
+
+    A mode's number means different things on each board, so its name comes from the board's own table.
+    """
+    status = read_system_file(root / "var/lib/nvpmodel/status")
+    table = read_system_file(root / "etc/nvpmodel.conf")
+    current = re.search(r"pmode:(\d+)", status)
+    if not current:
+        return None
+    names = dict(re.findall(r"POWER_MODEL ID=(\d+) NAME=(\S+)", table))
+    number = int(current[1])  # the status pads it with zeros, and the table does not
+    return names.get(str(number))

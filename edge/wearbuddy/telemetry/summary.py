@@ -10,6 +10,8 @@ from wearbuddy.telemetry.timing import TimedSpan
 
 
 class ModuleCost(Record):
+    """How often one module ran, how long it took without the modules that it called, and what it ran on."""
+
     count: int
     p50_ms: float
     p95_ms: float
@@ -19,13 +21,15 @@ class ModuleCost(Record):
 
 
 def module_costs(spans: Iterable[TimedSpan], backends: Mapping[str, str]) -> dict[str, ModuleCost]:
-    """The costliest first."""
+    """Sums up timed spans by module, the costliest first. A module that `backends` does not name ran on the CPU."""
     times: defaultdict[str, list[float]] = defaultdict(list)
     for span in spans:
         times[span.module].append(span.own)
     costs = {}
-    for module, seconds in sorted(times.items(), key=lambda entry: -sum(entry[1])):
-        p50, p95, peak = (1000 * np.percentile(seconds, [50, 95, 100])).round(2).tolist()
+    for module in sorted(times, key=lambda module: sum(times[module]), reverse=True):
+        seconds = times[module]
+        milliseconds = 1000 * np.percentile(seconds, [50, 95, 100])
+        p50, p95, peak = milliseconds.round(2).tolist()
         costs[module] = ModuleCost(
             count=len(seconds),
             p50_ms=p50,

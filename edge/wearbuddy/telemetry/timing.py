@@ -13,7 +13,10 @@ KEPT_SPANS = 20_000
 
 
 class TimedSpan(NamedTuple):
-    """`start` is on the monotonic clock, which all processes share. `own` leaves out the spans inside."""
+    """One timed stretch of a module's work, in seconds.
+
+    `start` is on the monotonic clock, which all processes share. `own` is `elapsed` without the spans inside.
+    """
 
     module: str
     thread: int
@@ -23,23 +26,32 @@ class TimedSpan(NamedTuple):
 
 
 class _Nesting(threading.local):
+    """What each thread keeps about the spans that it is in."""
+
     def __init__(self) -> None:
-        self.inner: list[float] = []
-        self.collecting: dict[str, float] = {}
+        self.inner: list[float] = []  # for each open span, outermost first: the seconds of the spans inside it
+        self.collecting: dict[str, float] = {}  # milliseconds by module, for `Timer.collect`
 
 
 class Timer:
+    """Keeps each module's number of calls and total time, and the newest spans. Any thread may time its work."""
+
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self.gauges: dict[str, float] = {}  # named "memory/MODULE" (bytes) or "cache/WHAT"
         self._spans: deque[TimedSpan] = deque(maxlen=KEPT_SPANS)
-        self._nesting, self._lock = _Nesting(), threading.Lock()
+        self._nesting = _Nesting()
+        self._lock = threading.Lock()
 
     @contextmanager
     def span(self, module: str, *, elsewhere: bool = False) -> Iterator[None]:
-        """Work done `elsewhere` counts towards an answer's timings. Its own process reports it to the totals."""
-        inner, collecting = self._nesting.inner, self._nesting.collecting
+        """Times the block as the work of `module`.
+
+        Work done `elsewhere` counts towards an answer's timings. Its own process reports it to the totals.
+        """
+        inner = self._nesting.inner
+        collecting = self._nesting.collecting
         inner.append(0.0)
         start = time.monotonic()
         try:
@@ -54,6 +66,7 @@ class Timer:
                 self.add([TimedSpan(module, threading.get_native_id(), start, elapsed, own)])
 
     def count(self, name: str, amount: float = 1) -> None:
+        """Adds `amount` to the gauge called `name`."""
         self.gauges[name] = self.gauges.get(name, 0) + amount
 
     @contextmanager
@@ -64,6 +77,7 @@ class Timer:
         self.count(f"memory/{module}", psutil.Process().memory_info().rss - before)
 
     def add(self, spans: Iterable[TimedSpan]) -> None:
+        """Takes finished spans into the totals, whether this process timed them or another."""
         with self._lock:
             for span in spans:
                 self.counts[span.module] += 1
@@ -71,7 +85,7 @@ class Timer:
                 self._spans.append(span)
 
     def spans(self, *, drain: bool = False) -> list[TimedSpan]:
-        """The newest that are kept."""
+        """The newest spans, up to `KEPT_SPANS`. With `drain` they are handed over only once; the totals stay."""
         with self._lock:
             spans = list(self._spans)
             if drain:
@@ -81,7 +95,8 @@ class Timer:
     @contextmanager
     def collect(self) -> Iterator[dict[str, float]]:
         """Yields a dict that gathers the milliseconds that each module spends in the block, on this thread."""
-        self._nesting.collecting = spent = dict[str, float]()
+        spent: dict[str, float] = {}
+        self._nesting.collecting = spent
         try:
             yield spent
         finally:

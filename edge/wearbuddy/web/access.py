@@ -13,6 +13,7 @@ _ADDRESS = "service.json"
 
 
 def token(home: Path) -> str:
+    """The secret that a client shows to the service, made on first use."""
     path = home / "token"
     if not path.exists() or not path.read_text().strip():
         write_private(path, secrets.token_urlsafe(32).encode())
@@ -20,23 +21,33 @@ def token(home: Path) -> str:
 
 
 def _identity(pid: int) -> str:
-    """A process id is used again, but never with the same start."""
-    stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return "dead" if stat[0] == "Z" else stat[19] + boot_id()
+    """A text that tells one process from any other. A process id is used again, but never with the same start."""
+    stat = Path(f"/proc/{pid}/stat").read_text()
+    fields = stat.rpartition(")")[2].split()  # those after the program's name, which may hold spaces and brackets
+    is_zombie = fields[0] == "Z"
+    if is_zombie:
+        return "dead"
+    start_ticks = fields[19]
+    return start_ticks + boot_id()
 
 
 def announce(home: Path, url: str) -> None:
-    write_private(
-        home / _ADDRESS, json.dumps({"url": url, "pid": os.getpid(), "start": _identity(os.getpid())}).encode()
-    )
+    """Records that this process serves at `url`, for `service_url` to find."""
+    pid = os.getpid()
+    record = {"url": url, "pid": pid, "start": _identity(pid)}
+    write_private(home / _ADDRESS, json.dumps(record).encode())
 
 
 def withdraw(home: Path) -> None:
+    """Removes what `announce` recorded."""
     (home / _ADDRESS).unlink(missing_ok=True)
 
 
 def service_url(home: Path) -> str | None:
-    """None unless the process that announced it still runs, so that the token never goes to its port's next owner."""
+    """The address of this home's running service.
+
+    None unless the process that announced it still runs, so that the token never goes to its port's next owner.
+    """
     with suppress(OSError, ValueError, KeyError):
         record = json.loads((home / _ADDRESS).read_bytes())
         if _identity(record["pid"]) == record["start"]:

@@ -16,6 +16,10 @@ from wearbuddy.settings import Settings
 
 log = logging.getLogger(__name__)
 
+# Fixed, since the clock may still say 1970 when the certificate is made.
+_VALID_FROM = datetime(2025, 1, 1, tzinfo=timezone.utc)
+_VALID_UNTIL = datetime(2049, 1, 1, tzinfo=timezone.utc)
+
 
 def certificate_files(settings: Settings) -> tuple[Path, Path]:
     """The certificate and its key: the user's own, or else one that the first start signs for itself."""
@@ -24,6 +28,7 @@ def certificate_files(settings: Settings) -> tuple[Path, Path]:
         write_private(certificate, _self_signed())
     key = settings.certificate_key or certificate
     try:
+        # Loaded only to check them. The empty password keeps OpenSSL from prompting for one.
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
     except OSError as error:
         raise InputError(
@@ -38,14 +43,22 @@ def certificate_files(settings: Settings) -> tuple[Path, Path]:
 
 
 def _self_signed() -> bytes:
-    """Its dates are fixed, since the clock may still say 1970."""
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=wearbuddy")
-    own = socket.gethostname().encode("ascii", "ignore").decode() or "localhost"
-    names = x509.SubjectAlternativeName([*map(x509.DNSName, ("localhost", own, f"{own}.local"))])
-    start, end = (datetime(year, 1, 1, tzinfo=timezone.utc) for year in (2025, 2049))
-    builder = x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number(), start, end)
-    certificate = builder.add_extension(names, critical=False).sign(key, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    return certificate.public_bytes(pem) + key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    """A new certificate for this machine's names, followed by its key, as one PEM file."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=wearbuddy")
+    hostname = socket.gethostname().encode("ascii", "ignore").decode() or "localhost"
+    hosts = [x509.DNSName(host) for host in ("localhost", hostname, f"{hostname}.local")]
+    builder = x509.CertificateBuilder(
+        issuer_name=name,
+        subject_name=name,
+        public_key=key.public_key(),
+        serial_number=x509.random_serial_number(),
+        not_valid_before=_VALID_FROM,
+        not_valid_after=_VALID_UNTIL,
     )
+    builder = builder.add_extension(x509.SubjectAlternativeName(hosts), critical=False)
+    certificate = builder.sign(key, hashes.SHA256())
+    pem = serialization.Encoding.PEM
+    certificate_pem = certificate.public_bytes(pem)
+    key_pem = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return certificate_pem + key_pem

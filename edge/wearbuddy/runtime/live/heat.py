@@ -8,19 +8,34 @@ from wearbuddy.telemetry.sensors import temperatures
 log = logging.getLogger(__name__)
 
 _STEP_CELSIUS = 5.0  # between the two slower rates, and the cooling that ends each
+_MAX_SLOWDOWN = 3
 
 
 class Heat:
+    """Watches the board's temperature. `slowdown` is what to divide the sampling rate by: 1, 2 or 3.
+
+    It is 2 from `hot_celsius`, and 3 from one step above that. Each lasts until the board is a step cooler than
+    where it began, so that the rate does not flap.
+    """
+
     def __init__(self, settings: Settings) -> None:
-        self._root, self._hot = settings.system_root, settings.hot_celsius
+        self._root = settings.system_root
+        self._hot = settings.hot_celsius
         self.slowdown = 1
 
     def check(self) -> None:
-        if self._hot is None or not (readings := temperatures(self._root)):
+        """Reads the sensors, and sets `slowdown` by the hottest."""
+        if self._hot is None:
             return
-        steps = (max(readings.values()) - self._hot) // _STEP_CELSIUS
-        slowdown = int(min(3, max(1, steps + 2, min(self.slowdown, steps + 3))))
+        readings = temperatures(self._root)
+        if not readings:
+            return
+        hottest = max(readings.values())
+        steps_above_hot = (hottest - self._hot) // _STEP_CELSIUS  # negative below it
+        called_for = steps_above_hot + 2
+        while_cooling = min(self.slowdown, steps_above_hot + 3)
+        slowdown = int(min(_MAX_SLOWDOWN, max(1, called_for, while_cooling)))
         if slowdown != self.slowdown:
             rate = "the full rate" if slowdown == 1 else f"1/{slowdown} of the rate"
-            log.warning("The board is at %.0f C. Sampling at %s.", max(readings.values()), rate)
+            log.warning("The board is at %.0f C. Sampling at %s.", hottest, rate)
             self.slowdown = slowdown
