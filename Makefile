@@ -19,6 +19,7 @@ lint:
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
 
 LOCK = $(VENV)/bin/uv pip compile --quiet --no-header --no-annotate --upgrade pyproject.toml --python-version 3.10
 lock:

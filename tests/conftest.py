@@ -14,8 +14,10 @@ from support.media import write_scenes
 from support.stored import FIXTURES, read_json, write_json
 from support.world import ColourEncoder, ScriptedModels, World
 from wearbuddy import Settings
-from wearbuddy.runtime import perceiver, pipeline
+from wearbuddy.engines import language_models
+from wearbuddy.perception import perceiver
 from wearbuddy.runtime.loading import speech_folder
+from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy_export.writer import export_bundle
 from wearbuddy_models import manifest
 from wearbuddy_tools.benchmarks.running import running
@@ -65,12 +67,15 @@ def world(tiny_bundle, monkeypatch):
     """Makes a `World` from a script of replies and scores, and settings."""
     with ExitStack() as stack:
 
-        def make(replies=None, scores=None, **values):
+        def make(replies=None, scores=None, memory=None, begin=True, **values):
             monkeypatch.setattr(
-                pipeline, "LanguageModels", lambda settings, *_: ScriptedModels(settings, replies, scores)
+                language_models, "LanguageModels", lambda settings, *_: ScriptedModels(settings, replies, scores)
             )
             monkeypatch.setattr(perceiver, "IndexEncoder", lambda bundle, _: ColourEncoder(bundle.manifest.index))
-            return World(stack.enter_context(closing(pipeline.Pipeline(Settings(bundle=tiny_bundle.folder, **values)))))
+            runtime = stack.enter_context(closing(LocalRuntime(Settings(bundle=tiny_bundle.folder, **values), memory)))
+            if begin:
+                runtime.recorder.begin("test")
+            return World(runtime)
 
         yield make
 
@@ -81,7 +86,7 @@ def serve(tiny_bundle, tmp_path, monkeypatch):
     monkeypatch.setenv("WEARBUDDY_BUNDLE", str(tiny_bundle.folder))
     with ExitStack() as stack:
         yield lambda *arguments, **settings: stack.enter_context(
-            running(tmp_path / "home", *arguments, settings={"threads": 1, "fps": 4} | settings)
+            running(tmp_path / "home", *arguments, settings=Settings(**{"threads": 1, "fps": 4} | settings))
         )
     for log in tmp_path.glob("home.log"):
         assert "Traceback" not in log.read_text(), log.read_text()

@@ -1,4 +1,7 @@
 import ast
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,3 +34,25 @@ def test_a_package_imports_only_those_below_it_and_never_pytorch(folder):
 
 def test_reasoning_knows_no_back_end():
     assert [name for name in imports("edge/wearbuddy/reasoning") if name.startswith(BACK_ENDS)] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "too_heavy"),
+    [
+        ("wearbuddy.web.server", {"llama_cpp", "onnxruntime"}),
+        ("wearbuddy.live.worker", {"llama_cpp", "onnxruntime", "zmq", "fastapi"}),
+        ("wearbuddy.api.remote_buddy", {"llama_cpp", "onnxruntime", "numba", "fastapi"}),
+        ("wearbuddy.runtime.local_runtime", {"llama_cpp", "onnxruntime", "numba", "fastapi"}),
+    ],
+)
+def test_a_process_loads_only_the_libraries_that_it_needs(module, too_heavy):
+    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
+    assert too_heavy & set(loaded.split()) == set()
+
+
+def test_a_form_is_chosen_in_one_place_and_the_product_has_no_ablation_switch():
+    sources = {path.name: path.read_text() for path in (ROOT / "edge").rglob("*.py")}
+    assert [name for name, text in sources.items() if re.search(r'[=!]= "(scored|prompted)"', text)] == []
+    assert [name for name, text in sources.items() if re.search(r"in \S*\b(without|switched_off)\b:", text)] == [
+        "ablations.py"
+    ]

@@ -4,25 +4,58 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wearbuddy.buddy import Buddy
-    from wearbuddy.records import Answer, Evidence, Question
+    from wearbuddy.api.buddy import Buddy
+    from wearbuddy.api.remote_buddy import RemoteBuddy, connect
+    from wearbuddy.errors import Busy, InputError, NotFound, StoreError, Unavailable
+    from wearbuddy.records.answers import Answer, Evidence, Question
+    from wearbuddy.records.events import Event
+    from wearbuddy.records.memories import Forgotten, Found, Note, Stretch
+    from wearbuddy.records.status import Status
+    from wearbuddy.records.subjects import Subject
     from wearbuddy.settings import Settings
-    from wearbuddy_models.errors import WearbuddyError
+    from wearbuddy_models.errors import ModelError, WearbuddyError
 
-__all__ = ["Answer", "Buddy", "Evidence", "Question", "Settings", "WearbuddyError"]
+__all__ = [
+    "Answer",
+    "Buddy",
+    "Busy",
+    "Event",
+    "Evidence",
+    "Forgotten",
+    "Found",
+    "InputError",
+    "ModelError",
+    "NotFound",
+    "Note",
+    "Question",
+    "RemoteBuddy",
+    "Settings",
+    "Status",
+    "StoreError",
+    "Stretch",
+    "Subject",
+    "Unavailable",
+    "WearbuddyError",
+    "connect",
+]
 
 # Imported on first use, so that a process pays only for the libraries that it needs.
 _HOMES = {
-    "Answer": "wearbuddy.records",
-    "Buddy": "wearbuddy.buddy",
-    "Evidence": "wearbuddy.records",
-    "Question": "wearbuddy.records",
-    "Settings": "wearbuddy.settings",
-    "WearbuddyError": "wearbuddy_models.errors",
+    "wearbuddy.api.buddy": ("Buddy",),
+    "wearbuddy.api.remote_buddy": ("RemoteBuddy", "connect"),
+    "wearbuddy.errors": ("Busy", "InputError", "NotFound", "StoreError", "Unavailable"),
+    "wearbuddy.records.answers": ("Answer", "Evidence", "Question"),
+    "wearbuddy.records.events": ("Event",),
+    "wearbuddy.records.memories": ("Forgotten", "Found", "Note", "Stretch"),
+    "wearbuddy.records.status": ("Status",),
+    "wearbuddy.records.subjects": ("Subject",),
+    "wearbuddy.settings": ("Settings",),
+    "wearbuddy_models.errors": ("ModelError", "WearbuddyError"),
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'wearbuddy' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'wearbuddy' has no attribute {name!r}")

@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_models.errors import ModelError, PromptTooLong, WearbuddyError
 
 
 class InputError(WearbuddyError):
     """A file, a question or a setting cannot be used."""
 
 
-class StoreError(WearbuddyError):
-    """The memory cannot be opened or written."""
+class InvalidValue(InputError, ValueError):
+    """An argument or a field has the wrong type, or is out of range."""
 
 
 class NotFound(InputError):
     """Nothing stored has that id."""
+
+
+class StoreError(WearbuddyError):
+    """The memory cannot be opened, read or written."""
 
 
 class Unavailable(WearbuddyError):
@@ -26,11 +30,37 @@ class Busy(Unavailable):
     """A queue is full."""
 
 
+class Unfinished(Exception):
+    """Long work has done one step and stopped, so that a question need not wait. The same call continues it."""
+
+
+# The errors that keep their class on the way to an HTTP client, with their statuses. A subclass precedes its base.
+HTTP_STATUSES: dict[type[WearbuddyError], int] = {
+    NotFound: 404,
+    InvalidValue: 422,
+    InputError: 422,
+    Busy: 429,
+    Unavailable: 503,
+    ModelError: 503,
+    StoreError: 507,
+    PromptTooLong: 422,
+    WearbuddyError: 422,
+}
+
+
+def sendable_class(error: Exception) -> type[WearbuddyError]:
+    """The class that a client's copy of `error` will have."""
+    return next((kind for kind in HTTP_STATUSES if isinstance(error, kind)), WearbuddyError)
+
+
 class _Invalid(Protocol):
     def errors(self) -> Sequence[Any]: ...
 
 
 def first_problem(error: _Invalid) -> str:
+    """The first complaint of a pydantic error, after the name of its field."""
     problem = error.errors()[0]
     message: str = problem["msg"].removeprefix("Value error, ")
-    return f"{'.'.join(map(str, problem['loc']))}: {message}" if problem["loc"] else message
+    if not problem["loc"]:
+        return message
+    return f"{'.'.join(map(str, problem['loc']))}: {message}"

@@ -1,32 +1,39 @@
 """Settings: an argument or flag, then `WEARBUDDY_*`, then the TOML file, then the preset."""
 
+import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import platformdirs
 import psutil
-from pydantic import AfterValidator, Field, ValidationError, model_validator
-from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from wearbuddy.errors import InputError, first_problem
 from wearbuddy.files.text import read_text
-from wearbuddy_models.manifest import Form, Quantisation
-from wearbuddy_models.placement import Backend, Placement, Precision
+from wearbuddy_models.manifest import FormName, Quantisation
 from wearbuddy_models.presets import PresetName, detect_preset, preset_values
+from wearbuddy_models.runner_choice import Backend, Precision, RunnerChoice
 
 if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib
 
-Folder = Annotated[Path, AfterValidator(Path.expanduser)]
-Part = Literal["active", "semi-active", "low-active", "history", "cues", "rephrasing"]
+Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
+Ablation = Literal["active", "semi-active", "low-active", "history", "cues", "rephrasing"]
 
 
 def _cores() -> int:
     return min(psutil.cpu_count(logical=False) or 1, len(os.sched_getaffinity(0)), 8)
+
+
+def _listed(value: object) -> object:
+    """A list that is written as text: `history`, `history,cues`, or JSON."""
+    return re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value
 
 
 class Settings(BaseSettings):
@@ -36,6 +43,7 @@ class Settings(BaseSettings):
         env_prefix="WEARBUDDY_", env_ignore_empty=True, frozen=True, extra="forbid", allow_inf_nan=False
     )
 
+    config: Folder | None = None
     home: Folder = Field(default_factory=lambda: platformdirs.user_data_path("wearbuddy"))
     cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("wearbuddy"))
 
@@ -61,10 +69,10 @@ class Settings(BaseSettings):
     memory_gb: float | None = Field(None, gt=0)
     hot_celsius: float | None = None
 
-    form: Form | None = None
+    form: FormName | None = None
     remember_people: bool = False
     describe_frames: bool = False
-    without: frozenset[Part] = frozenset()
+    without: Annotated[frozenset[Ablation], NoDecode, BeforeValidator(_listed)] = frozenset()
 
     placement: Literal["auto", "device", "host"] = "auto"
     host_patience_seconds: float = Field(15.0, gt=0)
@@ -90,16 +98,20 @@ class Settings(BaseSettings):
         try:
             super().__init__(**values)
         except ValidationError as error:
+            file = _named_config(values) or _usual_config()
             raise InputError(
-                f"Setting {first_problem(error)}. Check the flags, the WEARBUDDY_* variables and {config_file()}."
+                f"Setting {first_problem(error)}. Check the flags, the WEARBUDDY_* variables and {file}."
             ) from error
 
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        root, name = Path(str(given.get("system_root", "/"))), given.get("preset")
-        name = detect_preset(root) if name in (None, "auto") else name
-        return (preset_values(name, root) if name in get_args(PresetName) else {}) | given | {"preset": name}
+        root = Path(str(given.get("system_root", "/")))
+        name = given.get("preset")
+        if name in (None, "auto"):
+            name = detect_preset(root)
+        from_preset = preset_values(name, root) if name in get_args(PresetName) else {}
+        return from_preset | given | {"preset": name}
 
     @model_validator(mode="after")
     def _summaries_advance(self) -> "Settings":
@@ -108,18 +120,31 @@ class Settings(BaseSettings):
         return self
 
     @property
-    def encoders(self) -> Placement:
-        return Placement(self.backend, self.threads, self.precision, self.cache / "engines")
+    def encoders(self) -> RunnerChoice:
+        return RunnerChoice(self.backend, self.threads, self.precision, self.cache / "engines")
 
     @property
     def models_by_role(self) -> dict[str, str | None]:
-        """None is the bundle's own model."""
+        """The language model that is named for each role. None is the bundle's own."""
         return {role: getattr(self, f"{role}_model") for role in ("answer", "filter", "summary", "bank")}
 
     @property
     def stale_seconds(self) -> float:
         """With no frame for this long, the stream has a gap."""
         return max(4.0, 4 / self.fps)
+
+    @property
+    def ring_seconds(self) -> float:
+        """How far back active and semi-active memory reach."""
+        return self.active_seconds + self.semi_active_seconds
+
+    def as_variables(self) -> dict[str, str]:
+        """The environment variables that give another wearbuddy process these same settings."""
+        values = self.model_dump(mode="json", exclude_none=True)
+        return {
+            f"WEARBUDDY_{name.upper()}": value if isinstance(value, str) else json.dumps(value)
+            for name, value in values.items()
+        }
 
     @classmethod
     def settings_customise_sources(
@@ -130,17 +155,23 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_config())
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_config(init_settings()))
 
 
-def config_file() -> Path:
-    named = os.environ.get("WEARBUDDY_CONFIG")
-    return Path(named).expanduser() if named else platformdirs.user_config_path("wearbuddy") / "config.toml"
+def _named_config(arguments: dict[str, Any]) -> Path | None:
+    named = arguments.get("config") or os.environ.get("WEARBUDDY_CONFIG")
+    return Path(os.path.expanduser(str(named))) if named else None  # noqa: PTH111
 
 
-def _read_config() -> dict[str, Any]:
-    path = config_file()
-    if not path.exists() and not os.environ.get("WEARBUDDY_CONFIG"):
+def _usual_config() -> Path:
+    return platformdirs.user_config_path("wearbuddy") / "config.toml"
+
+
+def _read_config(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The settings in the TOML file. The usual one may be absent, but one that was named may not."""
+    named = _named_config(arguments)
+    path = named or _usual_config()
+    if not named and not path.exists():
         return {}
     try:
         return tomllib.loads(read_text(path))

@@ -13,7 +13,7 @@ from wearbuddy_models.arrays import Floats
 from wearbuddy_models.bundle import sha256
 from wearbuddy_models.errors import ModelError
 from wearbuddy_models.hub import download
-from wearbuddy_models.manifest import Preprocessing, Source
+from wearbuddy_models.manifest import Origin, Preprocessing
 
 _PATTERNS = ["*config.json", "chat_template.*", "tokenizer.json", "model*.safetensors", "*.safetensors.index.json"]
 _PILLOW_FILTERS = {1: "lanczos", 2: "bilinear", 3: "bicubic"}
@@ -34,7 +34,7 @@ class Checkpoint:
             except (SafetensorError, OSError) as error:
                 raise ModelError(f"{shard} cannot be read ({error}). Download it again.") from error
         files = [*shards, self.file("config.json"), self.file("tokenizer.json")]
-        self.source = Source(name=name, revision=revision, sha256={file.name: sha256(file) for file in files})
+        self.source = Origin(name=name, revision=revision, sha256={file.name: sha256(file) for file in files})
 
     def __contains__(self, tensor: str) -> bool:
         return tensor in self._shard_of

@@ -11,8 +11,8 @@ from wearbuddy_models.bundle import Bundle, describe
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, to_input
 from wearbuddy_models.manifest import GraphName, Manifest
-from wearbuddy_models.placement import Placement
 from wearbuddy_models.references import REFERENCES
+from wearbuddy_models.runner_choice import RunnerChoice
 
 _VAGUE = (
     *("an object", "a room", "a wall", "a floor", "a ceiling", "furniture", "a person", "a hand", "a tool", "food"),
@@ -22,8 +22,8 @@ _PHRASES = ("a red mug", "keys on a wooden table", "two dogs in the snow", "plat
 
 
 def measure(bundle: Bundle) -> Manifest:
-    manifest, placement = bundle.manifest, Placement("cpu", len(os.sched_getaffinity(0)), "fp32")
-    with closing(IndexEncoder(bundle, placement)) as encoder:
+    manifest, runners = bundle.manifest, RunnerChoice("cpu", len(os.sched_getaffinity(0)), "fp32")
+    with closing(IndexEncoder(bundle, runners)) as encoder:
         background = np.mean([encoder.embed_phrase(phrase) for phrase in _VAGUE], axis=0, dtype=float).round(6)
         pictures = [_picture(seed) for seed in range(len(_PHRASES))]
         inputs: dict[GraphName, list[Any]] = {
@@ -33,7 +33,7 @@ def measure(bundle: Bundle) -> Manifest:
         }
     arrays: dict[str, Any] = {}
     for graph, values in inputs.items():
-        with closing(placement.load(bundle, graph)) as runner:
+        with closing(runners.load(bundle, graph)) as runner:
             arrays |= {
                 f"{graph}_inputs": values,
                 f"{graph}_outputs": [runner.run(each, Cancellation()) for each in values],

@@ -16,7 +16,7 @@ from wearbuddy_export.siglip import CALIBRATION
 from wearbuddy_export.transformer import normalised_pixels
 from wearbuddy_models.bundle import sha256
 from wearbuddy_models.errors import ModelError
-from wearbuddy_models.manifest import Calibration, IndexManifest, Preprocessing, Source
+from wearbuddy_models.manifest import Calibration, IndexManifest, Origin, Preprocessing
 
 DESCRIPTION = "encoder.json"
 
@@ -68,7 +68,7 @@ def export_own(source: Path, folder: Path, report: Callable[[str], None]) -> Ind
         for problem in (*problems_for_tensorrt_8(model), *overflow):
             report(f"{target}: TensorRT may reject it, since {problem}")
     return IndexManifest(
-        source=Source(name=source.resolve().name, revision=None, sha256=hashes),
+        source=Origin(name=source.resolve().name, revision=None, sha256=hashes),
         preprocessing=preprocessing,
         dimensions=own.dimensions,
         image={"fp32": "index-image.fp32.onnx"},

@@ -10,7 +10,7 @@ from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import Preprocessing
-from wearbuddy_models.placement import Placement, Runner
+from wearbuddy_models.runner_choice import Runner, RunnerChoice
 
 
 def to_input(image: Image.Image, preprocessing: Preprocessing) -> Array:
@@ -22,10 +22,10 @@ def to_input(image: Image.Image, preprocessing: Preprocessing) -> Array:
 class IndexEncoder:
     """Puts pictures and phrases into one space of unit vectors."""
 
-    def __init__(self, bundle: Bundle, placement: Placement) -> None:
-        self._bundle, self._placement = bundle, placement
+    def __init__(self, bundle: Bundle, runners: RunnerChoice) -> None:
+        self._bundle, self._runners = bundle, runners
         self._manifest = bundle.manifest.index
-        self._image = placement.load(bundle, "image")
+        self._image = runners.load(bundle, "image")
         self._tokenizer = Tokenizer.from_file(str(bundle.path(self._manifest.tokenizer)))
         self._tokenizer.encode_special_tokens = True  # "</s>" in a question is text
         self._tokenizer.enable_truncation(self._manifest.text_length)
@@ -34,7 +34,7 @@ class IndexEncoder:
 
     @cached_property
     def _text(self) -> Runner:
-        return self._placement.load(self._bundle, "text")
+        return self._runners.load(self._bundle, "text")
 
     def close(self) -> None:
         self._image.close()
@@ -63,9 +63,9 @@ class IndexEncoder:
 class VisionTower:
     """Turns a picture into the tokens that the language model reads."""
 
-    def __init__(self, bundle: Bundle, placement: Placement) -> None:
+    def __init__(self, bundle: Bundle, runners: RunnerChoice) -> None:
         self._preprocessing = bundle.manifest.language.preprocessing
-        self._runner = placement.load(bundle, "tower")
+        self._runner = runners.load(bundle, "tower")
         self.backend = self._runner.backend
 
     def close(self) -> None:

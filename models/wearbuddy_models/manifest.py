@@ -13,7 +13,7 @@ EncoderPrecision = Literal["fp32", "int8"]
 EnginePrecision = Literal["fp16", "fp32"]
 GraphName = Literal["image", "text", "tower"]
 Quantisation = Literal["F16", "Q8_0", "Q4_K_M"]
-Form = Literal["scored", "prompted"]
+FormName = Literal["scored", "prompted"]
 # A bare name, so that a manifest cannot point outside its folder.
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
@@ -27,7 +27,7 @@ class FileRecord(_Record):
     sha256: str
 
 
-class Source(_Record):
+class Origin(_Record):
     name: str
     revision: str | None
     sha256: dict[str, str]
@@ -56,7 +56,7 @@ class Calibration(_Record):
 class IndexManifest(_Record):
     """The image and text encoder that makes frames searchable."""
 
-    source: Source
+    source: Origin
     preprocessing: Preprocessing
     dimensions: int = Field(gt=0)
     views: tuple[Box, ...] = Field((WHOLE,), min_length=1, description="the region behind each row of the output")
@@ -91,7 +91,7 @@ class ChatFormat(_Record):
 
 
 class Capabilities(_Record):
-    form: Form = Field(description="whether decisions are prompted for, or scored from likelihoods")
+    form: FormName = Field(description="whether decisions are prompted for, or scored from likelihoods")
     vision: bool = True
     grounding: bool = False
 
@@ -99,7 +99,7 @@ class Capabilities(_Record):
 class LanguageManifest(_Record):
     """The multimodal model: a vision tower, and a text model that reads the tower's tokens."""
 
-    source: Source
+    source: Origin
     preprocessing: Preprocessing
     tokens_per_picture: int = Field(gt=0)
     width: int = Field(gt=0)

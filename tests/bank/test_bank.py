@@ -5,9 +5,9 @@ import pytest
 from support.live import all_bytes
 from support.world import footage, view
 from wearbuddy import WearbuddyError
-from wearbuddy.bank.entries import Merge
-from wearbuddy.bank.routing import route
-from wearbuddy.memory.entries import Span
+from wearbuddy.language.routing import route
+from wearbuddy.records.subjects import Merge
+from wearbuddy.store.spans import Span
 
 KNOWN = {
     "backpack": "object",
@@ -52,28 +52,28 @@ def operations(subject):
 
 
 def test_all_four_operations_and_a_repeated_clip(world):
-    pipeline = world({"Describe": ["A cat.", "A mug.", "A mug.", "A tall mug with a handle."]}).pipeline
+    runtime = world({"Describe": ["A cat.", "A mug.", "A mug.", "A tall mug with a handle."]}).runtime
     mugs = [footage(view("mug", (0, 0, 1, side))) for side in (1, 0.98, 0.96)]
-    subject = pipeline.teach("my mug", "object", [footage(view("cat")), *mugs])
+    subject = runtime.teach("my mug", "object", [footage(view("cat")), *mugs])
     assert operations(subject) == [["ADD", "RETRACT"], ["ADD", "CONFIRM", "REVISE"]]
     assert [(entry.descriptor, entry.support) for entry in subject.active] == [("A tall mug with a handle.", 3)]
-    pipeline.store.bank.merge(Merge(clip=subject.clips[0].id, operations=(), cues=9))
-    assert pipeline.teach("Mug", "object", mugs) == subject
+    runtime.store.bank.merge(Merge(clip=subject.clips[0].id, operations=(), cues=9))
+    assert runtime.teach("Mug", "object", mugs) == subject
 
 
 def test_a_revision_that_the_old_pictures_do_not_bear_out_only_confirms(world):
-    pipeline = world({"Describe": ["A mug.", "A large blue door."]}).pipeline
-    subject = pipeline.teach("mug", "object", [footage(view("mug", (0, 0, 1, side))) for side in (1, 0.98)])
+    runtime = world({"Describe": ["A mug.", "A large blue door."]}).runtime
+    subject = runtime.teach("mug", "object", [footage(view("mug", (0, 0, 1, side))) for side in (1, 0.98)])
     assert (operations(subject), subject.entries[0].descriptor) == ([["ADD", "CONFIRM"]], "A mug.")
 
 
 def test_verdicts_come_through_entries_and_retracting_them_changes_it(world):
     world = world()
-    world.pipeline.teach("my thing", "object", [footage(view("mug"))])
+    world.runtime.teach("my thing", "object", [footage(view("mug"))])
     assert world.see("cat").ask("Is this my thing?").verdict == "no"
     answer = world.see("mug").ask("Is this my thing?")
     assert (answer.verdict, answer.decisive) == ("yes", ["e1"])
-    world.pipeline.store.bank.retract("e1")
+    world.runtime.store.bank.retract("e1")
     assert world.ask("Is this my thing?").verdict is None
 
 
@@ -89,13 +89,13 @@ def test_memory_is_searched_by_the_banks_pictures_and_is_that_mine_follows_up(wo
 def test_a_person_is_remembered_only_when_switched_on_and_taught(world):
     off = world().see("cat")
     with pytest.raises(WearbuddyError, match="people is off"):
-        off.pipeline.teach("Ann", "person", [footage(view("cat"))])
+        off.runtime.teach("Ann", "person", [footage(view("cat"))])
     on = world(remember_people=True).see("cat")
     for words in ("Remember this as Ann", "Remember this as my sister"):
         assert "only through teach" in on.ask(words).answer
-    assert not on.pipeline.store.bank.names()
+    assert not on.runtime.store.bank.names()
     for name, thing in (("Ann", "cat"), ("Bo", "door")):
-        on.pipeline.teach(name, "person", [footage(view(thing))])
+        on.runtime.teach(name, "person", [footage(view(thing))])
     assert on.ask("Who is this?").answer == "Yes, that is Ann."
     assert on.ask("Who is taller, Ann or Bo?", choices=("Ann", "Bo")).decisive == ["e1", "e2"]
 
@@ -105,7 +105,7 @@ def test_a_person_is_remembered_only_when_switched_on_and_taught(world):
 )
 def test_a_routine_is_checked_phase_by_phase(world, done, fault):
     world = world()
-    taught = world.pipeline.teach(
+    taught = world.runtime.teach(
         "tea", "routine", [footage(*(view(each) for each in ("mug", "stove", "door") for _ in range(4)))]
     )
     assert len(taught.active) == 3
@@ -119,14 +119,14 @@ def test_a_routine_is_checked_phase_by_phase(world, done, fault):
 def test_the_wearer_is_known_by_what_is_near_their_body(world):
     for sleeve, verdict in (("mug", "yes"), ("cat", "no")):
         each = world()
-        each.pipeline.teach("me", "wearer", [footage(*[view("mug", (0, 0.5, 1, 1))] * 4)])
+        each.runtime.teach("me", "wearer", [footage(*[view("mug", (0, 0.5, 1, 1))] * 4)])
         assert each.see(sleeve, 4, box=(0, 0.5, 1, 1)).ask("Is it me wearing the camera?").verdict == verdict
 
 
 def test_forgetting_takes_a_live_clips_pictures_and_words_and_leaves_the_rest(world):
     world = world({"Describe": ["A mug.", "A mug with a zebracorn on it."]})
-    store = world.pipeline.store
-    world.pipeline.teach("mug", "object", [footage(view("mug"))])
+    store = world.runtime.store
+    world.runtime.teach("mug", "object", [footage(view("mug"))])
     world.see("mug", box=(0, 0, 1, 0.9)).ask("Remember this as my mug")
     subject = store.bank.subject("mug")
     traces = [b"zebracorn", store.jpeg(subject.clips[1].frames[0])[-60:]]

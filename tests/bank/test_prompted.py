@@ -39,7 +39,7 @@ def test_stage_one_merges_by_type_and_drops_what_is_invalid(world, verified):
         "same detail": {"same": verified},
     }
     clips = [footage(*[view(thing)] * 3) for thing in ("mug", "cat")]
-    subject = world(replies, form="prompted").pipeline.teach("me", "wearer", clips)
+    subject = world(replies, form="prompted").runtime.teach("me", "wearer", clips)
     assert [(entry.id, entry.descriptor, entry.support) for entry in subject.active] == [
         ("e1", "steel watch", 2) if verified else ("e1", "watch", 1),
         ("e2", "ring", 2),
@@ -60,7 +60,7 @@ def test_stage_one_merges_by_type_and_drops_what_is_invalid(world, verified):
 )
 def test_stage_two(world, triage, second, verdict, decisive, shown):
     world = world({'"descriptor"': {"descriptor": "red"}, "look_at": triage, "My memory": second}, form="prompted")
-    world.pipeline.teach("mug", "object", [footage(view("mug")), footage(view("cat"))])
+    world.runtime.teach("mug", "object", [footage(view("mug")), footage(view("cat"))])
     answer = world.see("mug").ask("Is this my mug?")
     assert (answer.verdict, answer.decisive) == (verdict, decisive)
     prompts = [prompt for prompt in world.model.prompts if "My memory" in text_of(prompt)]
@@ -75,6 +75,6 @@ def test_every_schema_on_the_real_model(real_bundle, tmp_path):
         buddy.teach("me", tmp_path / "coffee.png", tmp_path / "chelsea.png", kind="wearer")
         buddy.observe(sample_photo("coffee"))
         assert "bank" in buddy.ask("Is this my cup?").timings
-        cup, wearer = buddy._pipeline.store.bank.subjects()
+        cup, wearer = buddy.bank.list()
     assert cup.active[0].descriptor
     assert all(clip.merged for clip in wearer.clips)

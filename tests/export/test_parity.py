@@ -19,9 +19,9 @@ from wearbuddy_models.arrays import unit
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.llama.loading import LlamaLoader
-from wearbuddy_models.placement import Placement
 from wearbuddy_models.prompt import Picture, chat
 from wearbuddy_models.references import validate
+from wearbuddy_models.runner_choice import RunnerChoice
 from wearbuddy_tools.demo import sample_photo
 
 pytestmark = pytest.mark.models
@@ -55,7 +55,7 @@ def test_the_index_encoder(real_bundle, transformers):
     pixels = transformers.SiglipImageProcessorPil.from_pretrained(folder)(PHOTOS, return_tensors="pt").pixel_values
     reference = transformers.SiglipModel.from_pretrained(folder)(input_ids=ids, pixel_values=pixels)
     for precision, floor in FLOORS.items():
-        encoder = IndexEncoder(real_bundle, Placement("cpu", 2, precision))
+        encoder = IndexEncoder(real_bundle, RunnerChoice("cpu", 2, precision))
         assert [encoder.token_ids(phrase) for phrase in PHRASES] == ids.tolist()
         images = [encoder.embed_pixels(encoder.resize(photo))[0] for photo in PHOTOS]
         assert cosines(images, reference.image_embeds).min() >= floor
@@ -83,7 +83,7 @@ def test_the_language_model(bundle, transformers):
     frame = f"<fake_token_around_image><global-img>{'<image>' * language.tokens_per_picture}<fake_token_around_image>"
     ids = tokenizer(text.replace("<image>", frame), return_tensors="pt").input_ids
 
-    towers = {precision: VisionTower(bundle, Placement("cpu", 2, precision)) for precision in FLOORS}
+    towers = {precision: VisionTower(bundle, RunnerChoice("cpu", 2, precision)) for precision in FLOORS}
     tokens = {
         precision: [tower.encode(photo, Cancellation()) for photo in PHOTOS] for precision, tower in towers.items()
     }
@@ -120,7 +120,7 @@ def test_stock_llama_cpp_gets_the_same_visual_tokens_from_the_mmproj(real_bundle
     theirs = np.ctypeslib.as_array(
         mtmd_cpp.mtmd_get_output_embd(context), (language.tokens_per_picture, language.width)
     )
-    ours = VisionTower(real_bundle, Placement("cpu", 2, "fp32")).encode(photo, Cancellation())
+    ours = VisionTower(real_bundle, RunnerChoice("cpu", 2, "fp32")).encode(photo, Cancellation())
     assert cosines(ours, theirs).mean() > 0.999
     mtmd_cpp.mtmd_free(context)
     llama_cpp.llama_model_free(model)
@@ -142,7 +142,7 @@ def test_other_index_families_on_random_weights(transformers, tiny_checkpoints, 
     assert not [path for path in bundle.folder.glob("*fp32.onnx") if problems_for_tensorrt_8(onnx.load(path))]
 
     for precision, floor in FLOORS.items():
-        encoder = IndexEncoder(bundle, Placement("cpu", 1, precision))
+        encoder = IndexEncoder(bundle, RunnerChoice("cpu", 1, precision))
         pixels = np.concatenate([encoder.resize(photo) for photo in PHOTOS])
         values, extra = torch.tensor(pixels / 127.5 - 1).float().permute(0, 3, 1, 2), {}
         if family == "Siglip2":

@@ -6,13 +6,14 @@ from PIL import Image
 
 from support.live import api, jpeg, show
 from support.media import scene
+from wearbuddy import Settings
 from wearbuddy_tools.benchmarks.running import running
 
 
 @pytest.fixture(scope="module")
 def service(tiny_bundle, tmp_path_factory):
     home = tmp_path_factory.mktemp("api") / "home"
-    with running(home, "push", settings={"bundle": tiny_bundle.folder, "fps": 4}) as service:
+    with running(home, "push", settings=Settings(bundle=tiny_bundle.folder, fps=4)) as service:
         yield service
         assert "Traceback" not in service.log.read_text()
 

@@ -10,7 +10,7 @@ from support.chat_server import chat_server, stream
 from support.media import scene
 from support.programs import program, until
 from support.speech import spoken
-from wearbuddy.bridge.keys import Keys
+from wearbuddy.engines.keys import Keys
 from wearbuddy_tools.benchmarks.bridge import running_host
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>"
@@ -64,7 +64,7 @@ def test_ask_correct_follow_up_open_evidence_and_forget(serve, visit, video):
     follow_up = ask(page, "What colour was it?")
     expect(follow_up).to_contain_text("Follows “What is this?”Understood as “What colour was the teapot?”")
     follow_up.get_by_role("button", name="Right").click()
-    until(lambda: service.client.get("/history")[-1]["feedback"] == {"right": True, "answer": None})
+    until(lambda: service.client.http.get("/history")[-1]["feedback"] == {"right": True, "answer": None})
     follow_up.get_by_role("button", name="Open the frame").first.press("Enter")
     expect(page.locator("#viewer img")).to_have_js_property("naturalWidth", 96)
     page.keyboard.press("Escape")
@@ -82,7 +82,7 @@ def test_ask_correct_follow_up_open_evidence_and_forget(serve, visit, video):
     page.get_by_role("button", name="Forget").click()
     page.get_by_role("button", name="Erase").click()
     expect(page.locator("#conversation > li, #found button")).to_have_count(0)
-    assert service.client.get("/status")["view"] is None
+    assert service.client.http.get("/status")["view"] is None
 
 
 def test_a_phone_is_the_camera_over_https_and_teaches_and_markup_stays_text(serve, visit, tmp_path):

@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from support.programs import until
-from wearbuddy.runtime.live import scheduler as module
-from wearbuddy.runtime.live.scheduler import Scheduler, Task
+from wearbuddy.live import scheduler as module
+from wearbuddy.live.scheduler import Errand, Scheduler
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_a_question_stops_background_work_that_would_never_end(start):
 
     scheduler = start(endless)
     assert working.wait(60)
-    scheduler.ask(Task(lambda _: answered.set()))
+    scheduler.ask(Errand(lambda _: answered.set()))
     assert answered.wait(60)
 
 
@@ -38,9 +38,9 @@ def test_a_question_stops_background_work_that_would_never_end(start):
 def test_a_question_stops_a_preparation_unless_it_needs_it(start, needed):
     began, asked, answered = threading.Event(), threading.Event(), threading.Event()
     scheduler = start(lambda _: False)
-    scheduler.prepare(preparation := Task(lambda _: (began.set(), asked.wait(60))))
+    scheduler.prepare(preparation := Errand(lambda _: (began.set(), asked.wait(60))))
     assert began.wait(60)
-    scheduler.ask(Task(lambda _: answered.set()), needs_preparation=needed)
+    scheduler.ask(Errand(lambda _: answered.set()), needs_preparation=needed)
     asked.set()
     assert answered.wait(60)
     assert preparation.cancel.cancelled != needed
@@ -58,9 +58,9 @@ def test_background_work_advances_although_a_question_is_always_waiting(start, m
 
     def question(_):
         events.append("question")
-        scheduler.ask(Task(question)) if events.count("step") < 3 else None
+        scheduler.ask(Errand(question)) if events.count("step") < 3 else None
 
     scheduler = start(lambda cancel: bool(events) and step(cancel))
-    scheduler.ask(Task(question))
+    scheduler.ask(Errand(question))
     until(lambda: events.count("step") >= 3)
     assert events.count("question") >= 3

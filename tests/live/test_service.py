@@ -23,7 +23,7 @@ def test_the_commands_find_the_service_and_control_it(serve, cli, video):
     assert records(cli("feedback", answer["id"], "--answer", "A wall", "--json"))[0]["feedback"]["answer"] == "A wall"
 
     assert records(cli("pause", "--json"))[0]["paused"]
-    frames = service.client.get("/status")["frames"]
+    frames = service.client.http.get("/status")["frames"]
     stale = until(lambda: (answer := service.client.ask("What is this?")).stale and answer)
     assert stale.answer.endswith("I have seen nothing since.")
     assert records(cli("status", "--json"))[0]["frames"] == frames
@@ -36,10 +36,10 @@ def test_the_commands_find_the_service_and_control_it(serve, cli, video):
 
 def test_a_pause_outlasts_a_restart(serve, video):
     first = serve(video)
-    first.client.post("/pause")
+    first.client.http.post("/pause")
     first.process.kill()
     first.process.wait()
-    status = serve(video).client.get("/status")
+    status = serve(video).client.http.get("/status")
     assert (status["paused"], status["frames"]) == (True, 0)
 
 

@@ -10,7 +10,8 @@ from support.live import all_bytes, jpeg, status_when
 from support.media import scene
 from support.programs import free_port, listening, program, until
 from wearbuddy import WearbuddyError
-from wearbuddy.capture.sources import parse_source, redact
+from wearbuddy.sources.schemes import parse_source
+from wearbuddy.sources.source import redact
 
 
 @contextmanager
@@ -59,7 +60,7 @@ def test_a_stream_is_awaited_and_rejoined_and_its_password_reaches_no_file(serve
         status = status_when(service, lambda status: status["problem"] and not status["recording"])
         with publishing(media_server["rtsp"]):
             status_when(service, lambda status: status["recording"])
-    assert any(each["kind"] == "gap" for each in service.client.get("/timeline"))
+    assert any(each["kind"] == "gap" for each in service.client.http.get("/timeline"))
     assert b"hunter2" not in service.log.read_bytes() + all_bytes(service.home) + str(status).encode()
 
 
@@ -84,7 +85,7 @@ def test_an_mjpeg_stream_that_stalls_is_noticed_and_joined_again(serve):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             service = serve(f"http://127.0.0.1:{server.server_port}/video")
-            until(lambda: any(each["kind"] == "gap" for each in service.client.get("/timeline")))
+            until(lambda: any(each["kind"] == "gap" for each in service.client.http.get("/timeline")))
             assert len(connections) >= 2
         finally:
             stop.set()
@@ -97,11 +98,11 @@ def test_a_gstreamer_pipeline_is_read_and_a_wrong_one_is_explained(serve):
     status_when(service, lambda status: status["frames"] > 2)
     service.process.terminate()
     service.process.wait()
-    assert "nosuchsrc" in serve("gst:nosuchsrc").client.get("/status")["problem"]
+    assert "nosuchsrc" in serve("gst:nosuchsrc").client.http.get("/status")["problem"]
 
 
 def test_an_absent_camera_is_waited_for(serve):
-    assert "No such file" in serve("/dev/video-absent").client.get("/status")["problem"]
+    assert "No such file" in serve("/dev/video-absent").client.http.get("/status")["problem"]
 
 
 @pytest.mark.parametrize(

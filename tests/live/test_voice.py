@@ -10,9 +10,9 @@ from support.output import records
 from support.programs import until
 from support.speech import spoken
 from wearbuddy import WearbuddyError
-from wearbuddy.capture.sound import read_sound
+from wearbuddy.api.push_to_talk import SentenceJoiner
+from wearbuddy.sources.sound import read_sound
 from wearbuddy_models import speech
-from wearbuddy_tools.talking import sentences_of
 
 
 def write_sound(path, seconds, loudness):
@@ -44,7 +44,7 @@ def test_the_device_speaks_each_sentence_and_the_next_press_cuts_it_off(real_spe
             until(lambda: not psutil.pid_exists(int(pid)))
         finally:
             talking.terminate()
-    (answer,) = service.client.get("/history")
+    (answer,) = service.client.http.get("/history")
     assert ("color is this" in answer["question"].lower(), answer["answer"].startswith(said.read_text())) == (
         True,
         True,
@@ -52,15 +52,14 @@ def test_the_device_speaks_each_sentence_and_the_next_press_cuts_it_off(real_spe
 
 
 def test_a_restart_withdraws_the_unspoken_words():
-    events = [
-        {"text": "Half"},
-        {"restarted": True},
-        {"text": "A"},
-        {"text": " mug."},
-        {"text": " Just now"},
-        {"answer": {}},
-    ]
-    assert list(sentences_of(events)) == ["A mug.", "Just now"]
+    sentences = []
+    joiner = SentenceJoiner(sentences.append)
+    joiner.add("Half")
+    joiner.withdraw()
+    for piece in ("A", " mug.", " Just now"):
+        joiner.add(piece)
+    joiner.flush()
+    assert sentences == ["A mug.", "Just now"]
 
 
 def test_bad_recordings_and_a_missing_extra_are_explained(tmp_path, video, monkeypatch):

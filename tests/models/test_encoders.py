@@ -7,7 +7,7 @@ from support.media import scene
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.errors import ModelError
-from wearbuddy_models.placement import Placement
+from wearbuddy_models.runner_choice import RunnerChoice
 
 without_gpu = pytest.mark.skipif(
     "CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="has a GPU build"
@@ -16,7 +16,7 @@ without_gpu = pytest.mark.skipif(
 
 @without_gpu
 def test_the_provider_in_use_is_reported(tiny_bundle):
-    assert IndexEncoder(tiny_bundle, Placement("auto", 1)).backend == "CPUExecutionProvider"
+    assert IndexEncoder(tiny_bundle, RunnerChoice("auto", 1)).backend == "CPUExecutionProvider"
 
 
 @without_gpu
@@ -26,18 +26,18 @@ def test_a_provider_that_is_listed_but_does_not_start_is_not_passed_off_as_runni
         onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"]
     )
     with pytest.raises(ModelError, match="cuda"):
-        IndexEncoder(tiny_bundle, Placement("cuda", 1))
-    assert IndexEncoder(tiny_bundle, Placement("auto", 1)).backend == "CPUExecutionProvider"
+        IndexEncoder(tiny_bundle, RunnerChoice("cuda", 1))
+    assert IndexEncoder(tiny_bundle, RunnerChoice("auto", 1)).backend == "CPUExecutionProvider"
 
 
 def test_text_of_any_length_stays_text(tiny_bundle):
-    encoder, index = IndexEncoder(tiny_bundle, Placement("cpu", 1)), tiny_bundle.manifest.index
+    encoder, index = IndexEncoder(tiny_bundle, RunnerChoice("cpu", 1)), tiny_bundle.manifest.index
     assert index.pad_token not in encoder.token_ids("</s>")[:4]
     assert encoder.embed_text("word " * 999).shape == (index.dimensions,)
 
 
 def test_the_tower_can_be_cancelled_and_used_again(tiny_bundle):
-    tower, cancel = VisionTower(tiny_bundle, Placement("cpu", 1)), Cancellation()
+    tower, cancel = VisionTower(tiny_bundle, RunnerChoice("cpu", 1)), Cancellation()
     before = tower.encode(scene(0), cancel)
     threading.Timer(0.01, cancel.cancel).start()
     with pytest.raises(Cancelled):

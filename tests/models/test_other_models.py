@@ -20,8 +20,8 @@ from wearbuddy_models.encoders import IndexEncoder
 from wearbuddy_models.gguf_files import find_gguf
 from wearbuddy_models.llama.context import Context, Entry
 from wearbuddy_models.llama.loading import LlamaLoader
-from wearbuddy_models.placement import Placement
 from wearbuddy_models.prompt import Picture, chat
+from wearbuddy_models.runner_choice import RunnerChoice
 from wearbuddy_tools.demo import sample_photo
 
 GO = Cancellation()
@@ -139,7 +139,7 @@ def test_a_users_own_onnx_encoder(tiny_checkpoints, tmp_path):
     (tmp_path / "encoder.json").write_text(json.dumps(description))
 
     bundle = export_bundle(str(tmp_path), tiny_checkpoints[1], tmp_path / "bundle", print)
-    encoder, image = IndexEncoder(bundle, Placement("auto", 1)), scene(0, (8, 8))
+    encoder, image = IndexEncoder(bundle, RunnerChoice("auto", 1)), scene(0, (8, 8))
     expected = (np.asarray(image) / 127.5 - 1).transpose(2, 0, 1).ravel() @ weights
     assert encoder.embed_pixels(encoder.resize(image))[0] == pytest.approx(
         expected / np.linalg.norm(expected), abs=1e-4

@@ -1,9 +1,9 @@
 import pytest
 
 from support.world import pictures_of, text_of
-from wearbuddy.memory.entries import Span
-from wearbuddy.reasoning import retrieval
-from wearbuddy.records import Feedback
+from wearbuddy.records.answers import Feedback
+from wearbuddy.search import retriever
+from wearbuddy.store.spans import Span
 from wearbuddy_models.prompt import WHOLE
 
 
@@ -51,10 +51,10 @@ def test_a_follow_up_is_searched_for_by_its_referent(world):
 def test_a_follow_up_uses_the_correction_and_never_an_answer_marked_wrong(world):
     world = day(world({"What is this": "A stove."}))
     first = world.ask("What is this?")
-    world.pipeline.store.add_feedback(first.id, Feedback(right=False, answer="A cat."))
+    world.runtime.feedback(first.id, Feedback(right=False, answer="A cat."))
     assert world.ask("What colour was it?").rephrased == "What colour was the cat?"
-    world.pipeline.store.add_feedback(first.id, Feedback(right=False))
-    assert "stove" not in world.pipeline.store.history()[0].text
+    world.runtime.feedback(first.id, Feedback(right=False))
+    assert "stove" not in world.runtime.store.history.newest()[0].text
 
 
 def test_the_filter_reaches_old_history_at_a_cost_that_does_not_grow(world):
@@ -96,7 +96,7 @@ def test_a_text_only_answerer_gets_descriptions_and_no_picture(world):
 def test_hours_roll_up_and_an_account_of_them_has_a_bounded_prompt(world):
     world = world({"Describe": "A mug on a desk.", '"source"': {"source": "activity", "thing": ""}}, form="prompted")
     world.see("mug", 9000, step=15)
-    assert len(world.pipeline.store.summaries(Span(), "hour")) == 2
+    assert len(world.runtime.store.notes.summaries(Span(), "hour")) == 2
     assert world.ask("What did I do in the last three hours?").seen
     assert len(text_of(world.model.prompts[-1])) < 600
 
@@ -136,7 +136,7 @@ def test_a_view_that_keeps_coming_back_takes_one_place_in_the_evidence(world):
 
 
 def test_a_keyframe_that_outranks_its_neighbour_does_not_hide_what_that_shows(world, monkeypatch):
-    monkeypatch.setattr(retrieval, "_KEYFRAME_BONUS", 10)
+    monkeypatch.setattr(retriever, "_KEYFRAME_BONUS", 10)
     answer = world().see("door", box=(0, 0, 0.5, 0.5)).see("mug").ask("What colour was the mug?")
     assert (answer.seen, answer.evidence[0].t) == (True, 0)
 
@@ -151,7 +151,7 @@ def test_the_crop_is_looked_at_only_when_the_whole_frame_gives_no_answer(world, 
 
 
 def test_an_earlier_keyframe_does_not_hide_the_last_sighting(world, monkeypatch):
-    monkeypatch.setattr(retrieval, "_KEYFRAME_BONUS", 10)
+    monkeypatch.setattr(retriever, "_KEYFRAME_BONUS", 10)
     world = world().see("keys", box=(0, 0, 1, 0.9)).see("wall", 10).see("keys").see("wall", 3)
-    assert [frame.t for frame in world.pipeline.store.frames(Span(), keyframes_only=True)] == [0]
+    assert [frame.t for frame in world.runtime.store.frames.within(Span(), keyframes_only=True)] == [0]
     assert world.ask("Where did I leave the keys?").evidence[0].t == 11

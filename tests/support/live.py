@@ -5,7 +5,7 @@ import io
 import httpx
 
 from support.programs import until
-from wearbuddy.web import access
+from wearbuddy.live import access
 
 
 def api(service, **options):
@@ -29,7 +29,7 @@ def show(http, image):
 
 
 def status_when(service, check):
-    return until(lambda: check(status := service.client.get("/status")) and status)
+    return until(lambda: check(status := service.client.http.get("/status")) and status)
 
 
 def all_bytes(folder):

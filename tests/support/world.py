@@ -1,4 +1,4 @@
-"""A pipeline whose encoder knows things by their colour and whose language model follows a script."""
+"""A runtime whose encoder knows things by their colour and whose language model follows a script."""
 
 import json
 
@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 
 from wearbuddy import Question
-from wearbuddy.bank.entries import Footage
 from wearbuddy.bank.lessons import bank_jpeg
-from wearbuddy.reasoning.roles import Role, Roles
+from wearbuddy.skills.roles import Role, Roles
+from wearbuddy.store.bank_rows import Footage
 from wearbuddy_models.arrays import unit
 from wearbuddy_models.manifest import Capabilities
 from wearbuddy_models.prompt import Picture
@@ -113,26 +113,30 @@ class ScriptedModel:
 class ScriptedModels:
     def __init__(self, settings, replies, scores=None):
         self.roles = Roles(*[Role(ScriptedModel(replies, scores), Capabilities(form=settings.form or "scored"))] * 4)
+        self.backends = {}
+
+    def wipe(self):
+        pass
 
     def close(self):
         pass
 
 
 class World:
-    def __init__(self, pipeline):
-        self.pipeline, self.model, self.t = pipeline, pipeline.models.roles.answer.model, -1
-        pipeline.begin("test")
+    def __init__(self, runtime):
+        self.runtime = runtime
+        self.model = runtime.faculties.models.roles.answer.model
+        self.t = -1
 
     def see(self, thing, seconds=1, box=(0, 0, 1, 1), gaze=None, step=1):
         for _ in range(seconds // step):
             self.t += step
-            self.pipeline.observe(self.t, view(thing, box), gaze)
-            self.pipeline.settle()
+            self.runtime.observe(view(thing, box), self.t, gaze)
         return self
 
     def ask(self, question, **fields):
         self.model.prompts.clear()
-        return self.pipeline.ask(Question(question=question, at=self.t, **fields))
+        return self.runtime.ask_at(Question(question=question, at=self.t, **fields))
 
 
 def footage(*images):

@@ -9,7 +9,25 @@ from collections.abc import Callable
 import typer
 
 from wearbuddy_models.errors import WearbuddyError
-from wearbuddy_tools.commands import asking, banking, bridging, evaluating, measuring, models, remembering, serving
+from wearbuddy_tools.commands import (
+    ask,
+    bank,
+    bench,
+    doctor,
+    evaluate,
+    export,
+    feedback,
+    forget,
+    host,
+    memory,
+    pair,
+    probe,
+    profile,
+    replay,
+    run,
+    status,
+    talk,
+)
 from wearbuddy_tools.commands.options import with_common_options
 from wearbuddy_tools.console import plain
 
@@ -22,29 +40,37 @@ app = typer.Typer(
 )
 
 _COMMANDS: list[Callable[..., None]] = [
-    *(asking.demo, asking.ask, asking.replay, asking.probe),
-    *(serving.run, serving.talk, serving.status, serving.pause, serving.resume, serving.feedback, remembering.forget),
-    *(banking.teach, bridging.host, bridging.pair, models.export, models.doctor, measuring.bench, measuring.profile),
+    replay.demo,
+    ask.ask,
+    replay.replay,
+    probe.probe,
+    run.run,
+    talk.talk,
+    status.status,
+    status.pause,
+    status.resume,
+    feedback.feedback,
+    forget.forget,
+    bank.teach,
+    host.host,
+    pair.pair,
+    export.export,
+    doctor.doctor,
+    bench.bench,
+    profile.profile,
 ]
 _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
     "memory": (
         "Look through the wearer's memory, add to it, or copy it out.",
-        [
-            remembering.history,
-            remembering.search,
-            remembering.timeline,
-            remembering.import_,
-            remembering.export,
-            bridging.sent,
-        ],
+        [memory.history, memory.search, memory.timeline, memory.notes, memory.import_, memory.export, memory.sent],
     ),
     "bank": (
         "Look through the personal bank, or change it.",
-        [banking.list_, banking.show, banking.edit, banking.retract, banking.delete, banking.export],
+        [bank.list_, bank.show, bank.edit, bank.retract, bank.delete, bank.export],
     ),
     "eval": (
         "Measure accuracy. Without labels, print the predictions alone.",
-        [evaluating.qa, evaluating.followups, evaluating.personal],
+        [evaluate.qa, evaluate.followups, evaluate.personal],
     ),
 }
 
@@ -58,7 +84,7 @@ def _add(group: typer.Typer, commands: list[Callable[..., None]]) -> typer.Typer
 _add(app, _COMMANDS)
 for name, (text, members) in _GROUPS.items():
     app.add_typer(_add(typer.Typer(help=text, no_args_is_help=True, rich_markup_mode=None), members), name=name)
-app.callback()(with_common_options(lambda: None))
+app.callback()(with_common_options(lambda _flags: None))
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ from pathlib import Path
 import av
 from PIL import Image
 
-from wearbuddy.capture.recording import open_recording, probe
 from wearbuddy.errors import InputError
-from wearbuddy.records import Question
+from wearbuddy.records.answers import Question
+from wearbuddy.sources.recording import open_recording, probe
 
 _SIZE = (640, 480)
 _RATE = 4

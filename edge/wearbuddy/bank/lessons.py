@@ -1,49 +1,51 @@
-"""What the wearer teaches: a name, and clips of it, read whole before the bank is touched."""
+"""What the wearer teaches: clips from files or from the stream, read whole before the bank is touched."""
 
-import re
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
 from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
-from wearbuddy.bank.entries import FRAMES_PER_CLIP, Footage, Kind
-from wearbuddy.capture.frame import to_jpeg
-from wearbuddy.capture.photo import read_photo
-from wearbuddy.capture.recording import Photos, open_recording, probe
 from wearbuddy.errors import InputError
-from wearbuddy.memory.entries import FrameRef, Span
-from wearbuddy.memory.reader import StoreReader
-from wearbuddy.reasoning.summaries import spread
-from wearbuddy.records import clean_text
+from wearbuddy.records.subjects import FRAMES_PER_CLIP, SubjectKind
+from wearbuddy.sequences import spread
+from wearbuddy.sources.frame import to_jpeg
+from wearbuddy.sources.photo import read_photo
+from wearbuddy.sources.recording import Photos, open_recording, probe
+from wearbuddy.store.bank_rows import Footage
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span, StreamSpan
+from wearbuddy.store.tables import Tables
 from wearbuddy_models.prompt import Picture
 
-MAX_NAME = 60
 MAX_CLIPS = 32
 _SIDE = 1024
-_LIVE_VIEWS = 3
+_STILL_VIEWS = 3
+_STILL_SECONDS = 2.5
+_BEHAVIOUR_SECONDS = 30.0
 
 
-def bank_name(name: str) -> str:
-    """ "My backpack" and "backpack" are one name."""
-    name = re.sub(r"(?i)^(my|our|the) (?=\S)", "", clean_text(name, "name"))
-    if len(name) > MAX_NAME or not re.search(r"\w", name):
-        raise InputError(f"A name needs a letter or a digit, and at most {MAX_NAME} characters.")
-    return name
-
-
-def require_allowed(kind: Kind, clips: int, remember_people: bool) -> None:
+def require_allowed(kind: SubjectKind, remember_people: bool) -> None:
     if kind == "person" and not remember_people:
         raise InputError("Remembering people is off. With their consent, switch it on: WEARBUDDY_REMEMBER_PEOPLE=true.")
-    if kind not in get_args(Kind):
-        raise InputError(f"The kind should be one of {', '.join(get_args(Kind))}.")
-    if not 0 < clips <= MAX_CLIPS:
-        raise InputError(f"Teach with 1 to {MAX_CLIPS} photos or videos at a time, not {clips}.")
+    if kind not in get_args(SubjectKind):
+        raise InputError(f"The kind should be one of {', '.join(get_args(SubjectKind))}.")
 
 
 def bank_jpeg(image: Image.Image) -> bytes:
     image.thumbnail((_SIDE, _SIDE))
     return to_jpeg(image)
+
+
+def sent_jpeg(data: bytes, name: str, max_pixels: int) -> bytes:
+    """A client's picture as the bank keeps it. One that `bank_jpeg` made is kept as it is, to lose nothing twice."""
+    image = read_photo(io.BytesIO(data), name, max_pixels)
+    with Image.open(io.BytesIO(data)) as sent:
+        only_pixels = isinstance(sent, JpegImageFile) and [marker for marker, _ in sent.applist] == ["APP0"]
+        is_ours = only_pixels and sent.mode == "RGB" and max(sent.size) <= _SIDE and data.endswith(b"\xff\xd9")
+    return data if is_ours else bank_jpeg(image)
 
 
 def sample_clip(path: Path) -> tuple[list[Image.Image], float]:
@@ -52,17 +54,25 @@ def sample_clip(path: Path) -> tuple[list[Image.Image], float]:
     if isinstance(recording, Photos):
         return [read_photo(file, str(file)) for file in spread(recording.files, FRAMES_PER_CLIP)], 0.0
     seconds = probe(recording, 1).seconds
-    return [frame.load() for frame in recording.frames(FRAMES_PER_CLIP / seconds)][:FRAMES_PER_CLIP], seconds
+    images = [frame.load() for frame in recording.frames(FRAMES_PER_CLIP / seconds)]
+    return images[:FRAMES_PER_CLIP], seconds
 
 
 def read_footage(paths: Sequence[Path]) -> list[Footage]:
+    if len(paths) > MAX_CLIPS:
+        raise InputError(f"Teach with 1 to {MAX_CLIPS} photos or videos at a time, not {len(paths)}.")
     return [Footage(tuple(map(bank_jpeg, images)), seconds) for images, seconds in map(sample_clip, paths)]
 
 
-def live_footage(store: StoreReader, now: FrameRef, kind: Kind, seconds: float | None = None) -> Footage:
+def live_footage(store: Tables, now: FrameRef, kind: SubjectKind, seconds: float | None = None) -> Footage:
     """The last moments of the stream: a few views of a thing or a person, or half a minute of behaviour."""
-    still = kind in ("object", "person")
-    frames = store.frames(Span(now.wall - (seconds or (2.5 if still else 30)), now.wall), recording=now.recording)
-    chosen = spread(frames, _LIVE_VIEWS if still else FRAMES_PER_CLIP)
+    if kind in ("object", "person"):
+        count = _STILL_VIEWS
+        seconds = seconds or _STILL_SECONDS
+    else:
+        count = FRAMES_PER_CLIP
+        seconds = seconds or _BEHAVIOUR_SECONDS
+    chosen = spread(store.frames.within(Span(now.wall - seconds, now.wall), recording=now.recording), count)
     jpegs = tuple(bank_jpeg(store.image(Picture(frame.id))) for frame in chosen)
-    return Footage(jpegs, chosen[-1].t - chosen[0].t, (now.recording, chosen[0].t, chosen[-1].t))
+    cut_from = StreamSpan(now.recording, chosen[0].t, chosen[-1].t)
+    return Footage(jpegs, cut_from.end_t - cut_from.start_t, cut_from)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from wearbuddy.bank.entries import Anchor, Entry, Subject
-from wearbuddy.english.sentence import Sentence
-from wearbuddy.english.words import PEOPLE, PICTURE_WORDS
-from wearbuddy.reasoning.protocols import Encoder
+from wearbuddy.language.sentence import Sentence
+from wearbuddy.language.words import PEOPLE, PICTURE_WORDS
+from wearbuddy.perception.perception import Encoder
+from wearbuddy.records.subjects import Anchor, Entry, Subject
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import IndexManifest

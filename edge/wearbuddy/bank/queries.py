@@ -1,15 +1,12 @@
 """Stage II's question and its result, whichever form answers it."""
 
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol
 
-from wearbuddy.bank.entries import Entry, Subject
-from wearbuddy.records import Record
+from wearbuddy.records.record import Record
+from wearbuddy.records.subjects import Entry, Subject, Task
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Box
 
-Task: TypeAlias = Literal[
-    "person_id", "person_relation", "object_id", "object_box", "routine_error", "routine_qa", "wearer_id"
-]
 YES_OR_NO = ("person_id", "object_id", "routine_error", "wearer_id")
 
 

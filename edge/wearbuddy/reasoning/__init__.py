@@ -1,1 +1,1 @@
-"""From a question to an answer with its evidence."""
+"""From a request to an answer with its evidence: understand, gather, reply. And the chores of idle time."""

@@ -1,76 +1,66 @@
-"""Work for idle time: seeing keyframes before anyone asks, and writing summaries."""
+"""Chooses among the duties of idle time."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import TypeAlias
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
 
-from wearbuddy.bank.entries import Merge
-from wearbuddy.memory.entries import FrameRef, Span, Summary
-from wearbuddy.memory.reader import StoreReader
-from wearbuddy.reasoning.decisions import Pair
-from wearbuddy.reasoning.question_filter import pair_of
-from wearbuddy.reasoning.roles import Role
-from wearbuddy.reasoning.rollups import RollUps
-from wearbuddy.reasoning.scored import pair_prompt
-from wearbuddy.reasoning.summaries import Summariser
+from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.prompt import LanguageModel, Picture, chat
 
-# A job returns what the store's writer should keep. One that is cancelled stays due.
-Job: TypeAlias = Callable[[Cancellation], Summary | Merge | None]
+_Target = TypeVar("_Target", bound=Hashable)
 
-_WARM_SECONDS = 30.0  # an older keyframe waits for a question, or the work would never catch up
+
+class Duty(Protocol[_Target]):
+    """One kind of work for idle time."""
+
+    name: str  # as a problem names it: "... failed"
+    module: str  # as a profile names it
+    in_order: bool  # doing a later chore passes over an earlier one for good
+
+    def due(self, progress: Progress) -> Iterator[_Target]:
+        """What there is to do, most urgent first."""
+
+    def do(self, target: _Target, cancel: Cancellation) -> Product: ...
+
+    def reset(self) -> None:
+        """Drops what it holds between chores, since something has been forgotten."""
 
 
 class Background:
-    """`seer` is the model that questions will show pictures to."""
+    """`duties` are in order of urgency."""
 
-    def __init__(
-        self,
-        seer: LanguageModel,
-        filter_: Role,
-        summariser: Summariser,
-        rollups: RollUps,
-        store: StoreReader,
-        timer: Timer,
-    ) -> None:
-        self._seer, self._filter, self._summariser, self._rollups = seer, filter_, summariser, rollups
-        self._store, self._timer = store, timer
-        self._warmed: set[int] = set()
-        self._prepared: Pair | None = None
+    def __init__(self, duties: Sequence[Duty[Any]], timer: Timer) -> None:
+        self._duties = {duty.name: duty for duty in duties}
+        self._timer = timer
+        self._unlisted: dict[Chore, Exception] = {}
 
-    def next_job(self, now: FrameRef | None, bank_job: Job | None) -> Job | None:
-        """The wearer waits for the bank. Summaries are few, and a steady supply of keyframes would starve them."""
-        if bank_job:
-            return self._timed("bank", bank_job)
-        if now is None:
-            return None
-        if window := self._summariser.due(now):
-            return self._timed("summary", partial(self._summariser.summarise, window))
-        if rollup := self._rollups.due(now):
-            return self._timed("summary", partial(self._rollups.roll_up, *rollup))
-        pairs = [pair_of(exchange) for exchange in self._store.history(1) if self._filter.able.form == "scored"]
-        if pairs and pairs[0] != self._prepared:
-            return self._timed("filter", partial(self._prepare, pairs[0]))
-        keyframes = self._store.frames(Span(now.wall - _WARM_SECONDS, now.wall), keyframes_only=True)
-        self._warmed &= {frame.id for frame in keyframes}
-        if cold := [frame for frame in keyframes if frame.id not in self._warmed]:
-            return self._timed("prefill", partial(self.warm, cold[-1]))
+    def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
+        for duty in self._duties.values():
+            for chore in self._chores_of(duty, progress):
+                if chore not in postponed.resting:
+                    return chore
+                if duty.in_order and chore not in postponed.given_up:
+                    break
         return None
 
-    def warm(self, frame: FrameRef, cancel: Cancellation) -> None:
-        self._seer.prepare(chat(Picture(frame.id)), cancel)
-        self._warmed.add(frame.id)
+    def do(self, chore: Chore, cancel: Cancellation) -> Product:
+        if chore in self._unlisted:
+            raise self._unlisted.pop(chore)
+        duty = self._duties[chore.duty]
+        with self._timer.span(duty.module):
+            return duty.do(chore.target, cancel)
 
-    def _prepare(self, pair: Pair, cancel: Cancellation) -> None:
-        """So that a follow-up pays for its own words alone."""
-        self._filter.model.prepare(pair_prompt(pair), cancel)
-        self._prepared = pair
+    def reset(self) -> None:
+        self._unlisted.clear()
+        for duty in self._duties.values():
+            duty.reset()
 
-    def _timed(self, module: str, job: Job) -> Job:
-        def run(cancel: Cancellation) -> Summary | Merge | None:
-            with self._timer.span(module):
-                return job(cancel)
-
-        return run
+    def _chores_of(self, duty: Duty[Any], progress: Progress) -> Iterator[Chore]:
+        """A duty that cannot even list its work has one chore, which fails, so that it too backs off alone."""
+        try:
+            for target in duty.due(progress):
+                yield Chore(duty.name, target)
+        except Exception as error:
+            listing = Chore(duty.name, None)
+            self._unlisted[listing] = error
+            yield listing

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from wearbuddy.memory.entries import Exchange
-from wearbuddy.reasoning.decisions import Choice, Decisions, Pair
+from wearbuddy.skills.decisions import Choice, Decisions, Pair
+from wearbuddy.store.history import Exchange
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
 

@@ -1,1 +1,1 @@
-"""The owners, and the ways of putting them together."""
+"""The `Runtime`, which owns the store and its rules, and the way to run it in one process."""

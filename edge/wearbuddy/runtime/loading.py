@@ -52,11 +52,11 @@ def build_engines(settings: Settings, bundle: Bundle, *, retry: bool = False) ->
     With `retry`, an engine that was rejected is built again. A failure is only a warning, unless the settings ask
     for TensorRT by name.
     """
-    placement = settings.encoders
-    if not placement.wants_engines:
+    runners = settings.encoders
+    if not runners.wants_engines:
         return
     options = ["--retry"] if retry else []
-    arguments = [bundle.folder, placement.engines, settings.workspace_mb, *placement.engine_precisions]
+    arguments = [bundle.folder, runners.engines, settings.workspace_mb, *runners.engine_precisions]
     try:
         _run_export("wearbuddy_export.engines", *options, "--", *map(str, arguments))
     except ModelError as error:

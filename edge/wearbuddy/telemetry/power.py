@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from wearbuddy.records import Record
+from wearbuddy.records.record import Record
 from wearbuddy.telemetry.sensors import OFF_CELSIUS, rail_watts, temperatures, total_watts
 
 _INTERVAL = 0.5  # seconds between readings

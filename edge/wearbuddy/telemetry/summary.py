@@ -5,19 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from wearbuddy.records import Record
+from wearbuddy.records.status import ModuleCost
 from wearbuddy.telemetry.timing import TimedSpan
-
-
-class ModuleCost(Record):
-    """How often one module ran, how long it took without the modules that it called, and what it ran on."""
-
-    count: int
-    p50_ms: float
-    p95_ms: float
-    max_ms: float
-    total_s: float
-    backend: str
 
 
 def module_costs(spans: Iterable[TimedSpan], backends: Mapping[str, str]) -> dict[str, ModuleCost]:

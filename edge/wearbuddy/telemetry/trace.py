@@ -1,6 +1,6 @@
 """All that a profile is made from, as the service hands it over."""
 
-from wearbuddy.records import Record
+from wearbuddy.records.record import Record
 from wearbuddy.telemetry.timing import TimedSpan
 
 

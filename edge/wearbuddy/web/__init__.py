@@ -1,1 +1,1 @@
-"""The HTTP API, and the client with which the commands use it."""
+"""The HTTP API and the page."""

@@ -12,36 +12,30 @@ from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from wearbuddy.errors import Busy, NotFound, StoreError, Unavailable, first_problem
-from wearbuddy.runtime.live.service import Service
-from wearbuddy.web.asking import asking_routes
-from wearbuddy.web.bank import bank_routes
-from wearbuddy.web.control import control_routes
+from wearbuddy.errors import HTTP_STATUSES, InvalidValue, first_problem, sendable_class
+from wearbuddy.live.access import ERROR_HEADER
+from wearbuddy.live.service import Service
+from wearbuddy.web.asking_routes import asking_routes
+from wearbuddy.web.bank_routes import bank_routes
+from wearbuddy.web.control_routes import control_routes
+from wearbuddy.web.event_routes import event_routes
 from wearbuddy.web.guard import Guard
-from wearbuddy.web.memory import memory_routes
+from wearbuddy.web.memory_routes import memory_routes
 from wearbuddy.web.uploads import Uploads
-from wearbuddy_models.errors import ModelError, WearbuddyError
+from wearbuddy_models.errors import WearbuddyError
 
 _PAGE = Path(__file__).with_name("page")
-_STATUS = ((NotFound, 404), (Busy, 429), (Unavailable, 503), (ModelError, 503), (StoreError, 507))
-
-
-def _explain(_request: Request, error: Exception) -> Response:
-    status = next((status for kind, status in _STATUS if isinstance(error, kind)), 422)
-    reason = f"{first_problem(error)}." if isinstance(error, ValidationError | RequestValidationError) else str(error)
-    return Response(json.dumps({"detail": reason}), status, media_type="application/json")
 
 
 def make_app(service: Service, token: str) -> ASGIApp:
     # FastAPI's own documentation pages load their scripts from the internet.
-    app, uploads = FastAPI(title="wearbuddy", version=version("wearbuddy"), docs_url=None, redoc_url=None), Uploads()
-    for router in (
-        asking_routes(service, uploads),
-        memory_routes(service),
-        control_routes(service, uploads),
-        bank_routes(service, uploads),
-    ):
-        app.include_router(router)
+    app = FastAPI(title="wearbuddy", version=version("wearbuddy"), docs_url=None, redoc_url=None)
+    uploads = Uploads()
+    app.include_router(asking_routes(service, uploads))
+    app.include_router(memory_routes(service))
+    app.include_router(control_routes(service, uploads))
+    app.include_router(bank_routes(service, uploads))
+    app.include_router(event_routes(service.runtime))
     app.mount("/page", StaticFiles(directory=_PAGE))
     app.get("/", include_in_schema=False)(lambda: FileResponse(_PAGE / "index.html"))
     for kind in (WearbuddyError, ValidationError, RequestValidationError, ClientDisconnect):
@@ -49,3 +43,11 @@ def make_app(service: Service, token: str) -> ASGIApp:
     app.openapi().setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     app.openapi()["security"] = [{"token": []}]
     return Guard(app, token, service.settings.listen, uploads=("/frames", "/bank", "/transcribe"))
+
+
+def _explain(_request: Request, error: Exception) -> Response:
+    if isinstance(error, ValidationError | RequestValidationError):
+        error = InvalidValue(f"{first_problem(error)}.")
+    kind = sendable_class(error)
+    body = json.dumps({"detail": str(error)})
+    return Response(body, HTTP_STATUSES[kind], {ERROR_HEADER: kind.__name__}, media_type="application/json")

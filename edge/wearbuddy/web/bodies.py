@@ -2,46 +2,43 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Base64Bytes, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Base64Bytes, BaseModel, ConfigDict, Field
 
-from wearbuddy.bank.entries import FRAMES_PER_CLIP, Kind
 from wearbuddy.bank.lessons import MAX_CLIPS
-from wearbuddy.records import QuestionId, clean_text
+from wearbuddy.records.answers import MAX_CHOICES, QuestionId
+from wearbuddy.records.record import clean_text
+from wearbuddy.records.subjects import FRAMES_PER_CLIP, MAX_LIVE_SECONDS, SubjectKind
 
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Ask(Body):
+class AskBody(Body):
     question: Annotated[str, AfterValidator(clean_text)]
-    choices: tuple[str, ...] = Field((), max_length=26)
+    choices: tuple[str, ...] = Field((), max_length=MAX_CHOICES)
     stream: bool = Field(False, description="reply in JSON Lines: `text`, `restarted`, and last `answer` or `detail`")
 
 
-class Verdict(Body):
+class FeedbackBody(Body):
     id: QuestionId | None = Field(None, description="the answer's id; by default the latest")
     right: bool = False
     answer: str | None = Field(None, description="the correct answer")
 
 
-class Gaze(Body):
+class GazeBody(Body):
     """Fractions of the frame, from its top left corner."""
 
     x: float = Field(ge=0, le=1)
     y: float = Field(ge=0, le=1)
 
 
-class Forget(Body):
+class ForgetBody(Body):
+    """Both `from` and `to`, or `all` alone."""
+
     start: str | float | None = Field(None, alias="from")
     end: str | float | None = Field(None, alias="to")
     all: bool = False
-
-    @model_validator(mode="after")
-    def _says_what(self) -> "Forget":
-        if [self.start is None, self.end is None] != [self.all] * 2:
-            raise ValueError("give both `from` and `to`, or `all` alone")
-        return self
 
 
 class ClipBody(Body):
@@ -49,14 +46,14 @@ class ClipBody(Body):
     seconds: float = Field(0, ge=0)
 
 
-class Teach(Body):
+class TeachBody(Body):
     """A photo is a clip of one picture. Without `clips`, the last `seconds` of the live view are taught."""
 
     name: str
-    kind: Kind = "object"
+    kind: SubjectKind = "object"
     clips: list[ClipBody] = Field([], max_length=MAX_CLIPS)
-    seconds: float | None = Field(None, gt=0, le=3600)
+    seconds: float | None = Field(None, gt=0, le=MAX_LIVE_SECONDS)
 
 
-class Edit(Body):
+class EditBody(Body):
     descriptor: str

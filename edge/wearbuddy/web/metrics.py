@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from wearbuddy.runtime.live.status import Status
+from wearbuddy.records.status import Status
 from wearbuddy.telemetry.timing import Timer
 
 

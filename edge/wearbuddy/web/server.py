@@ -10,28 +10,27 @@ from contextlib import ExitStack, closing
 import psutil
 import uvicorn
 
-from wearbuddy.capture.gaze import GazeTrack
-from wearbuddy.capture.sources import Source
 from wearbuddy.errors import InputError, Unavailable
-from wearbuddy.runtime.live.service import Service
+from wearbuddy.live import access
+from wearbuddy.live.service import Service
 from wearbuddy.settings import Settings
-from wearbuddy.web import access
+from wearbuddy.sources.gaze import GazeTrack
+from wearbuddy.sources.source import Source
 from wearbuddy.web.app import make_app
 from wearbuddy.web.guard import is_loopback
 from wearbuddy.web.tls import certificate_files
 
 _MAX_CONNECTIONS = 128
+_LOOPBACK_FOR_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: Callable[[str], None]) -> None:
-    """Leaves only by an exception, such as a signal's. `on_ready` hears the link that signs a browser in."""
+    """Runs until an exception, such as a signal's. `on_ready` hears the link that signs a browser in."""
     with ExitStack() as stack:
         service = stack.enter_context(closing(Service(settings, source, gaze)))
         listener = stack.enter_context(_listen(settings.listen, settings.port))
         token = access.token(settings.home)
-        secure = (
-            bool(settings.certificate or not is_loopback(settings.listen)) if settings.https is None else settings.https
-        )
+        secure = _wants_https(settings)
         certificate, key = certificate_files(settings) if secure else (None, None)
         config = uvicorn.Config(
             make_app(service, token),
@@ -44,14 +43,8 @@ def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: 
             proxy_headers=False,
             limit_concurrency=_MAX_CONNECTIONS,
         )
-        server = uvicorn.Server(config)
-        threading.Thread(target=server.run, args=([listener],), daemon=True).start()
-        host, port = listener.getsockname()[:2]
-        everywhere = host in ("0.0.0.0", "::")
-        hosts = (
-            ["127.0.0.1" if host == "0.0.0.0" else "::1", *_own_addresses(listener.family)] if everywhere else [host]
-        )
-        urls = [f"http{'s' * secure}://{f'[{each}]' if ':' in each else each}:{port}" for each in hosts]
+        threading.Thread(target=uvicorn.Server(config).run, args=([listener],), daemon=True).start()
+        urls = _urls(listener, "https" if secure else "http")
         access.announce(settings.home, urls[0])
         stack.callback(access.withdraw, settings.home)
         service.start()
@@ -59,6 +52,22 @@ def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: 
         while not service.broken:
             time.sleep(1)
         raise Unavailable("The service failed; the log above says where. Start it again.")
+
+
+def _wants_https(settings: Settings) -> bool:
+    if settings.https is not None:
+        return settings.https
+    return settings.certificate is not None or not is_loopback(settings.listen)
+
+
+def _urls(listener: socket.socket, scheme: str) -> list[str]:
+    """Where the service can be reached, from this machine first."""
+    host, port = listener.getsockname()[:2]
+    hosts = [host]
+    if host in _LOOPBACK_FOR_EVERYWHERE:
+        hosts = [_LOOPBACK_FOR_EVERYWHERE[host], *_own_addresses(listener.family)]
+    bracketed = [f"[{each}]" if ":" in each else each for each in hosts]
+    return [f"{scheme}://{each}:{port}" for each in bracketed]
 
 
 def _own_addresses(family: int) -> list[str]:

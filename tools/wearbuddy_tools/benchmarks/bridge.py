@@ -17,13 +17,14 @@ from pathlib import Path
 import zmq
 
 from wearbuddy.bank.lessons import sample_clip
-from wearbuddy.bridge import protocol as wire
-from wearbuddy.bridge.keys import Keys, Pairing, from_code
-from wearbuddy.bridge.link import HostFailed, Link
-from wearbuddy.capture.frame import to_jpeg
+from wearbuddy.engines.jobs import AnswerJob, EchoJob, RephraseJob
+from wearbuddy.engines.keys import Keys, Pairing, from_code
+from wearbuddy.engines.link import HostFailed, Link
 from wearbuddy.errors import Unavailable
-from wearbuddy.reasoning.answering import Brief
-from wearbuddy.reasoning.decisions import Pair
+from wearbuddy.settings import Settings
+from wearbuddy.skills.answerer import Brief
+from wearbuddy.skills.decisions import Pair
+from wearbuddy.sources.frame import to_jpeg
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
 from wearbuddy_tools.benchmarks.result import Result
@@ -45,13 +46,12 @@ class RunningHost:
 
 
 @contextmanager
-def running_host(home: Path, *arguments: object) -> Iterator[RunningHost]:
+def running_host(home: Path, *arguments: object, settings: Settings | None = None) -> Iterator[RunningHost]:
+    variables = (settings.as_variables() if settings else {}) | {"WEARBUDDY_HOME": str(home)}
     command = [sys.executable, "-m", "wearbuddy_tools", "host", "--json", "--port", "0", *map(str, arguments)]
     with (
         home.with_suffix(".log").open("ab") as log,
-        subprocess.Popen(
-            command, env=os.environ | {"WEARBUDDY_HOME": str(home)}, stdout=subprocess.PIPE, stderr=log
-        ) as process,
+        subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=log) as process,
     ):
         try:
             if not (line := process.stdout.readline() if process.stdout else b""):
@@ -62,9 +62,9 @@ def running_host(home: Path, *arguments: object) -> Iterator[RunningHost]:
             process.kill()
 
 
-def bench_bridge(clip: Path, home: Path) -> Iterator[Result]:
+def bench_bridge(settings: Settings, clip: Path, home: Path) -> Iterator[Result]:
     jpegs = {Picture(number): to_jpeg(image) for number, image in enumerate(sample_clip(clip)[0][:8])}
-    with running_host(home) as host, ExitStack() as stack:
+    with running_host(home, settings=settings) as host, ExitStack() as stack:
         links = [stack.enter_context(closing(Link(host.pairing, host.admit(f"d{n}")).open())) for n in range(_DEVICES)]
         yield _fairness(links)
         for link in links[1:]:
@@ -72,7 +72,7 @@ def bench_bridge(clip: Path, home: Path) -> Iterator[Result]:
         times = []
         for _ in range(200):
             start = time.perf_counter()
-            links[0].send(wire.EchoJob(), jpegs, 5).wait(5, Cancellation())
+            links[0].send(EchoJob(), jpegs, 5).wait(5, Cancellation())
             times.append(1000 * (time.perf_counter() - start))
         details = {
             "kilobytes": sum(map(len, jpegs.values())) >> 10,
@@ -96,7 +96,7 @@ def _noticing(host: RunningHost, link: Link, number: signal.Signals) -> float:
 
 def _fairness(links: list[Link]) -> Result:
     """One device floods the host. Each other asks for an answer, and a rewrite that only it can be owed."""
-    answer = wire.AnswerJob(brief=Brief("What did I see?", (), notes=("A red mug on a desk.",)))
+    answer = AnswerJob(brief=Brief("What did I see?", (), notes=("A red mug on a desk.",)))
     done, start = threading.Event(), time.monotonic()
 
     def flood() -> int:
@@ -111,7 +111,7 @@ def _fairness(links: list[Link]) -> Result:
     def ask(number: int) -> tuple[bool, float]:
         links[number].send(answer, {}, _PATIENCE).wait(_PATIENCE, Cancellation())
         waited, name = time.monotonic() - start, f"box{number}x"
-        job = wire.RephraseJob(question="Is it heavy?", base=Pair(f"Where is the {name}?", "Here."))
+        job = RephraseJob(question="Is it heavy?", base=Pair(f"Where is the {name}?", "Here."))
         return name in links[number].send(job, {}, _PATIENCE).wait(_PATIENCE, Cancellation()), waited
 
     links[0].send(answer, {}, _PATIENCE).wait(_PATIENCE, Cancellation())

@@ -7,10 +7,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from wearbuddy.memory.reader import StoreReader
-from wearbuddy.reasoning.answering import BRIEFLY
-from wearbuddy.records import Answer, Question
+from wearbuddy.records.answers import Answer, Question
 from wearbuddy.settings import Settings
+from wearbuddy.skills.scored_answerer import BRIEFLY
+from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
@@ -41,7 +41,7 @@ class _Sample:
 class _Peer:
     """libmtmd encodes a frame when it is asked about, into as many tokens as ours. Every prompt stays cached."""
 
-    def __init__(self, settings: Settings, bundle: Bundle, store: StoreReader) -> None:
+    def __init__(self, settings: Settings, bundle: Bundle, store: Tables) -> None:
         language = bundle.manifest.language
         context = Context(
             bundle.path(language.weights[settings.quantisation]),
@@ -96,14 +96,14 @@ def bench_first_token(
         caches: dict[str, float] = {}
         for number, (clip, questions) in enumerate(clips.items()):
             home = folder / f"{number}-{notice}"
-            answers, trace = _play(clip, spaced(questions), home, notice)
+            answers, trace = _play(settings, clip, spaced(questions), home, notice)
             memory = max(memory, sum(trace.memory_mb.values()))
             caches |= {
                 name: caches.get(name, 0) + value
                 for name, value in trace.gauges.items()
                 if "picture" in name or "ring " in name
             }
-            with closing(StoreReader(home)) as store, closing(_Peer(settings, bundle, store)) as peer:
+            with closing(Tables(home)) as store, closing(_Peer(settings, bundle, store)) as peer:
                 samples += [peer.time(answer, notice) for answer in answers if answer.evidence]
         for kind in ("recall", "present"):
             if own := [sample for sample in samples if sample.kind == kind]:
@@ -111,20 +111,25 @@ def bench_first_token(
     yield Result("service_memory", memory, 2000, "MB of PSS", "the 2 GB target")
 
 
-def _play(clip: Path, questions: Sequence[Question], home: Path, notice: bool) -> tuple[list[Answer], Trace]:
+def _play(
+    settings: Settings, clip: Path, questions: Sequence[Question], home: Path, notice: bool
+) -> tuple[list[Answer], Trace]:
     answers = []
-    with running(home, clip, "--placement", "device") as service, progress_bar(clip.name, len(questions)) as progress:
+    with (
+        running(home, clip, "--placement", "device", settings=settings) as service,
+        progress_bar(clip.name, len(questions)) as progress,
+    ):
         client = service.client
-        origin = time.monotonic() - client.get("/status")["t"]
+        origin = time.monotonic() - client.status().t
         for question in questions:
             if notice:
                 time.sleep(max(0.0, origin + question.at - NOTICE_SECONDS - time.monotonic()))
-                client.post("/prepare")
+                client.prepare()
             time.sleep(max(0.0, origin + question.at - time.monotonic()))
             answers.append(client.ask(question.question))
             progress(len(answers))
         time.sleep(1)
-        return answers, Trace.model_validate(client.get("/trace"))
+        return answers, client.trace()
 
 
 def _result(name: str, samples: Sequence[_Sample], caches: Mapping[str, float]) -> Result:

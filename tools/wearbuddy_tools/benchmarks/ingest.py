@@ -9,36 +9,38 @@ from pathlib import Path
 
 from PIL import Image
 
-from wearbuddy.capture.recording import open_recording
-from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.settings import Settings
+from wearbuddy.sources.recording import open_recording
 from wearbuddy_export.checkpoint import fetch
 from wearbuddy_tools.benchmarks.result import MissingPeer, Result
 
 _FRAMES = 30  # of each clip
-Take = Callable[[float, Image.Image], None]
+Take = Callable[[float, Image.Image], object]
 
 
 def bench_ingest(settings: Settings, clips: Sequence[Path], folder: Path) -> Result:
     """Both sides get their frames from the same decoder."""
-    with closing(Pipeline(settings)) as pipeline:
-        peer, seconds, frames = _peer(settings, pipeline, folder), [0.0, 0.0], 0
+    with closing(LocalRuntime(settings).load()) as runtime:
+        sides: tuple[Take, Take] = (runtime.recorder.take, _peer(settings, runtime, folder))
+        seconds = [0.0, 0.0]
+        frames = 0
         for clip in clips:
-            pipeline.begin(clip.name)
-            for side, take in enumerate((pipeline.observe, peer)):
+            runtime.recorder.begin(clip.name)
+            for side, take in enumerate(sides):
                 start, count = time.perf_counter(), 0
                 for frame in islice(open_recording(clip).frames(settings.fps), _FRAMES):
                     take(frame.t, frame.load())
                     count += 1
                 seconds[side] += time.perf_counter() - start
             frames += count
-        spent = {module: round(1000 * total / frames, 1) for module, total in pipeline.timer.seconds.items()}
+        spent = {module: round(1000 * total / frames, 1) for module, total in runtime.timer.seconds.items()}
     ours, theirs = (1000 * total / frames for total in seconds)
     details = {"frames": frames, "ms_by_module": {"decode": round(ours - sum(spent.values()), 1), **spent}}
     return Result("ingest", ours, theirs, "ms a frame", "transformers fp32 with incdbscan", details)
 
 
-def _peer(settings: Settings, pipeline: Pipeline, folder: Path) -> Take:
+def _peer(settings: Settings, runtime: LocalRuntime, folder: Path) -> Take:
     try:
         torch, transformers, incdbscan = map(import_module, ("torch", "transformers", "incdbscan"))
     except ImportError as error:
@@ -46,7 +48,7 @@ def _peer(settings: Settings, pipeline: Pipeline, folder: Path) -> Take:
             f"ingest needs its peer, and {error.name} is missing. Install the parity and bench extras."
         ) from error
     torch.set_num_threads(settings.threads)
-    index, source = pipeline.bundle.manifest.index, fetch(settings.index_model).folder
+    index, source = runtime.faculties.bundle.manifest.index, fetch(settings.index_model).folder
     model, processor = (
         transformers.SiglipVisionModel.from_pretrained(source),
         transformers.SiglipImageProcessorPil.from_pretrained(source),
@@ -61,5 +63,5 @@ def _peer(settings: Settings, pipeline: Pipeline, folder: Path) -> Take:
         vector.tofile(folder / f"{t}.vector")
 
     take(0, Image.new("RGB", (64, 64)))
-    pipeline.perceiver.load()
+    runtime.faculties.perceiver.load()
     return take

@@ -17,12 +17,13 @@ from threading import Event
 import psutil
 from PIL import Image
 
+from wearbuddy.api.client import Client
 from wearbuddy.errors import Unavailable
-from wearbuddy.memory.entries import Span
-from wearbuddy.memory.reader import StoreReader
-from wearbuddy.memory.schema import DATABASE
-from wearbuddy.memory.store import Store
-from wearbuddy.web.client import Client
+from wearbuddy.settings import Settings
+from wearbuddy.store.database import DATABASE
+from wearbuddy.store.spans import Span
+from wearbuddy.store.store import Store
+from wearbuddy.store.tables import Tables
 from wearbuddy_models.errors import WearbuddyError
 from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.running import Running, running
@@ -33,13 +34,13 @@ PROMISED_SECONDS = 5.0
 _VICTIMS = ("capture", "perceive", "reason", "parent", "all")
 
 
-def bench_kills(clip: Path, home: Path, kills: int) -> Result:
+def bench_kills(settings: Settings, clip: Path, home: Path, kills: int) -> Result:
     chance, answered, faults = random.Random(0), list[str](), Counter[str]()
     lost: dict[str, float] = {}
     with ExitStack() as stack, ThreadPoolExecutor(1) as asker, progress_bar("Killing", kills) as progress:
         service = None
         for number, victim in zip(range(kills), itertools.cycle(_VICTIMS)):
-            service = service or stack.enter_context(running(home, clip, "--loop"))
+            service = service or stack.enter_context(running(home, clip, "--loop", settings=settings))
             pids, stop = service.pids(), Event()
             asking = asker.submit(_keep_asking, service.client, answered, stop)
             time.sleep(chance.uniform(0.2, 4))
@@ -71,12 +72,13 @@ def _keep_asking(client: Client, answered: list[str], stop: Event) -> None:
 def _recover(service: Running, victim: str, pid: int, killed: float) -> float:
     """Waits for a new worker and a new frame, and returns the longest gap since the kill."""
     restarted = math.inf
-    with closing(StoreReader(service.home)) as store:
+    with closing(Tables(service.home)) as store:
         while (
-            max(times := [each.wall for each in store.frames(Span(killed - PROMISED_SECONDS))], default=0) < restarted
+            max(times := [each.wall for each in store.frames.within(Span(killed - PROMISED_SECONDS))], default=0)
+            < restarted
         ):
-            status = service.client.get("/status")
-            if status["ready"] and status["processes"][victim]["pid"] != pid:
+            status = service.client.status()
+            if status.ready and status.processes[victim].pid != pid:
                 restarted = min(restarted, time.time())
             if time.time() - killed > 120:
                 raise Unavailable(f"The service did not recover from the death of {victim}.")
@@ -101,9 +103,11 @@ def _inspect(home: Path, answered: list[str], killed: float, faults: Counter[str
     """Returns the seconds between the newest frame and the kill. A frame that cannot be read raises."""
     with closing(Store(home)) as store, closing(sqlite3.connect(home / DATABASE)) as database:
         faults["corrupt"] += database.execute("PRAGMA integrity_check").fetchall() != [("ok",)]
-        faults["answers_missing"] += len(set(answered) - {str(exchange.answer.id) for exchange in store.history()})
-        frames = store.frames(Span())
+        faults["answers_missing"] += len(
+            set(answered) - {str(exchange.answer.id) for exchange in store.history.newest()}
+        )
+        frames = store.frames.within(Span())
         for frame in frames:
             Image.open(io.BytesIO(store.jpeg(frame.id))).verify()
-            store.vectors(frame.id)
+            store.segments.vectors(frame.id)
         return killed - frames[-1].wall

@@ -4,13 +4,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from wearbuddy.api.client import Client
 from wearbuddy.errors import Unavailable
-from wearbuddy.web.client import Client
+from wearbuddy.settings import Settings
 from wearbuddy_models.errors import WearbuddyError
 
 _READY_SECONDS = 600.0
@@ -27,24 +28,24 @@ class Running:
 
     @property
     def client(self) -> Client:
-        return Client(self.home)
+        return Client.local(self.home)
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + _READY_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(WearbuddyError):
-                if self.client.get("/status")["ready"]:
+                if self.client.status().ready:
                     return
             time.sleep(0.1)
         raise Unavailable(f"The service did not start: {self.log.read_text()[-2000:]}")
 
     def pids(self) -> dict[str, int]:
-        return {name: process["pid"] for name, process in self.client.get("/status")["processes"].items()}
+        return {name: process.pid for name, process in self.client.status().processes.items() if process.pid}
 
 
 @contextmanager
-def running(home: Path, *arguments: object, settings: Mapping[str, object] | None = None) -> Iterator[Running]:
-    variables = {f"WEARBUDDY_{name.upper()}": str(value) for name, value in {**(settings or {}), "home": home}.items()}
+def running(home: Path, *arguments: object, settings: Settings) -> Iterator[Running]:
+    variables = settings.as_variables() | {"WEARBUDDY_HOME": str(home)}
     command = [sys.executable, "-m", "wearbuddy_tools", "run", "--port", "0", *map(str, arguments)]
     with (
         home.with_suffix(".log").open("ab") as log,

@@ -9,14 +9,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from wearbuddy.capture.frame import to_jpeg
-from wearbuddy.memory.entries import Observation, Summary
-from wearbuddy.memory.schema import frame_id
-from wearbuddy.memory.store import Store
 from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.settings import Settings
+from wearbuddy.sources.frame import to_jpeg
+from wearbuddy.store.frames import frame_id
+from wearbuddy.store.notes import NewNote
+from wearbuddy.store.segments import Observation
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.store import Store
 from wearbuddy_models.arrays import Array
-from wearbuddy_tools.benchmarks.intake import views_of
+from wearbuddy_tools.benchmarks.realtime import views_of
 from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.running import running
 
@@ -31,21 +33,21 @@ def bench_scale(settings: Settings, clip: Path, home: Path, hours: Sequence[floa
         with closing(Store(home, durable=False)) as store:
             while (missing := round(3600 * size) - stored) > 0:
                 started = time.time() - 3600 * max(hours) - _DAY + stored
-                _fill(store, store.begin_recording("simulated", started, encoder), min(missing, _DAY), vectors)
+                _fill(store, store.recordings.begin("simulated", started, encoder), min(missing, _DAY), vectors)
                 stored += min(missing, _DAY)
         start = time.monotonic()
-        with running(home, "push", settings={"quota_gb": 1e6}) as service:
+        with running(home, "push", settings=settings.model_copy(update={"quota_gb": 1e6})) as service:
             start_up = time.monotonic() - start
             for text in _SEARCHES * 2:
-                service.client.get("/search", q=text)
+                service.client.search(text, None, None, 10)
             time.sleep(1)
-            status = service.client.get("/status")
-        ours = status["modules"]["search"]["p50_ms"]
+            status = service.client.status()
+        ours = status.modules["search"].p50_ms
         details = {
             "hours": size,
             "start_up_s": round(start_up, 1),
-            "pss_mb": status["memory_mb"],
-            "stored_mb": status["stored_mb"],
+            "pss_mb": status.memory_mb,
+            "stored_mb": status.stored_mb,
         }
         yield Result(
             "search", ours, _numpy_scan(home, vectors[0, 0]), "ms", "reading the same vectors with numpy", details
@@ -56,11 +58,10 @@ def _fill(store: Store, recording: int, seconds: int, vectors: Array) -> None:
     jpeg = to_jpeg(Image.new("RGB", (32, 24)))
     for t in range(seconds):
         frame = frame_id(recording, t)
-        store.add_frame(Observation(frame, t, jpeg, vectors[t % len(vectors)], t % 4 == 0))
+        store.segments.add(Observation(frame, t, jpeg, vectors[t % len(vectors)], t % 4 == 0))
         if t % 25 == 24:
-            store.add_summary(
-                Summary(recording, "window", t - 24, t, f"A view of {_SEARCHES[t // 25 % 10]}.", (frame,))
-            )
+            text = f"A view of {_SEARCHES[t // 25 % 10]}."
+            store.notes.add(NewNote("summary", StreamSpan(recording, t - 24, t), text, (frame,), "window"))
 
 
 def _numpy_scan(home: Path, query: Array) -> float:

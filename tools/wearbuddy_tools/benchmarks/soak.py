@@ -5,6 +5,7 @@ import statistics
 import time
 from pathlib import Path
 
+from wearbuddy.settings import Settings
 from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.running import running
 from wearbuddy_tools.console import progress_bar
@@ -21,27 +22,28 @@ QUESTIONS = (
 _EVERY_SECONDS = 20
 
 
-def bench_soak(clip: Path, home: Path, minutes: float, fps: float) -> Result:
+def bench_soak(settings: Settings, clip: Path, home: Path, minutes: float) -> Result:
     memory, answers = [], []
-    with running(home, clip, "--loop") as service, progress_bar("Soaking", 60 * minutes) as progress:
+    with running(home, clip, "--loop", settings=settings) as service, progress_bar("Soaking", 60 * minutes) as progress:
         start = time.monotonic()
         for turn, question in zip(range(1, max(1, int(60 * minutes / _EVERY_SECONDS)) + 1), itertools.cycle(QUESTIONS)):
             # Questions drift against the frames, so that they meet every kind of background work.
             time.sleep(max(0.0, start + turn * _EVERY_SECONDS + turn % 10 / 10 - time.monotonic()))
             answers.append(service.client.ask(question))
-            memory.append((status := service.client.get("/status"))["memory_mb"])
+            status = service.client.status()
+            memory.append(status.memory_mb)
             progress(turn * _EVERY_SECONDS)
-        summaries = sum(each["kind"] == "summary" for each in service.client.get("/timeline"))
+        summaries = len(service.client.notes(None, None, "summary"))
     sixth, waits = max(1, len(memory) // 6), [answer.timings["waiting"] for answer in answers]
     details = {
         "minutes": minutes,
-        "dropped_share": round(status["dropped"] / (status["frames"] + status["dropped"]), 4),
+        "dropped_share": round(status.dropped / (status.frames + status.dropped), 4),
         "answers": len(answers),
         "summaries": summaries,
-        "restarts": sum(process["restarts"] for process in status["processes"].values()),
+        "restarts": sum(process.restarts for process in status.processes.values()),
         "pre_emption_ms": {"median": round(statistics.median(waits)), "max": round(max(waits))},
         "pss_mb_by_sixth": [round(statistics.mean(memory[n : n + sixth])) for n in range(0, len(memory), sixth)],
         "peak_pss_mb": max(memory),
-        "pss_mb_by_process": {name: process["pss_mb"] for name, process in status["processes"].items()},
+        "pss_mb_by_process": {name: process.pss_mb for name, process in status.processes.items()},
     }
-    return Result("soak", status["t"] / status["frames"], 1 / fps, "s a frame", "the sampling interval", details)
+    return Result("soak", status.t / status.frames, 1 / settings.fps, "s a frame", "the sampling interval", details)

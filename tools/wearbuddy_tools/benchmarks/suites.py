@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wearbuddy.records import Question
+from wearbuddy.records.answers import Question
 from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.settings import Settings
 from wearbuddy_tools.benchmarks.bridge import bench_bridge
@@ -13,8 +13,8 @@ from wearbuddy_tools.benchmarks.clusters import sweep_eps
 from wearbuddy_tools.benchmarks.dbscan import bench_dbscan
 from wearbuddy_tools.benchmarks.first_token import bench_first_token
 from wearbuddy_tools.benchmarks.ingest import bench_ingest
-from wearbuddy_tools.benchmarks.intake import bench_intake, embeddings_of
 from wearbuddy_tools.benchmarks.kills import bench_kills
+from wearbuddy_tools.benchmarks.realtime import bench_realtime, embeddings_of
 from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.scale import bench_scale
 from wearbuddy_tools.benchmarks.soak import bench_soak
@@ -39,7 +39,9 @@ class Bench:
             yield from (result.record() for result in self._results(suite))
 
     def _results(self, suite: str) -> Iterator[Result]:
-        settings, first, home = self.settings, next(iter(self.clips)), self.folder / suite
+        settings = self.settings
+        first = next(iter(self.clips))
+        home = self.folder / suite
         bundle = ready_bundle(settings)
         match suite:
             case "latency":
@@ -54,12 +56,12 @@ class Bench:
             case "help":
                 yield bench_help()
             case "realtime":
-                yield from (bench_intake(settings, clip) for clip in self.clips)
+                yield from (bench_realtime(settings, clip) for clip in self.clips)
             case "soak":
-                yield bench_soak(first, home, self.minutes, settings.fps)
+                yield bench_soak(settings, first, home, self.minutes)
             case "kills":
-                yield bench_kills(first, home, self.kills)
+                yield bench_kills(settings, first, home, self.kills)
             case "scale":
                 yield from bench_scale(settings, first, home, self.hours)
             case "bridge":
-                yield from bench_bridge(first, home)
+                yield from bench_bridge(settings, first, home)

@@ -1,1 +1,1 @@
-"""One module for each group of commands. They import the runtime only when run, so that --help is quick."""
+"""One module for each command or group. They import the runtime only when run, so that --help is quick."""

@@ -1,24 +1,32 @@
-"""Options that every command takes, before or after its name."""
+"""Options that every command takes, before or after its name, and those that several share."""
 
 import functools
 import inspect
-import os
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from wearbuddy_tools.console import start_logging
 
+if TYPE_CHECKING:
+    from wearbuddy import Settings
+
+_TIMES = 'a stream time in the newest recording (0:40), "today 14:00", an ISO date and time, "10 min ago" or "now"'
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+Start = Annotated[str | None, typer.Option("--from", metavar="TIME", help=f"The start: {_TIMES}.")]
+End = Annotated[str | None, typer.Option("--to", metavar="TIME", help="The end, likewise.")]
 Gaze = Annotated[
     Path | None, typer.Option(metavar="PATH", help="A t,x,y table, or a Pupil Core or Neon export or recording.")
 ]
 Memory = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Keep the memory in this folder instead of a temporary one.")
 ]
+RecordingPath = Annotated[Path, typer.Argument(help="A video, a photo or a folder of photos.")]
 
 _SETTINGS = {
     "backend": ("auto|tensorrt|cuda|cpu", "Where the encoders run."),
@@ -31,27 +39,41 @@ _SETTINGS = {
 }
 
 
+@dataclass
+class Flags:
+    """The settings that were given on the command line."""
+
+    values: dict[str, object] = field(default_factory=dict)
+
+    def settings(self, **own: object) -> "Settings":
+        """The settings under these flags, and those of a command's `own` that were given."""
+        from wearbuddy import Settings
+
+        return Settings(**self.values | {name: value for name, value in own.items() if value is not None})
+
+
 def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
-    """A flag becomes its `WEARBUDDY_*` variable, which gives it precedence here and in every child process."""
+    """Adds the common options to a command, which gets them as `Flags` in its first parameter."""
 
     @functools.wraps(command)
-    def run(*, verbose: bool, **arguments: Any) -> None:
+    def run(*, context: typer.Context, verbose: bool, **arguments: Any) -> None:
+        flags = context.ensure_object(Flags)  # shared with the flags before the command's name
         for name in _SETTINGS:
-            if (value := arguments.pop(name)) is not None:
-                os.environ[f"WEARBUDDY_{name.upper()}"] = value
+            value = arguments.pop(name)
+            if value:
+                flags.values[name] = value
         start_logging(verbose)
-        command(**arguments)
+        command(flags, **arguments)
 
-    options: dict[str, tuple[Any, Any]] = {
-        name: (str | None, typer.Option(None, metavar=metavar, help=text))
-        for name, (metavar, text) in _SETTINGS.items()
-    }
-    options["verbose"] = (bool, typer.Option(False, "--verbose", help="Log the back ends' own messages."))
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=default)
-        for name, (kind, default) in options.items()
-    ]
-    signature = inspect.signature(command)
-    run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), *added])  # type: ignore[attr-defined]
-    run.__annotations__ = command.__annotations__ | {name: kind for name, (kind, _) in options.items()}
+    added = [_option("context", typer.Context, inspect.Parameter.empty)]
+    for name, (metavar, text) in _SETTINGS.items():
+        added.append(_option(name, str | None, typer.Option(None, metavar=metavar, help=text)))
+    added.append(_option("verbose", bool, typer.Option(False, "--verbose", help="Log the back ends' own messages.")))
+    _, *own = inspect.signature(command).parameters.values()
+    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}
     return run
+
+
+def _option(name: str, annotation: object, default: object) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)

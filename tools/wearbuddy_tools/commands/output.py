@@ -1,7 +1,7 @@
 """Answers, for people and for programs."""
 
 from wearbuddy.clock import format_time
-from wearbuddy.records import Answer
+from wearbuddy.records.answers import Answer
 from wearbuddy_tools.console import say
 
 

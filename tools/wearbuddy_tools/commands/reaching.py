@@ -1,30 +1,36 @@
-"""How a command gets at the settings, the service and the wearer's memory."""
+"""How a command gets at the wearer's memory."""
 
-from pathlib import Path
+from contextlib import closing
 from typing import TYPE_CHECKING
 
+from wearbuddy_tools.commands.options import Flags
+
 if TYPE_CHECKING:
-    from wearbuddy import Settings
-    from wearbuddy.memory.store import Store
-    from wearbuddy.web.client import Client
+    from wearbuddy.api.client import Client
+    from wearbuddy.runtime.companion import Companion
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+    from wearbuddy.store.store import Access
 
 
-def settings_with(**flags: object) -> "Settings":
-    from wearbuddy import Settings
+def service(flags: Flags) -> "closing[Client]":
+    """The running service."""
+    from wearbuddy.api.client import Client
 
-    return Settings(**{name: value for name, value in flags.items() if value is not None})
-
-
-def client() -> "Client":
-    from wearbuddy.web.client import Client
-
-    return Client(settings_with().home)
+    return closing(Client.local(flags.settings().home))
 
 
-def existing_store(home: Path) -> "Store":
-    """For when no service runs. A mistyped home is an error, not a new memory."""
-    from wearbuddy.memory.schema import connect
-    from wearbuddy.memory.store import Store
+def companion(flags: Flags, access: "Access") -> "closing[Companion]":
+    """The running service, or else the memory itself. Models load only if a call needs them."""
+    from wearbuddy.api.client import Client
+    from wearbuddy.runtime.local_runtime import LocalRuntime
 
-    connect(home, writable=False).close()
-    return Store(home)
+    settings = flags.settings()
+    return closing(Client.find(settings.home) or LocalRuntime(settings, settings.home, access))
+
+
+def stored(flags: Flags) -> "closing[LocalRuntime]":
+    """The memory itself, to be read. It does not wait for a service, so it works even while one hangs."""
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+
+    settings = flags.settings()
+    return closing(LocalRuntime(settings, settings.home, "read"))

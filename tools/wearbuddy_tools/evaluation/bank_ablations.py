@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from wearbuddy.bank.prompted_judging import PromptedJudge
+from wearbuddy.bank.prompted_judge import PromptedJudge
 from wearbuddy.bank.queries import BankQuery, Judge, Judgement
-from wearbuddy.bank.scored_judging import EXPLAINED, ScoredJudge
+from wearbuddy.bank.scored_judge import EXPLAINED, ScoredJudge
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
 

@@ -1,46 +1,74 @@
 """The same model without memory search, routing or rephrasing: what the rest is measured against."""
 
-from wearbuddy.memory.entries import Exchange, FrameRef, Span
-from wearbuddy.reasoning.answering import BRIEFLY, Answerer, Brief
-from wearbuddy.reasoning.asking import Asking
-from wearbuddy.reasoning.summaries import spread
-from wearbuddy.records import Evidence
-from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy.engines.utterance import OnPiece, Utterance
+from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
+from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
+from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.sequences import spread
+from wearbuddy.skills.answerer import Brief, speak
+from wearbuddy.skills.scored_answerer import BRIEFLY, ScoredAnswerer
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span
+from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture, chat
 
 _SPREAD_FRAMES = 4
 _CHARACTERS_PER_TOKEN = 3
+_ANSWER_TOKENS = 32
 
 
 class Baseline:
-    """Shows the model the current frame or, if `whole_past`, frames spread over the recording and the whole history."""
+    """A `Reasoning` that shows the model the current frame or, if `whole_past`, spread frames and all the history."""
 
-    def __init__(self, pipeline: Pipeline, *, whole_past: bool) -> None:
-        self._pipeline, self._whole_past = pipeline, whole_past
-        self._answerer = Answerer(pipeline.models.roles.answer.model, "scored", pipeline.timer)
+    def __init__(self, runtime: LocalRuntime, *, whole_past: bool) -> None:
+        self._runtime = runtime
+        self._whole_past = whole_past
+        self._model = runtime.faculties.models.roles.answer.model
 
-    def next_job(self, now: FrameRef | None) -> None:
-        return None
-
-    def answer(self, asking: Asking) -> Exchange:
-        pipeline, now, question = self._pipeline, asking.now, asking.question
-        frames, history = [now], []
-        if self._whole_past:
-            frames = [*spread(pipeline.store.frames(Span(end=now.wall))[:-1], _SPREAD_FRAMES - 1), now]
-            history = [(exchange.answer.question, exchange.trusted_answer) for exchange in pipeline.store.history()]
-        while len(str(history)) > _CHARACTERS_PER_TOKEN * pipeline.settings.context_tokens // 2:
-            history.pop(0)
+    def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion:
+        timer = self._runtime.timer
+        question = inquiry.question
+        frames = self._frames(inquiry.now)
         pictures = tuple(Picture(frame.id) for frame in frames)
-        with pipeline.timer.collect() as timings:
+        history = self._history()
+        utterance = Utterance(on_piece)
+        with timer.collect() as timings:
             if question.choices:
                 brief = Brief(question.question, pictures, tuple(history), choices=question.choices)
-                self._answerer.answer(brief, asking.say, asking.cancel)
+                ScoredAnswerer(self._model, timer).answer(brief, utterance.say, cancel)
             else:  # the wording that serves the full system best serves the baselines too
                 prompt = chat(*pictures, f"{question.question}\n{BRIEFLY}", after=history)
-                self._answerer.speak(pipeline.models.roles.answer.model.generate(prompt, 32, asking.cancel), asking.say)
-        evidence = [
-            Evidence(t=f.t, tier=pipeline.tiers.tier_of(f, now), frame=f.id, wall=f.wall) for f in reversed(frames)
-        ]
-        return Exchange(
-            answer=asking.finish(question.question, evidence, timings), reply=asking.text, recording=now.recording
-        )
+                speak(self._model.generate(prompt, _ANSWER_TOKENS, cancel), utterance.say, timer)
+        evidence = [self._runtime.faculties.tiers.whole(frame, inquiry.now).as_evidence() for frame in reversed(frames)]
+        exchange = inquiry.answered(utterance, evidence, timings, rephrased=question.question)
+        return Conclusion(exchange, frozenset(frame.moment for frame in frames))
+
+    def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
+        """It reads nothing ahead."""
+
+    def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
+        return None
+
+    def do(self, chore: Chore, cancel: Cancellation) -> Product:
+        return []
+
+    def reset(self) -> None:
+        """It holds nothing."""
+
+    def backends(self) -> dict[str, str]:
+        return self._runtime.faculties.models.backends
+
+    def _frames(self, now: FrameRef) -> list[FrameRef]:
+        if not self._whole_past:
+            return [now]
+        earlier = self._runtime.store.frames.within(Span(end=now.wall))[:-1]
+        return [*spread(earlier, _SPREAD_FRAMES - 1), now]
+
+    def _history(self) -> list[tuple[str, str]]:
+        """As much of it as fits half of the context."""
+        if not self._whole_past:
+            return []
+        history = [(each.answer.question, each.trusted_answer) for each in self._runtime.store.history.newest()]
+        while len(str(history)) > _CHARACTERS_PER_TOKEN * self._runtime.settings.context_tokens // 2:
+            history.pop(0)
+        return history

@@ -8,11 +8,12 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from wearbuddy.capture.recording import open_recording, probe
 from wearbuddy.errors import InputError
-from wearbuddy.files.questions import from_json_cell, to_list, to_question
 from wearbuddy.files.table import read_table
-from wearbuddy.records import Question, Record
+from wearbuddy.records.answers import Question
+from wearbuddy.records.record import Record
+from wearbuddy.sources.questions import from_json_cell, to_list, to_question
+from wearbuddy.sources.recording import open_recording, probe
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".ts")
 Texts = Annotated[list[str], BeforeValidator(to_list)]

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from wearbuddy.english.words import content_words, singular
-from wearbuddy.files.questions import from_json_cell
 from wearbuddy.files.table import read_table
-from wearbuddy.reasoning.decisions import Decisions, Pair
+from wearbuddy.language.words import content_words, singular
 from wearbuddy.reasoning.question_filter import OLDER, RECENT, find_base
-from wearbuddy.records import Record, clean_text
+from wearbuddy.records.record import Record, clean_text
+from wearbuddy.skills.decisions import Decisions, Pair
+from wearbuddy.sources.questions import from_json_cell
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_tools.evaluation.datasets import Texts
-from wearbuddy_tools.evaluation.report import share
 from wearbuddy_tools.evaluation.scoring import mentions
+from wearbuddy_tools.evaluation.totals import share
 
 
 class FollowUp(Record):

@@ -7,16 +7,20 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator
 
-from wearbuddy.bank.entries import Kind, Merge, Subject
-from wearbuddy.bank.lessons import bank_name, read_footage
-from wearbuddy.bank.queries import YES_OR_NO, BankQuery, Judgement, Task
-from wearbuddy.capture.recording import open_recording
-from wearbuddy.files.questions import from_json_cell
+from wearbuddy.bank.lessons import read_footage
+from wearbuddy.bank.likeness import Likeness
+from wearbuddy.bank.queries import YES_OR_NO, BankQuery, Judgement
+from wearbuddy.engines.forms import Skills
 from wearbuddy.files.table import read_table
-from wearbuddy.reasoning.cues import GRID, to_box
-from wearbuddy.reasoning.summaries import describe, spread
-from wearbuddy.records import QuestionId, Record, clean_text
-from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy.records.answers import QuestionId
+from wearbuddy.records.record import Record, clean_text
+from wearbuddy.records.subjects import Merge, Subject, SubjectKind, Task
+from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.sequences import spread
+from wearbuddy.skills.describing import describe
+from wearbuddy.skills.pointing import GRID, to_box
+from wearbuddy.sources.questions import from_json_cell
+from wearbuddy.sources.recording import open_recording
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Box, Picture, chat
 from wearbuddy_tools.evaluation.bank_ablations import ablated
@@ -49,8 +53,13 @@ class PersonalCase(Record):
         return self.context if isinstance(self.context, dict) else {self.name: self.context}
 
     @property
-    def kind(self) -> Kind:
-        kinds: dict[str, Kind] = {"person": "person", "object": "object", "routine": "routine", "wearer": "wearer"}
+    def kind(self) -> SubjectKind:
+        kinds: dict[str, SubjectKind] = {
+            "person": "person",
+            "object": "object",
+            "routine": "routine",
+            "wearer": "wearer",
+        }
         return kinds[self.task.partition("_")[0]]
 
 
@@ -67,8 +76,13 @@ def read_personal(path: Path) -> list[PersonalCase]:
 class PersonalTrial:
     """Each case sees only its own context. A context that comes again is not built again."""
 
-    def __init__(self, pipeline: Pipeline, folder: Path, regime: Regime) -> None:
-        self._pipeline, self._folder, self._regime = pipeline, folder, regime
+    def __init__(self, runtime: LocalRuntime, folder: Path, regime: Regime) -> None:
+        self._runtime = runtime
+        self._folder = folder
+        self._regime = regime
+        faculties = runtime.faculties
+        likeness = Likeness(faculties.perceiver, faculties.bundle.manifest.index, runtime.store.image)
+        self._judge = Skills(faculties.models.roles, likeness, runtime.timer).judge
         self.subjects: dict[tuple[str, ...], Subject] = {}
 
     def predict(self, case: PersonalCase) -> Judgement:
@@ -85,32 +99,36 @@ class PersonalTrial:
             frames=frames,
             choices=tuple(case.choices),
         )
-        judge = ablated(self._pipeline.bank.judge, _EVIDENCE[self._regime])
+        judge = ablated(self._judge, _EVIDENCE[self._regime])
         return judge.judge(query, Cancellation())
 
-    def subject(self, name: str, kind: Kind, files: Sequence[str]) -> Subject:
+    def subject(self, name: str, kind: SubjectKind, files: Sequence[str]) -> Subject:
         if (key := (name, kind, *files)) not in self.subjects:
-            bank, name = self._pipeline.store.bank, bank_name(name)
-            bank.teach(name, kind, read_footage([self._folder / file for file in files]))
+            self._runtime.store.bank.teach(name, kind, read_footage([self._folder / file for file in files]))
             if self._regime in _EVIDENCE:
-                self._pipeline.settle()
+                self._runtime.settle()
             self.subjects[key] = self._set_aside(name)
         return self.subjects[key]
 
     def _shelve(self, file: str) -> tuple[int, ...]:
         """A query's frames are kept as a clip that is never built."""
-        self._pipeline.store.bank.teach("query", "object", read_footage([self._folder / file]))
+        self._runtime.store.bank.teach("query", "object", read_footage([self._folder / file]))
         return self._set_aside("query").clips[0].frames
 
     def _set_aside(self, name: str) -> Subject:
-        bank = self._pipeline.store.bank
-        for clip in (subject := bank.subject(name)).pending:
+        """Frees a subject's name for the next case, and leaves none of its clips to be built."""
+        bank = self._runtime.store.bank
+        subject = bank.subject(name)
+        for clip in subject.pending:
             bank.merge(Merge(clip=clip.id, operations=(), cues=0))
-        bank.rename(name, f"{name} {subject.clips[0].id}")
+        query = "UPDATE bank_subjects SET key = 'set aside ' || id WHERE key = ?"
+        self._runtime.store.database.rows(query, subject.name.casefold())
         return subject
 
     def _baseline(self, case: PersonalCase, subjects: Sequence[Subject], frames: Sequence[int]) -> Judgement:
-        role, cancel, parts = self._pipeline.models.roles.bank, Cancellation(), list[str | Picture]()
+        role = self._runtime.faculties.models.roles.bank
+        cancel = Cancellation()
+        parts: list[str | Picture] = []
         for subject in subjects if self._regime != "none" else ():
             clips = subject.clips[: 1 if self._regime.endswith("-1") else None]
             shown = [Picture(frame) for clip in clips for frame in spread(list(clip.frames), _BASELINE_FRAMES)]

@@ -9,14 +9,14 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal
 
-from wearbuddy.capture.frame import Frame
-from wearbuddy.capture.recording import Recording, open_recording
-from wearbuddy.english.reference import find_anaphor
-from wearbuddy.english.sentence import Sentence
-from wearbuddy.records import Feedback
-from wearbuddy.runtime.pipeline import Pipeline
-from wearbuddy.runtime.replay import Player
+from wearbuddy.language.reference import find_anaphor
+from wearbuddy.language.sentence import Sentence
+from wearbuddy.records.answers import Feedback
+from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.runtime.player import Player
 from wearbuddy.settings import Settings
+from wearbuddy.sources.frame import Frame
+from wearbuddy.sources.recording import Recording, open_recording
 from wearbuddy_models.prompt import LanguageModel
 from wearbuddy_tools.console import progress_bar
 from wearbuddy_tools.evaluation.baselines import Baseline
@@ -59,25 +59,27 @@ def run_video(
     settings: Settings, cases: Sequence[Case], trial: Trial, judge: LanguageModel | None
 ) -> list[dict[str, Any]]:
     """One record for each case, in their order. They are all about the same video."""
-    recording, questions = open_recording(cases[0].video), [case.question for case in cases]
+    recording = open_recording(cases[0].video)
+    questions = [case.question for case in cases]
     end = max(question.at for question in questions)
     if trial.filler:
-        recording, end = _Extended(recording, end, open_recording(trial.filler)), end + trial.delay
+        recording = _Extended(recording, end, open_recording(trial.filler))
+        end += trial.delay
         waiting = sorted(
             (case.question.at, place) for place, case in enumerate(cases) if case.label.category in ("recall", "absent")
         )
         for turn, (_, place) in enumerate(waiting):
             questions[place] = questions[place].model_copy(update={"at": end - (len(waiting) - turn) / 1000})
     records: dict[int, dict[str, Any]] = {}
-    with closing(Pipeline(settings)) as pipeline, progress_bar(recording.path.name, end) as progress:
+    with closing(LocalRuntime(settings)) as runtime, progress_bar(recording.path.name, end) as progress:
         if trial.baseline:
-            pipeline.reasoner = Baseline(pipeline, whole_past=trial.baseline == "spread")
-        for place, answer in Player(pipeline, progress=progress).play(recording, questions, end):
+            runtime.faculties.reasoner = Baseline(runtime, whole_past=trial.baseline == "spread")
+        for place, answer in Player(runtime, progress=progress).play(recording, questions, end):
             case = cases[place]
             marks = score(case, answer, judge)
             if trial.feedback != "none" and marks.right is not None:
                 correction = case.label.answers[0] if trial.feedback == "answer" and case.label.answers else None
-                pipeline.store.add_feedback(answer.id, Feedback(right=marks.right, answer=correction))
+                runtime.feedback(answer.id, Feedback(right=marks.right, answer=correction))
             records[place] = answer.model_dump(mode="json") | {"video": case.video.stem} | _labels(case, marks)
     return [records[place] for place in range(len(cases))]
 

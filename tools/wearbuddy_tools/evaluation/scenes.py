@@ -8,18 +8,19 @@ from typing import Any
 from PIL import Image
 
 from wearbuddy.bank.lessons import read_footage, sample_clip
-from wearbuddy.capture.photo import read_photo
-from wearbuddy.memory.entries import Span
-from wearbuddy.records import Question
-from wearbuddy.runtime.pipeline import Pipeline
+from wearbuddy.records.answers import Question
+from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.sources.photo import read_photo
 from wearbuddy_models.prompt import Box
 from wearbuddy_tools.evaluation.personal import PersonalCase
-from wearbuddy_tools.evaluation.personal_report import overlaps
+from wearbuddy_tools.evaluation.personal_totals import overlaps
 
 _STEP_SECONDS = 4
 
 
-def run_scenes(pipeline: Pipeline, cases: Sequence[PersonalCase], folder: Path, clip: Path) -> Iterator[dict[str, Any]]:
+def run_scenes(
+    runtime: LocalRuntime, cases: Sequence[PersonalCase], folder: Path, clip: Path
+) -> Iterator[dict[str, Any]]:
     """A scene for each case that is a yes. The object is seen twice, once beside a lookalike, and lookalikes follow."""
     backdrops = sample_clip(clip)[0]
     for seed, case in enumerate(case for case in cases if case.task == "object_id" and case.answer == "yes"):
@@ -40,10 +41,9 @@ def run_scenes(pipeline: Pipeline, cases: Sequence[PersonalCase], folder: Path, 
             [chance.choice(others)],
             [],
         ]
-        pipeline.store.forget(Span())
-        pipeline.now = None
-        pipeline.teach(case.name, "object", read_footage([folder / file for file in case.named[case.name]]))
-        pipeline.begin("scene")
+        runtime.forget(None, None, everything=True)
+        runtime.teach(case.name, "object", read_footage([folder / file for file in case.named[case.name]]))
+        runtime.recorder.begin("scene")
         boxes = []
         for step, photos in enumerate(shown):
             frame = chance.choice(backdrops).copy()
@@ -53,8 +53,8 @@ def run_scenes(pipeline: Pipeline, cases: Sequence[PersonalCase], folder: Path, 
                     for photo, half in zip(photos, chance.sample((0, 1), 2), strict=False)
                 ]
             )
-            pipeline.observe(step * _STEP_SECONDS, frame)
-        answer = pipeline.ask(
+            runtime.recorder.take(step * _STEP_SECONDS, frame)
+        answer = runtime.ask_at(
             Question(question=f"Where did I leave my {case.name}?", at=(len(shown) - 1) * _STEP_SECONDS)
         )
         right = bool(answer.evidence) and answer.evidence[0].t == last * _STEP_SECONDS

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterable
 
-from wearbuddy.english.words import content_words, singular
-from wearbuddy.records import Answer, Record
+from wearbuddy.language.words import content_words, singular
+from wearbuddy.records.answers import Answer
+from wearbuddy.records.record import Record
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError
 from wearbuddy_models.prompt import LanguageModel, chat

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from wearbuddy.capture.recording import open_recording, probe, require_within
-from wearbuddy.records import Question
-from wearbuddy.runtime.live.status import pss_mb
-from wearbuddy.runtime.pipeline import Pipeline
-from wearbuddy.runtime.replay import Player
+from wearbuddy.api.client import Client
+from wearbuddy.live.health import pss_mb
+from wearbuddy.records.answers import Question
+from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.runtime.player import Player
 from wearbuddy.settings import Settings
+from wearbuddy.sources.recording import open_recording, probe, require_within
 from wearbuddy.telemetry.power import Reading, sampling
 from wearbuddy.telemetry.trace import Trace
-from wearbuddy.web.client import Client
 from wearbuddy_tools.console import progress_bar
 
 # Between them they reach every module on the device.
@@ -34,14 +34,15 @@ def play(settings: Settings, video: Path, questions: Sequence[Question], realtim
         Question(question=text, at=end * number / len(_QUESTIONS)) for number, text in enumerate(_QUESTIONS, 1)
     ]
     require_within(recording, max(question.at for question in questions), settings.fps)
-    with closing(Pipeline(settings)) as pipeline, progress_bar(video.name, end) as progress:
-        pipeline.perceiver.load()
-        player, timer = Player(pipeline, realtime=realtime, progress=progress), pipeline.timer
+    with closing(LocalRuntime(settings).load()) as runtime, progress_bar(video.name, end) as progress:
+        runtime.faculties.perceiver.load()
+        player = Player(runtime, realtime=realtime, progress=progress)
+        timer = runtime.timer
         with sampling(settings.system_root) as readings:
             answers = [answer for _, answer in player.play(recording, questions)]
         trace = Trace(
             spans=timer.spans(),
-            backends={"decode": "FFmpeg"} | pipeline.perceiver.backends() | pipeline.models.backends,
+            backends={"decode": "FFmpeg"} | runtime.faculties.perceiver.backends() | runtime.faculties.models.backends,
             gauges=timer.gauges,
             memory_mb={"wearbuddy": pss_mb(os.getpid())},
             frames=timer.counts["store"],
@@ -54,21 +55,23 @@ def play(settings: Settings, video: Path, questions: Sequence[Question], realtim
 
 def attach(settings: Settings, seconds: float) -> tuple[Trace, list[Reading]]:
     """What the service does in the next `seconds`. With none, all that it still has on record."""
-    client, start = Client(settings.home), time.monotonic()
-    before = Trace.model_validate(client.get("/trace"))
+    client = Client.local(settings.home)
+    start = time.monotonic()
+    before = client.trace()
     with sampling(settings.system_root) as readings, progress_bar("Watching the service", seconds) as progress:
         while (elapsed := time.monotonic() - start) < seconds:
             progress(elapsed)
             time.sleep(0.2)
     if not seconds:
         return before, readings
-    after = Trace.model_validate(client.get("/trace"))
+    after = client.trace()
     changes = {
         name: getattr(after, name) - getattr(before, name)
         for name in ("frames", "dropped", "answers", "answering_seconds")
     }
-    gauges = {
-        name: value - before.gauges.get(name, 0) * name.startswith("cache/") for name, value in after.gauges.items()
-    }
+    gauges = dict(after.gauges)
+    for name in gauges:
+        if name.startswith("cache/"):  # those count up, and the others are sizes
+            gauges[name] -= before.gauges.get(name, 0)
     spans = [span for span in after.spans if span.start >= start]
     return after.model_copy(update=changes | {"gauges": gauges, "spans": spans}), readings

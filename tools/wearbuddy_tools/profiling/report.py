@@ -10,11 +10,12 @@ from pydantic import ValidationError
 
 from wearbuddy.errors import InputError
 from wearbuddy.files.text import read_text
-from wearbuddy.records import Record
+from wearbuddy.records.record import Record
+from wearbuddy.records.status import ModuleCost
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.power import Power, Reading, summarise_power
 from wearbuddy.telemetry.sensors import power_mode
-from wearbuddy.telemetry.summary import ModuleCost, module_costs
+from wearbuddy.telemetry.summary import module_costs
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy_models.board import detect_board, read_system_file

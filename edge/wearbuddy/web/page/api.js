@@ -1,8 +1,11 @@
 // The service's routes. The cookie from the sign-in link carries the token.
 
+// The frame that this page prepares is for its own next question, not another client's.
+const name = Math.random().toString(36).slice(2);
+
 async function send(method, path, body) {
   const isJson = body !== undefined && !(body instanceof Blob);
-  const headers = isJson ? { "Content-Type": "application/json" } : {};
+  const headers = { "Wearbuddy-Client": name, ...(isJson && { "Content-Type": "application/json" }) };
   let response;
   try {
     response = await fetch(path, { method, headers, body: isJson ? JSON.stringify(body) : body });

@@ -46,6 +46,6 @@ function render({ kind, start, end, tier, cluster, frame, text }) {
 on(day, "change", loadTimeline);
 on($("#searching"), "submit", async ({ target }) => {
   const found = await get("/search", { q: target.words.value, limit: 7 });
-  const results = found.map(({ frame, wall, tier, box }) => thumbnail(frame, `${clock(wall)}\n${tier}`, [{ box }]));
+  const results = found.map(({ frame, wall, tier, box, text }) => thumbnail(frame, `${clock(wall)}\n${text || tier}`, [{ box }]));
   $("#found").replaceChildren(...(results.length ? results : ["Nothing has been seen yet."]));
 });

@@ -1,0 +1,203 @@
+"""A running service as a `Companion`."""
+
+import base64
+import io
+import json
+import logging
+import socket
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from PIL import Image
+
+from wearbuddy.api.connection import Connection, error_named
+from wearbuddy.errors import InputError, NotFound, Unavailable
+from wearbuddy.live import access
+from wearbuddy.records.answers import Answer, Evidence, Feedback, PastAnswer, QuestionId
+from wearbuddy.records.events import Event
+from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.records.record import clean_text
+from wearbuddy.records.status import Status
+from wearbuddy.records.subjects import Subject, SubjectKind
+from wearbuddy.runtime.companion import Asker, Contents, Moment
+from wearbuddy.runtime.event_log import EventStream
+from wearbuddy.store.bank_rows import Footage
+from wearbuddy.telemetry.trace import Trace
+
+log = logging.getLogger(__name__)
+
+_STUDY_SECONDS = 300  # that `teach` waits for the service
+_POLL_SECONDS = 0.3
+
+
+class Client:
+    """The `Companion` protocol describes the calls that have no docstring here."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.http = connection
+        self._streams: set[EventStream] = set()
+
+    @classmethod
+    def local(cls, home: Path) -> "Client":
+        """The service that runs on `home`."""
+        return cls(Connection.local(home))
+
+    @classmethod
+    def find(cls, home: Path) -> "Client | None":
+        return cls.local(home) if access.service_url(home) else None
+
+    def close(self) -> None:
+        for stream in list(self._streams):
+            stream.close()
+        self.http.close()
+
+    def observe(self, image: Image.Image, t: float | None, gaze: tuple[float, float] | None) -> None:
+        if t is not None:
+            raise InputError("A running service dates each picture by its own clock. Leave `t` out.")
+        picture = io.BytesIO()
+        image.save(picture, "PNG", compress_level=1)  # lossless, so that it is indexed as it would be in process
+        x, y = gaze or (None, None)
+        self.http.send("POST", "/frames", {"keep": True, "x": x, "y": y}, content=picture.getvalue())
+
+    def ask(self, question: str, choices: Sequence[str] = (), asker: Asker | None = None) -> Answer:
+        asker = asker or Asker()
+        body = {"question": question, "choices": list(choices), "stream": True}
+        with self.http.open("POST", "/ask", json=body) as response, asker.cancel.calling(lambda: _cut(response)):
+            asker.on_accept()
+            for line in map(json.loads, _lines(response)):
+                if "answer" in line:
+                    return Answer.model_validate(line["answer"])
+                if "detail" in line:
+                    raise error_named(line.get("error"), line["detail"])
+                if "restarted" in line:
+                    asker.on_restart()
+                else:
+                    asker.on_text(line["text"])
+        raise Unavailable("The service stopped before it had answered.")
+
+    def feedback(self, question: QuestionId | None, feedback: Feedback) -> PastAnswer:
+        return PastAnswer.model_validate(self.http.post("/feedback", {"id": question, **feedback.model_dump()}))
+
+    def history(self, limit: int | None = None) -> list[PastAnswer]:
+        return [PastAnswer.model_validate(each) for each in self.http.get("/history", {"limit": limit or LARGEST_ID})]
+
+    def jpeg(self, frame: int) -> bytes:
+        with self.http.open("GET", f"/frames/{frame}") as response:
+            return response.read()
+
+    def search(self, text: str, start: Moment, end: Moment, limit: int) -> list[Found]:
+        found = self.http.get("/search", {"q": clean_text(text, "search"), "from": start, "to": end, "limit": limit})
+        return [Found.model_validate(each) for each in found]
+
+    def timeline(self, start: Moment, end: Moment) -> list[Stretch]:
+        return [Stretch.model_validate(each) for each in self.http.get("/timeline", {"from": start, "to": end})]
+
+    def notes(self, start: Moment, end: Moment, source: NoteSource | None) -> list[Note]:
+        notes = self.http.get("/notes", {"from": start, "to": end, "source": source})
+        return [Note.model_validate(each) for each in notes]
+
+    def forget(self, start: Moment, end: Moment, *, everything: bool) -> Forgotten:
+        return Forgotten.model_validate(self.http.post("/forget", {"from": start, "to": end, "all": everything}))
+
+    def teach(self, name: str, kind: SubjectKind, clips: Sequence[Footage], seconds: float | None = None) -> Subject:
+        """Waits for a few minutes while the service studies the clips. After that, some may still be `pending`."""
+        body = {"name": name, "kind": kind, "clips": [_encoded(clip) for clip in clips], "seconds": seconds}
+        subject = Subject.model_validate(self.http.post("/bank", body))
+        log.info("Stored. The service studies it between questions, even if this program stops.")
+        deadline = time.monotonic() + _STUDY_SECONDS
+        while subject.pending and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            subject = self.subject(subject.name)
+        return subject
+
+    def subjects(self) -> list[Subject]:
+        return [Subject.model_validate(each) for each in self.http.get("/bank")]
+
+    def subject(self, name: str) -> Subject:
+        return Subject.model_validate(self.http.get("/bank/subject", {"name": name}))
+
+    def edit_entry(self, entry: str, descriptor: str) -> None:
+        self.http.send("PATCH", _path_of_entry(entry), json={"descriptor": descriptor})
+
+    def retract_entry(self, entry: str) -> None:
+        self.http.post(f"{_path_of_entry(entry)}/retract")
+
+    def delete_subject(self, name: str) -> None:
+        self.http.send("DELETE", "/bank/subject", {"name": name})
+
+    def export(self, contents: Contents) -> Iterator[bytes]:
+        with self.http.open("GET", "/bank/export" if contents == "bank" else "/export") as response:
+            yield from response.iter_bytes()
+
+    def events(self, after: int | None, timeout: float | None) -> EventStream:
+        request = ExitStack()
+        # It is opened now, not at the first `next`, so that nothing that happens after this call is missed.
+        response = request.enter_context(self.http.open("GET", "/events", {"after": after, "timeout": timeout}))
+        ended = threading.Event()
+
+        def read() -> Iterator[Event]:
+            try:
+                with request:
+                    for line in _lines(response):
+                        if line.startswith("data:") and not ended.is_set():
+                            yield Event.model_validate_json(line.removeprefix("data:"))
+            except Unavailable:
+                if not ended.is_set():
+                    raise
+            finally:
+                self._streams.discard(stream)
+
+        def end() -> None:
+            ended.set()
+            _cut(response)
+
+        stream = EventStream(read(), end)
+        self._streams.add(stream)
+        return stream
+
+    # What only a service can do
+
+    def status(self) -> Status:
+        return Status.model_validate(self.http.get("/status"))
+
+    def trace(self) -> Trace:
+        return Trace.model_validate(self.http.get("/trace"))
+
+    def set_paused(self, paused: bool) -> Status:
+        return Status.model_validate(self.http.post("/pause" if paused else "/resume"))
+
+    def prepare(self) -> Evidence:
+        return Evidence.model_validate(self.http.post("/prepare"))
+
+    def transcribe(self, sound: bytes) -> str:
+        return str(self.http.send("POST", "/transcribe", content=sound)["text"])
+
+
+def _encoded(clip: Footage) -> dict[str, Any]:
+    return {"pictures": [base64.b64encode(jpeg).decode() for jpeg in clip.jpegs], "seconds": clip.seconds}
+
+
+def _path_of_entry(entry: str) -> str:
+    if not (entry.isascii() and entry.isalnum()):  # it could not be an id, and might read as another route
+        raise NotFound(f"The bank has no entry {entry!r}. `wearbuddy bank show NAME` lists them.")
+    return f"/bank/entries/{quote(entry)}"
+
+
+def _lines(response: httpx.Response) -> Iterator[str]:
+    """Splits at line feeds alone. httpx would also split at the Unicode separators that JSON leaves in its text."""
+    rest = ""
+    for text in response.iter_text():
+        *complete, rest = (rest + text).split("\n")
+        yield from complete
+
+
+def _cut(response: httpx.Response) -> None:
+    """Ends a reply from any thread, even while another waits to read it."""
+    with suppress(OSError):
+        response.extensions["network_stream"].get_extra_info("socket").shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,153 @@
+"""Stage II for a small model, which says yes to every lookalike: embeddings of the entries' evidence decide."""
+
+import numpy as np
+
+from wearbuddy.bank.likeness import Likeness, Match, noun_of
+from wearbuddy.bank.queries import BankQuery, Judgement, in_words
+from wearbuddy.bank.scored_builder import wearer_views
+from wearbuddy.records.subjects import Entry, Subject
+from wearbuddy.skills.answerer import Answerer, Brief
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Picture
+
+_FRAMES_SEARCHED = 2
+_WEARER_CUES = 3
+EXPLAINED = ("person_relation", "routine_qa")  # the tasks whose answer is in the model's words
+
+
+def _ids(entries: list[Entry]) -> tuple[str, ...]:
+    return tuple(entry.id for entry in entries)
+
+
+class ScoredJudge:
+    """Answers a question from the bank by comparing embeddings. The model only words the open answers."""
+
+    def __init__(self, likeness: Likeness, answerer: Answerer) -> None:
+        self.likeness = likeness
+        self._answerer = answerer
+
+    def judge(self, query: BankQuery, cancel: Cancellation) -> Judgement:
+        if query.task in EXPLAINED:
+            return self.explain(query, cancel)
+        if query.task == "routine_error":
+            return self._check_routine(query, cancel)
+        if query.task == "wearer_id":
+            return self._check_wearer(query, cancel)
+        return self._identify(query, cancel)
+
+    def explain(self, query: BankQuery, cancel: Cancellation) -> Judgement:
+        """Answers an open question: the bank becomes notes, and the model answers from them and a frame."""
+        if query.task == "routine_qa":
+            frame = query.frames[len(query.frames) // 2]
+            looked_at = []
+            notes = [f"Usual step {number}: {entry.descriptor}" for number, entry in enumerate(query.entries, 1)]
+        else:
+            frame = self._best_match(query.subjects[0], query.frames, cancel).picture.frame
+            looked_at = query.entries
+            places = {
+                subject.name: self._best_match(subject, (frame,), cancel).picture.box for subject in query.subjects
+            }
+            notes = [f"{name} is {in_words(box)}." for name, box in places.items()]
+        brief = Brief(query.question, (Picture(frame),), notes=tuple(notes), choices=query.choices)
+        words: list[str] = []
+        self._answerer.answer(brief, words.append, cancel)
+        return Judgement(answer="".join(words), frame=frame, decisive=_ids(query.entries), requested=_ids(looked_at))
+
+    def _best_match(self, subject: Subject, frames: tuple[int, ...], cancel: Cancellation) -> Match:
+        """The place in `frames` that is most like the subject. Only the most promising frames are zoomed into."""
+        likeness = self.likeness
+        reference = likeness.reference(subject, cancel)
+
+        def promise(frame: int) -> float:
+            return float((likeness.encoder.embed_picture(Picture(frame), cancel) @ reference).max())
+
+        likeliest = sorted(frames, key=promise, reverse=True)[:_FRAMES_SEARCHED]
+        matches = [likeness.find(frame, reference, noun_of(subject), cancel) for frame in likeliest]
+        return max(matches, key=lambda match: match.similarity)
+
+    def _identify(self, query: BankQuery, cancel: Cancellation) -> Judgement:
+        """Says whether one of the subjects is in the frames, and where."""
+        matches = [(subject, self._best_match(subject, query.frames, cancel)) for subject in query.subjects]
+        subject, match = max(matches, key=lambda each: each[1].similarity)
+        found = match.similarity >= self.likeness.same
+        box = match.picture.box
+        wants_box = query.task == "object_box"
+        if wants_box and found:
+            answer = f"It is {in_words(box)}."
+        elif wants_box:
+            answer = f"I do not see {subject.spoken}. The closest is {in_words(box)}."
+        elif found:
+            answer = f"Yes, that is {subject.spoken}."
+        elif len(matches) == 1:
+            answer = f"No, I do not see {subject.spoken} there."
+        else:
+            answer = "No, that is none that you taught me."
+        return Judgement(
+            answer=answer,
+            verdict="yes" if found else "no",
+            frame=match.picture.frame,
+            box=box if found or wants_box else None,
+            decisive=_ids(subject.active),
+            requested=_ids(query.entries),
+        )
+
+    def _check_wearer(self, query: BankQuery, cancel: Cancellation) -> Judgement:
+        """Says whether the taught wearer has the camera on, by the few entries that fit the frames best.
+
+        Behaviour entries are left out: whole frames show the room, which any wearer would see.
+        """
+        likeness = self.likeness
+        entries = [entry for entry in query.entries if entry.type != "behaviour"]
+        views = [
+            (type_, likeness.encoder.embed_picture(view, cancel)[0])
+            for type_, view in wearer_views(query.frames, likeness, cancel)
+        ]
+        scores = {}
+        for entry in entries:
+            vectors = [vector for type_, vector in views if type_ == entry.type]
+            similarities = [float(vector @ likeness.of_entry(entry, None, cancel)) for vector in vectors]
+            scores[entry.id] = max(similarities, default=0.0)
+        best = sorted(scores, key=lambda id_: -scores[id_])[:_WEARER_CUES]
+        same = bool(best) and np.mean([scores[id_] for id_ in best]) >= likeness.same
+        return Judgement(
+            answer="Yes, it looks like you." if same else "No, it does not look like you.",
+            verdict="yes" if same else "no",
+            decisive=tuple(id_ for id_ in scores if id_ in best or scores[id_] >= likeness.same),
+            requested=_ids(entries),
+        )
+
+    def _check_routine(self, query: BankQuery, cancel: Cancellation) -> Judgement:
+        """Says whether the wearer made a mistake: each usual phase must appear in the frames, and in its order."""
+        likeness = self.likeness
+        usual = _usual_phases(query.subjects[0])
+        frames = np.array([likeness.encoder.embed_picture(Picture(frame), cancel)[0] for frame in query.frames])
+        reached = 0  # the place among the frames where the previous phase began
+        for phase in usual:
+            similarities = frames @ likeness.of_entry(phase, None, cancel)
+            shown = np.flatnonzero(similarities >= likeness.same)
+            in_order = shown[shown >= reached]
+            if not in_order.size:
+                fault = "did this out of order" if shown.size else "seem to have skipped this"
+                return Judgement(
+                    answer=f"Yes, you {fault}: {phase.descriptor}",
+                    verdict="yes",
+                    decisive=(phase.id,),
+                    requested=_ids(usual),
+                )
+            reached = int(in_order[0])
+        return Judgement(
+            answer="No, I saw every phase, in order.", verdict="no", decisive=_ids(usual), requested=_ids(usual)
+        )
+
+
+def _usual_phases(routine: Subject) -> list[Entry]:
+    """The phases that most of the taught clips share, or all of them if the clips share none."""
+    shared = []
+    for phase in routine.active:
+        clips = {anchor.clip for anchor in phase.evidence}
+        if 2 * len(clips) > len(routine.clips):
+            shared.append(phase)
+    usual = shared or routine.active
+    # A phase of one frame is a glance, which another sampling of the same routine can miss.
+    lasting = [phase for phase in usual if any(len(anchor.frames) > 1 for anchor in phase.evidence)]
+    return lasting or usual

@@ -1,1 +1,0 @@
-"""The link between a device and a GPU host. docs/host.md specifies the protocol."""

@@ -1,0 +1,91 @@
+"""The two forms of every skill. This is the one place where a model's form chooses anything."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from wearbuddy.bank.builder import Builder
+from wearbuddy.bank.likeness import Likeness
+from wearbuddy.bank.prompted_builder import PromptedBuilder
+from wearbuddy.bank.prompted_judge import PromptedJudge
+from wearbuddy.bank.queries import Judge
+from wearbuddy.bank.scored_builder import ScoredBuilder
+from wearbuddy.bank.scored_judge import ScoredJudge
+from wearbuddy.skills.answerer import Answerer, DescribingAnswerer
+from wearbuddy.skills.condensing import condense_in_own_words, keep_the_typical
+from wearbuddy.skills.decisions import Decisions
+from wearbuddy.skills.prompted_answerer import PromptedAnswerer
+from wearbuddy.skills.prompted_decisions import PromptedDecisions
+from wearbuddy.skills.roles import Role, Roles
+from wearbuddy.skills.scored_answerer import ScoredAnswerer
+from wearbuddy.skills.scored_decisions import ScoredDecisions
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.manifest import FormName
+from wearbuddy_models.prompt import LanguageModel
+
+
+@dataclass(frozen=True)
+class Form:
+    """How to use a model of some size."""
+
+    decisions: Callable[[LanguageModel, float], Decisions]
+    answerer: Callable[[LanguageModel, Timer], Answerer]
+    condense: Callable[[LanguageModel, Sequence[str], Cancellation], str]
+    bank: Callable[[LanguageModel, Likeness | None, Timer], tuple[Builder, Judge]]
+    reasons_from_text: bool  # given notes or an earlier answer, it draws on them instead of copying them
+    compares_signatures: bool  # its bank work needs the device's index encoder, and none of the entries' pictures
+
+
+def _scored_bank(model: LanguageModel, likeness: Likeness | None, timer: Timer) -> tuple[Builder, Judge]:
+    assert likeness is not None
+    return ScoredBuilder(model, likeness), ScoredJudge(likeness, ScoredAnswerer(model, timer))
+
+
+FORMS: dict[FormName, Form] = {
+    "scored": Form(
+        decisions=ScoredDecisions,
+        answerer=ScoredAnswerer,
+        condense=keep_the_typical,
+        bank=_scored_bank,
+        reasons_from_text=False,
+        compares_signatures=True,
+    ),
+    "prompted": Form(
+        decisions=lambda model, _seen_above: PromptedDecisions(model),
+        answerer=PromptedAnswerer,
+        condense=condense_in_own_words,
+        bank=lambda model, _likeness, _timer: (PromptedBuilder(model), PromptedJudge(model)),
+        reasons_from_text=True,
+        compares_signatures=False,
+    ),
+}
+
+
+def form_of(role: Role) -> Form:
+    return FORMS[role.able.form]
+
+
+class Skills:
+    """Each role's model, put to work in its form.
+
+    `likeness` is None where there is no index encoder, which only the prompted form can do without.
+    """
+
+    def __init__(self, roles: Roles, likeness: Likeness | None, timer: Timer, *, describe_frames: bool = False) -> None:
+        self._make_bank = partial(form_of(roles.bank).bank, roles.bank.model, likeness, timer)
+        self.builder, self.judge = self._make_bank()
+        self.form = form_of(roles.answer)
+        self.decisions = form_of(roles.filter).decisions(roles.filter.model, likeness.seen if likeness else 1.0)
+        self.condense = partial(form_of(roles.summary).condense, roles.summary.model)
+        self.describer = roles.summary.model
+        self.pointer = roles.filter.model if roles.filter.able.grounding else None
+        self.answerer = self.form.answerer(roles.answer.model, timer)
+        self.seer = roles.answer.model  # the model that a question's pictures are shown to
+        if describe_frames or not roles.answer.able.vision:
+            self.seer = roles.filter.model
+            self.answerer = DescribingAnswerer(self.answerer, self.seer, timer)
+
+    def reset(self) -> None:
+        """Drops what a builder holds between its steps."""
+        self.builder, self.judge = self._make_bank()

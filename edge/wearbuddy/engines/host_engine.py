@@ -1,0 +1,106 @@
+"""Runs jobs on a paired host. Whatever goes wrong there is a `HostFailed`."""
+
+import time
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from wearbuddy.engines import protocol as wire
+from wearbuddy.engines.engine import Commission, Job, Outcome
+from wearbuddy.engines.forms import FORMS, Form
+from wearbuddy.engines.link import HostFailed, Link, Pending
+from wearbuddy.engines.sent_log import log_sent
+from wearbuddy.errors import InputError, Unfinished
+from wearbuddy.settings import Settings
+from wearbuddy.sources.frame import to_jpeg
+from wearbuddy.store.tables import Tables
+from wearbuddy_models.prompt import WHOLE, Picture
+
+_DEADLINE = 100.0  # below the time after which the parent gives a worker up
+_LONG_DEADLINE = 900.0
+_POLL_SECONDS = 0.05
+
+
+class _UnderWay(NamedTuple):
+    continues: Hashable
+    pending: Pending
+
+
+class HostEngine:
+    def __init__(self, settings: Settings, link: Link, store: Tables) -> None:
+        self._settings = settings
+        self._link = link
+        self._store = store
+        self._under_way: _UnderWay | None = None
+
+    @property
+    def abilities(self) -> wire.Abilities | None:
+        """None while the host is absent."""
+        return self._link.abilities
+
+    @property
+    def form(self) -> Form:
+        abilities = self.abilities
+        if abilities is None:
+            raise self._link.absence()
+        return FORMS[abilities.form]
+
+    @property
+    def takes_bank_work(self) -> bool:
+        return self.abilities is not None
+
+    def run(self, job: Job[Outcome], commission: Commission) -> Outcome:
+        pending = self._send(job, commission, _DEADLINE) if job.continues is None else self._poll(job, commission)
+        patience = min(job.patience * self._settings.host_patience_seconds, _DEADLINE)
+        value = pending.wait(patience, commission.cancel, commission.utterance.say if job.streams else lambda _: None)
+        if job.streams and not commission.utterance.text.strip():
+            raise HostFailed("The host's answer was empty.")
+        try:
+            outcome = job.accept(value)
+        except (ValueError, InputError) as error:
+            raise HostFailed("The host's result is not what was asked for.") from error
+        if job.answers:
+            commission.utterance.by = "host"
+        return outcome
+
+    def reset(self) -> None:
+        if self._under_way:
+            self._under_way.pending.cancel()
+        self._under_way = None
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _poll(self, job: Job[Outcome], commission: Commission) -> Pending:
+        """Raises `Unfinished` while the host works on a long job, so that questions neither wait nor call it off."""
+        if self._under_way is None or self._under_way.continues != job.continues:
+            self.reset()
+            self._under_way = _UnderWay(job.continues, self._send(job, commission, _LONG_DEADLINE))
+        pending = self._under_way.pending
+        if pending.events.empty():
+            time.sleep(_POLL_SECONDS)
+            raise Unfinished
+        self._under_way = None
+        return pending
+
+    def _send(self, job: Job[Outcome], commission: Commission, deadline: float) -> Pending:
+        form = self.form
+        job = job.fitted_to(form)
+        jpegs = {picture: self._jpeg(picture) for picture in list(job.pictures(form))[: wire.MAX_PICTURES]}
+        times = {frame.id: frame.t for frame in self._store.frames.kept(picture.frame for picture in jpegs)}
+        pictures = [
+            {"frame": picture.frame, "t": times.get(picture.frame), "box": picture.box, "bytes": len(jpeg)}
+            for picture, jpeg in jpegs.items()
+        ]
+        record = {
+            "wall": round(time.time(), 3),
+            "host": self._link.address,
+            "job": job.kind,
+            "pictures": pictures,
+            "answer": commission.question,
+        }
+        log_sent(self._settings.home, record)
+        return self._link.send(job, jpegs, deadline)
+
+    def _jpeg(self, picture: Picture) -> bytes:
+        """Of a crop, only the crop leaves."""
+        return self._store.jpeg(picture.frame) if picture.box == WHOLE else to_jpeg(self._store.image(picture))

@@ -1,0 +1,110 @@
+"""The models behind a host. Each runs the device's own local engine, on the pictures that a request brings."""
+
+import io
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from PIL import Image
+
+from wearbuddy.bank.likeness import Likeness
+from wearbuddy.engines import protocol as wire
+from wearbuddy.engines.engine import Commission, Job
+from wearbuddy.engines.forms import Skills
+from wearbuddy.engines.language_models import LanguageModels
+from wearbuddy.engines.local_engine import LocalEngine
+from wearbuddy.engines.utterance import Utterance
+from wearbuddy.errors import InputError, Unfinished
+from wearbuddy.settings import Settings
+from wearbuddy.skills.roles import Role, Roles
+from wearbuddy.sources.frame import crop
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.encoders import IndexEncoder, VisionTower
+from wearbuddy_models.manifest import Capabilities
+from wearbuddy_models.openai_server import OpenAiServer
+from wearbuddy_models.prompt import Picture
+
+Jpegs = Mapping[Picture, bytes]
+
+
+class ServedModel:
+    """A model at an OpenAI-compatible server, which does its own batching."""
+
+    def __init__(self, url: str, model: str | None, key: str | None, context_tokens: int, parallel: int) -> None:
+        self._server = OpenAiServer(url, model=model, key=key, context_tokens=context_tokens)
+        name = self._server.model.rpartition("/")[2]
+        self.abilities = wire.Abilities(model=name, form="prompted", vision=True, encoder=None)
+        self.parallel = parallel
+
+    def run(self, job: Job[Any], jpegs: Jpegs, say: Callable[[str], None], cancel: Cancellation) -> Any:
+        model = self._server.seeing(lambda picture: _jpeg(jpegs, picture))
+        role = Role(model, Capabilities(form=self.abilities.form))
+        return _run_to_its_end(job, Skills(Roles(role, role, role, role), None, Timer()), say, cancel)
+
+
+class OwnModel:
+    """The host's own llama.cpp model, one request at a time. It is also the encoder for that request's pictures."""
+
+    parallel = 1
+
+    def __init__(self, settings: Settings, bundle: Bundle) -> None:
+        self._manifest = bundle.manifest
+        self._index = IndexEncoder(bundle, settings.encoders)
+        self._tower = VisionTower(bundle, settings.encoders)
+        self._models = LanguageModels(settings, bundle, self._visual_tokens, self._image)
+        self._jpegs: Jpegs = {}
+        self._vectors: dict[Picture, Floats] = {}
+        files = settings.answer_model or bundle.manifest.language.source.name
+        self.abilities = wire.Abilities(
+            model=files.partition(",")[0].rpartition("/")[2],
+            form=self._models.roles.bank.able.form,
+            vision=self._models.roles.answer.able.vision,
+            encoder=bundle.manifest.index.identity,
+        )
+
+    def run(self, job: Job[Any], jpegs: Jpegs, say: Callable[[str], None], cancel: Cancellation) -> Any:
+        self._jpegs = jpegs
+        try:
+            likeness = Likeness(self, self._manifest.index, self._image)
+            return _run_to_its_end(job, Skills(self._models.roles, likeness, Timer()), say, cancel)
+        finally:
+            # Frame ids mean different things on each device, and nothing of one may stay for the next.
+            self._jpegs = {}
+            self._vectors = {}
+            self._models.wipe()
+
+    def embed_phrase(self, phrase: str) -> Floats:
+        return self._index.embed_phrase(phrase)
+
+    def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
+        cancel.check()
+        if picture not in self._vectors:
+            self._vectors[picture] = self._index.embed_pixels(self._index.resize(self._image(picture)))
+        return self._vectors[picture]
+
+    def _visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
+        return self._tower.encode(self._image(picture), cancel)
+
+    def _image(self, picture: Picture) -> Image.Image:
+        """A picture as it was sent, or else cut from its whole frame."""
+        sent = picture if picture in self._jpegs else Picture(picture.frame)
+        image = Image.open(io.BytesIO(_jpeg(self._jpegs, sent)), formats=["JPEG"]).convert("RGB")
+        return image if sent == picture else crop(image, picture.box)
+
+
+def _run_to_its_end(job: Job[Any], skills: Skills, say: Callable[[str], None], cancel: Cancellation) -> Any:
+    engine = LocalEngine(skills)
+    commission = Commission(cancel, Utterance(lambda piece: say(piece or "")))
+    while True:
+        with suppress(Unfinished):
+            return engine.run(job, commission)
+        cancel.check()
+
+
+def _jpeg(jpegs: Jpegs, picture: Picture) -> bytes:
+    if picture not in jpegs:
+        raise InputError("The job names a picture that was not sent.")
+    return jpegs[picture]

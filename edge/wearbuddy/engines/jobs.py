@@ -1,0 +1,138 @@
+"""The jobs. Each says once what is sent, how it is done, and what a host's result must be."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from wearbuddy.bank.queries import BankQuery, Judgement
+from wearbuddy.engines.engine import Commission, Job
+from wearbuddy.engines.forms import Form, Skills
+from wearbuddy.errors import Unfinished
+from wearbuddy.records.record import clean_text
+from wearbuddy.records.subjects import Clip, Merge, Subject
+from wearbuddy.skills.answerer import Brief
+from wearbuddy.skills.decisions import Pair
+from wearbuddy.skills.describing import describe
+from wearbuddy_models.prompt import Picture
+
+Text = Annotated[str, Field(max_length=4000)]
+
+
+class EchoJob(Job[str]):
+    """Tests the link."""
+
+    kind: Literal["echo"] = "echo"
+    text: Text = ""
+
+
+class RephraseJob(Job[str]):
+    kind: Literal["rephrase"] = "rephrase"
+    question: Text
+    base: Pair
+
+    def run(self, skills: Skills, commission: Commission) -> str:
+        return skills.decisions.resolve(self.question, self.base, commission.cancel)
+
+    def accept(self, value: object) -> str:
+        return _sentence(value)
+
+
+class AnswerJob(Job[None]):
+    kind: Literal["answer"] = "answer"
+    brief: Brief
+    streams: ClassVar[bool] = True
+    answers: ClassVar[bool] = True
+
+    def run(self, skills: Skills, commission: Commission) -> None:
+        skills.answerer.answer(self.brief, commission.utterance.say, commission.cancel)
+
+    def accept(self, value: object) -> None:
+        return None
+
+    def pictures(self, form: Form) -> Iterable[Picture]:
+        return self.brief.pictures
+
+
+class FollowUpJob(AnswerJob):
+    """An answer for which the earlier exchange is a help, not a need. It is sent as a plain `AnswerJob`."""
+
+    def fitted_to(self, form: Form) -> AnswerJob:
+        """A small model copies an earlier answer instead of looking, so it is not told one."""
+        return AnswerJob(brief=self.brief if form.reasons_from_text else replace(self.brief, earlier=()))
+
+
+class DescribeJob(Job[str]):
+    kind: Literal["describe"] = "describe"
+    picture: Picture
+    optional: ClassVar[bool] = True
+
+    def run(self, skills: Skills, commission: Commission) -> str:
+        return describe(skills.describer, self.picture, commission.cancel)
+
+    def accept(self, value: object) -> str:
+        return _sentence(value)
+
+    def pictures(self, form: Form) -> Iterable[Picture]:
+        return [self.picture]
+
+
+class BuildJob(Job[Merge]):
+    kind: Literal["build"] = "build"
+    subject: Subject
+    clip: Clip
+    of_the_bank: ClassVar[bool] = True
+
+    def run(self, skills: Skills, commission: Commission) -> Merge:
+        merge = skills.builder.build(self.subject, self.clip, commission.cancel)
+        if merge is None:
+            raise Unfinished
+        return merge
+
+    def accept(self, value: object) -> Merge:
+        return Merge.model_validate(value).model_copy(update={"clip": self.clip.id})
+
+    def pictures(self, form: Form) -> Iterable[Picture]:
+        return _with_evidence(self.clip.frames, [self.subject], form)
+
+    @property
+    def continues(self) -> Hashable:
+        return self.clip.id
+
+
+class JudgeJob(Job[Judgement]):
+    kind: Literal["judge"] = "judge"
+    query: BankQuery
+    answers: ClassVar[bool] = True
+    of_the_bank: ClassVar[bool] = True
+    patience: ClassVar[int] = 3  # two calls, and nothing is streamed
+
+    def run(self, skills: Skills, commission: Commission) -> Judgement:
+        return skills.judge.judge(self.query, commission.cancel)
+
+    def accept(self, value: object) -> Judgement:
+        judgement = Judgement.model_validate(value)
+        knows_frame = judgement.frame is None or judgement.frame in self.query.frames
+        knows_entries = set(judgement.decisive) <= {entry.id for entry in self.query.entries}
+        if not (knows_frame and knows_entries):
+            raise ValueError("the verdict names what the host was not sent")
+        return judgement
+
+    def pictures(self, form: Form) -> Iterable[Picture]:
+        return _with_evidence(self.query.frames, self.query.subjects, form)
+
+
+def _sentence(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("it is not text")
+    return clean_text(value, "host's reply")
+
+
+def _with_evidence(frames: Sequence[int], subjects: Iterable[Subject], form: Form) -> list[Picture]:
+    pictures = [Picture(frame) for frame in frames]
+    if not form.compares_signatures:
+        for subject in subjects:
+            for entry in subject.active:
+                pictures += entry.evidence[-1].pictures
+    return pictures

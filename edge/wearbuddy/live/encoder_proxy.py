@@ -1,0 +1,32 @@
+"""The encoders, from a process that does not hold them."""
+
+from wearbuddy.live.channel import Remote
+from wearbuddy.perception.perception import Encoders
+from wearbuddy.perception.rings import Rings
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Picture
+
+
+class EncoderProxy:
+    def __init__(self, encoders: Remote[Encoders], rings: Rings, timer: Timer) -> None:
+        self._encoders = encoders
+        self._rings = rings
+        self._timer = timer
+
+    def embed_phrase(self, phrase: str) -> Floats:
+        with self._timer.span("text encoder", elsewhere=True):
+            return self._encoders.call(Encoders.embed_phrase, phrase)
+
+    def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
+        with self._timer.span("bank", elsewhere=True):
+            return self._encoders.call(Encoders.embed_picture, picture, cancel)
+
+    def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
+        tokens = self._rings.visual_tokens(picture)
+        if tokens is not None:
+            self._timer.count("cache/token ring hits")
+            return tokens
+        with self._timer.span("vision tower", elsewhere=True):
+            return self._encoders.call(Encoders.visual_tokens, picture, cancel)

@@ -1,0 +1,95 @@
+"""How the service is doing: its status, and its trace for a profile."""
+
+import os
+
+import psutil
+
+from wearbuddy.live.service import Service
+from wearbuddy.records.status import NewestFrame, Offers, ProcessStatus, Status
+from wearbuddy.telemetry.summary import module_costs
+from wearbuddy.telemetry.trace import Trace
+from wearbuddy_models.speech import voice_installed
+
+_RECENT_SPANS = 2000
+
+
+def pss_mb(pid: int | None) -> float:
+    """A process's memory. Shared pages are split between those that map them, so that the figures add up."""
+    if pid is None:
+        return 0.0
+    try:
+        return round(float(psutil.Process(pid).memory_full_info().pss) / 1e6, 1)
+    except psutil.Error:
+        return 0.0
+
+
+def status_of(service: Service) -> Status:
+    runtime = service.runtime
+    settings = service.settings
+    t = runtime.recorder.t
+    times = list(runtime.recorder.times)
+    recording = bool(times) and t - times[-1] <= settings.stale_seconds and not runtime.paused
+    fps = (len(times) - 1) / (times[-1] - times[0]) if recording and len(times) > 1 else 0
+    processes = _processes(service)
+    newest = runtime.store.frames.newest()
+    return Status(
+        ready=service.ready,
+        recording=recording,
+        paused=runtime.paused,
+        source=repr(service.source),
+        problem=" ".join(_problems(service, processes)),
+        host=service.problems.events.host,
+        view=NewestFrame(frame=newest.id, gaze=newest.gaze) if newest else None,
+        offers=Offers(
+            push_fps=settings.fps if service.source.pushed else 0,
+            voice=voice_installed(),
+            people=settings.remember_people,
+        ),
+        t=round(t, 1),
+        fps=round(fps, 2),
+        frames=runtime.recorder.stored,
+        dropped=service.samples.dropped,
+        thinned=runtime.recorder.thinned,
+        answered=runtime.conversation.answered,
+        waiting=service.scheduler.waiting,
+        stored_mb=round(runtime.store.bytes_used / 1e6, 1),
+        quota_mb=1000 * settings.quota_gb,
+        memory_mb=round(sum(process.pss_mb for process in processes.values()), 1),
+        processes=processes,
+        modules=module_costs(runtime.timer.spans()[-_RECENT_SPANS:], service.workers.backends()),
+    )
+
+
+def trace_of(service: Service) -> Trace:
+    runtime = service.runtime
+    return Trace(
+        spans=runtime.timer.spans(),
+        backends=service.workers.backends(),
+        gauges=dict(runtime.timer.gauges),
+        memory_mb={name: process.pss_mb for name, process in _processes(service).items()},
+        frames=runtime.recorder.stored,
+        dropped=service.samples.dropped,
+        answers=runtime.conversation.answered,
+        answering_seconds=runtime.conversation.answering_seconds,
+    )
+
+
+def _processes(service: Service) -> dict[str, ProcessStatus]:
+    processes = {"parent": ProcessStatus(pid=os.getpid(), ready=True, restarts=0, pss_mb=pss_mb(os.getpid()))}
+    for each in service.workers.running:
+        processes[each.name] = ProcessStatus(
+            pid=each.pid, ready=each.ready, restarts=each.restarts, pss_mb=pss_mb(each.pid), failure=each.failure
+        )
+    return processes
+
+
+def _problems(service: Service, processes: dict[str, ProcessStatus]) -> list[str]:
+    reported = service.problems.current()
+    starting = [name for name, process in processes.items() if not process.ready and name not in reported]
+    problems = [f"The {name} process is starting." for name in starting]
+    problems += reported.values()
+    if service.heat.slowdown > 1:
+        problems.append("The board is hot, so sampling is slower.")
+    if service.samples.source.reason and not service.runtime.paused:
+        problems.append(f"No frames: {service.samples.source.reason}.")
+    return problems

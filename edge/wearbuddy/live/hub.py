@@ -1,0 +1,66 @@
+"""What the parent serves to its workers, and a worker's handle on it."""
+
+import logging
+import math
+from collections.abc import Callable
+from functools import partial
+
+from wearbuddy.live.channel import Channel, Remote
+from wearbuddy.live.sample_queue import Sample, SampleQueue, SourceState
+from wearbuddy.perception.perception import Encoders
+from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.telemetry.timing import TimedSpan, Timer
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Picture
+
+log = logging.getLogger(__name__)
+
+
+class Hub:
+    """`encoders` gives those of the perceive process, which the other workers reach through here."""
+
+    def __init__(self, samples: SampleQueue, events: EventLog, timer: Timer, encoders: Callable[[], Encoders]) -> None:
+        self._samples = samples
+        self._events = events
+        self._timer = timer
+        self._encoders = encoders
+
+    # Notices
+
+    def write_log(self, level: int, text: str) -> None:
+        log.log(level, "%s", text)
+
+    def add_timings(self, spans: list[TimedSpan], gauges: dict[str, float]) -> None:
+        self._timer.add(spans)
+        self._timer.gauges.update(gauges)
+
+    def sample_ready(self, sample: Sample) -> None:
+        self._samples.put(sample)
+
+    def source_changed(self, state: SourceState) -> None:
+        self._samples.source_changed(state)
+
+    def host_changed(self, connected: bool, state: str) -> None:
+        self._events.host_changed(connected, state)
+
+    # Calls
+
+    def embed_phrase(self, phrase: str) -> Floats:
+        return self._encoders().embed_phrase(phrase)
+
+    def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
+        return self._encoders().embed_picture(picture, cancel)
+
+    def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
+        return self._encoders().visual_tokens(picture, cancel)
+
+
+class Parent:
+    """The hub, from a worker: `calls` wait for their result, and `notices` do not."""
+
+    def __init__(self, channel: Channel, timer: Timer) -> None:
+        self.calls: Remote[Hub] = Remote(partial(channel.call, timeout=math.inf))
+        self.notices: Remote[Hub] = Remote(channel.tell)
+        self.timer = timer
+        self.hang_up = channel.hang_up

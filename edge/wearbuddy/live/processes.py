@@ -1,0 +1,94 @@
+"""The table of the service's processes: when each runs, what it serves, and how it is loaded.
+
+A loader runs in the new process, and imports its libraries there. So the parent never loads llama.cpp or CUDA.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
+
+from wearbuddy.live.capturer import Capturer
+from wearbuddy.live.hub import Hub, Parent
+from wearbuddy.live.transcriber import Transcriber
+from wearbuddy.perception.frame_ring import FrameRing
+from wearbuddy.perception.perception import Perception
+from wearbuddy.perception.rings import Rings
+from wearbuddy.reasoning.reasoning import Reasoning
+from wearbuddy.settings import Settings
+from wearbuddy.sources.source import Source
+from wearbuddy.store.tables import Tables
+from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.cores import share_cores
+
+
+class Profiled(Protocol):
+    def backends(self) -> dict[str, str]:
+        """What runs each of its modules."""
+
+
+Served = TypeVar("Served", bound=Profiled, covariant=True)
+
+
+class Shared(NamedTuple):
+    """All that a process may be given. Each takes only what it needs."""
+
+    settings: Settings
+    source: Source
+    bundle: Bundle
+    rings: Rings
+    frames: FrameRing
+
+
+@dataclass(frozen=True)
+class Process(Generic[Served]):
+    name: str
+    runs: Literal["always", "once it is called"]
+    loader: Callable[[Shared], Callable[[Parent], Served]]
+
+
+def _load_perceiver(settings: Settings, bundle: Bundle, rings: Rings, frames: FrameRing, parent: Parent) -> Perception:
+    from wearbuddy.perception.perceiver import Perceiver
+
+    restarted = bool(rings.embeddings.written)
+    perceiver = Perceiver(settings, bundle, rings, Tables(settings.home), parent.timer, frames)
+    if not restarted:  # else frames are being lost, and the other models can load when they are needed
+        perceiver.load()
+    share_cores(settings.home / "cores.lock", settings.threads)
+    return perceiver
+
+
+def _load_reasoner(settings: Settings, bundle: Bundle, rings: Rings, parent: Parent) -> Reasoning:
+    from wearbuddy.engines.language_models import LanguageModels
+    from wearbuddy.live.encoder_proxy import EncoderProxy
+    from wearbuddy.reasoning.ablations import parts_without
+    from wearbuddy.reasoning.assembly import assemble
+
+    store = Tables(settings.home)
+    encoders = EncoderProxy(parent.calls, rings, parent.timer)
+    models = LanguageModels(settings, bundle, encoders.visual_tokens, store.image, parent.timer)
+    share_cores(settings.home / "cores.lock", settings.threads)
+
+    def on_host(connected: bool, state: str) -> None:
+        parent.notices.call(Hub.host_changed, connected, state)
+
+    parts = parts_without(settings.without)
+    return assemble(parts, settings, bundle.manifest.index, models, encoders, rings, store, parent.timer, on_host)
+
+
+CAPTURE: Process[Capturer] = Process(
+    "capture", "always", lambda shared: partial(Capturer, shared.source, shared.settings.fps, shared.frames)
+)
+PERCEIVE: Process[Perception] = Process(
+    "perceive",
+    "always",
+    lambda shared: partial(_load_perceiver, shared.settings, shared.bundle, shared.rings, shared.frames),
+)
+REASON: Process[Reasoning] = Process(
+    "reason", "always", lambda shared: partial(_load_reasoner, shared.settings, shared.bundle, shared.rings)
+)
+LISTEN: Process[Transcriber] = Process(
+    "listen", "once it is called", lambda shared: partial(Transcriber, shared.settings)
+)
+
+PROCESSES: tuple[Process[Profiled], ...] = (CAPTURE, PERCEIVE, REASON, LISTEN)

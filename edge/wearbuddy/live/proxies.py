@@ -1,0 +1,81 @@
+"""The perceiver and the reasoner as the runtime sees them: each call goes to its process."""
+
+from PIL import Image
+
+from wearbuddy.engines.utterance import OnPiece
+from wearbuddy.live.channel import Lost
+from wearbuddy.live.encoder_proxy import EncoderProxy
+from wearbuddy.live.supervisor import Supervisor
+from wearbuddy.perception.perception import Perception, RingSlot
+from wearbuddy.perception.rings import Rings
+from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
+from wearbuddy.reasoning.reasoning import Conclusion, Inquiry, Reasoning
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.segments import Observation
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.errors import WearbuddyError
+
+_FAILURES_BEFORE_RESTART = 3  # doubled each time that a restart does not help
+_MOST_FAILURES_BEFORE_RESTART = 100
+
+
+class PerceiverProxy(EncoderProxy):
+    """It restarts a process whose encoder fails frame after frame, as one does that has lost its GPU."""
+
+    def __init__(self, process: Supervisor[Perception], rings: Rings, timer: Timer) -> None:
+        super().__init__(process.remote(), rings, timer)
+        self._process = process
+        self._failures = 0
+        self._tolerated = _FAILURES_BEFORE_RESTART
+
+    def observe(
+        self, frame: int, t: float, pixels: Image.Image | RingSlot, gaze: tuple[float, float] | None
+    ) -> Observation | None:
+        try:
+            seen = self._process.remote().call(Perception.observe, frame, t, pixels, gaze)
+        except Lost:
+            raise
+        except WearbuddyError:
+            self._count_failure()
+            raise
+        self._failures = 0
+        self._tolerated = _FAILURES_BEFORE_RESTART
+        return seen
+
+    def reset(self) -> None:
+        self._process.reset_or_restart(Perception.reset, then=self._rings.clear)
+
+    def backends(self) -> dict[str, str]:
+        return self._process.backends
+
+    def _count_failure(self) -> None:
+        self._failures += 1
+        if self._failures >= self._tolerated:
+            self._process.restart(f"failed on {self._failures} frames in a row")
+            self._failures = 0
+            self._tolerated = min(2 * self._tolerated, _MOST_FAILURES_BEFORE_RESTART)
+
+
+class ReasonerProxy:
+    def __init__(self, process: Supervisor[Reasoning]) -> None:
+        self._process = process
+        self._remote = process.remote()
+
+    def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion:
+        return self._remote.call(Reasoning.answer, inquiry, on_piece, cancel)
+
+    def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
+        self._remote.call(Reasoning.prepare, now, cancel)
+
+    def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
+        return self._remote.call(Reasoning.next_chore, progress, postponed)
+
+    def do(self, chore: Chore, cancel: Cancellation) -> Product:
+        return self._remote.call(Reasoning.do, chore, cancel)
+
+    def reset(self) -> None:
+        self._process.reset_or_restart(Reasoning.reset)
+
+    def backends(self) -> dict[str, str]:
+        return self._process.backends

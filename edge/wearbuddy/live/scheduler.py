@@ -1,0 +1,135 @@
+"""Who gets the language model next: a waiting question, else a preparation, else a chore."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from wearbuddy.errors import Busy
+from wearbuddy_models.cancellation import Cancellation, Cancelled
+
+MAX_WAITING = 8
+STARVED_SECONDS = 15.0
+_IDLE_SECONDS = 0.25
+_Kind = Literal["question", "preparation", "chore", "protected chore"]
+
+
+@dataclass(frozen=True)
+class Errand:
+    """One use of the model. A question's `run` is called even if it was cancelled, and handles its own errors."""
+
+    run: Callable[[Cancellation], None]
+    cancel: Cancellation = field(default_factory=Cancellation)
+
+
+class Scheduler:
+    """`work` does one small step of the chores, and says whether any was due.
+
+    A question stops a step at once. But if questions have kept every step from finishing for `STARVED_SECONDS`,
+    one runs to its end between two of them.
+    """
+
+    def __init__(self, work: Callable[[Cancellation], bool]) -> None:
+        self._work = work
+        self._changed = threading.Condition()
+        self._working = threading.Lock()
+        self._questions: deque[Errand] = deque()
+        self._preparation: Errand | None = None
+        self._running: tuple[_Kind, Cancellation] | None = None
+        self._holds = 0
+        self._stopping = False
+        self._last_step = time.monotonic()
+        self._rest_until = time.monotonic()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._questions)
+
+    def ask(self, errand: Errand, *, needs_preparation: bool = False) -> None:
+        """Queues a question. One that would only start the running preparation's work again lets it finish."""
+        with self._changed:
+            if len(self._questions) >= MAX_WAITING or self._stopping:
+                raise Busy(f"{MAX_WAITING} questions are waiting already. Ask again when they are answered.")
+            self._questions.append(errand)
+            self._interrupt("chore")
+            if not needs_preparation:
+                self._interrupt("preparation")
+
+    def prepare(self, errand: Errand) -> None:
+        """Queues a preparation, in place of any earlier one."""
+        with self._changed:
+            self._preparation = errand
+            self._interrupt("chore", "preparation")
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Stops whatever is running, and starts nothing inside the block."""
+        with self._changed:
+            self._holds += 1
+            self._preparation = None
+            self._interrupt(*get_args(_Kind))
+        try:
+            with self._working:
+                yield
+        finally:
+            with self._changed:
+                self._holds -= 1
+                self._changed.notify_all()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopping = True
+            for errand in self._questions:
+                errand.cancel.cancel()
+            self._interrupt(*get_args(_Kind))
+
+    def run(self) -> None:
+        while errand := self._next():
+            try:
+                with self._working:
+                    errand.run(errand.cancel)
+            finally:
+                self._running = None
+
+    def _interrupt(self, *kinds: _Kind) -> None:
+        running = self._running
+        if running:
+            kind, cancel = running
+            if kind in kinds:
+                cancel.cancel()
+        self._changed.notify_all()
+
+    def _next(self) -> Errand | None:
+        """Waits for the next errand. None once it is stopping and no question is left."""
+        with self._changed:
+            while self._questions or not self._stopping:
+                now = time.monotonic()
+                preparation = self._preparation
+                if self._holds:
+                    self._changed.wait(_IDLE_SECONDS)
+                elif now - self._last_step > STARVED_SECONDS and not self._stopping:
+                    return self._begin("protected chore", Errand(self._step))
+                elif self._questions:
+                    self._preparation = None
+                    return self._begin("question", self._questions.popleft())
+                elif preparation:
+                    self._preparation = None
+                    return self._begin("preparation", preparation)
+                elif now >= self._rest_until:
+                    return self._begin("chore", Errand(self._step))
+                else:
+                    self._changed.wait(self._rest_until - now)
+        return None
+
+    def _begin(self, kind: _Kind, errand: Errand) -> Errand:
+        self._running = kind, errand.cancel
+        return errand
+
+    def _step(self, cancel: Cancellation) -> None:
+        with suppress(Cancelled):
+            any_due = self._work(cancel)
+            self._last_step = time.monotonic()
+            self._rest_until = self._last_step if any_due else self._last_step + _IDLE_SECONDS

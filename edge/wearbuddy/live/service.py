@@ -1,0 +1,177 @@
+"""The parent process: a `Runtime` with its workers, its source, and the loops that drive them."""
+
+import logging
+import threading
+from contextlib import ExitStack, closing
+from functools import partial
+
+from PIL import Image
+
+from wearbuddy.errors import InputError, Unavailable
+from wearbuddy.live.capturer import Capturer
+from wearbuddy.live.heat import Heat
+from wearbuddy.live.intake import Intake
+from wearbuddy.live.live_turns import LiveTurns
+from wearbuddy.live.processes import CAPTURE, LISTEN, PERCEIVE, REASON, Shared
+from wearbuddy.live.sample_queue import SampleQueue, SourceState
+from wearbuddy.live.scheduler import Scheduler
+from wearbuddy.live.supervisor import ACKNOWLEDGE_SECONDS
+from wearbuddy.live.transcriber import Transcriber
+from wearbuddy.live.workers import Workers
+from wearbuddy.perception.frame_ring import SLOTS, FrameRing
+from wearbuddy.perception.rings import Rings
+from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.runtime.loading import ready_bundle
+from wearbuddy.runtime.problems import Problems
+from wearbuddy.runtime.recorder import STORING
+from wearbuddy.runtime.runtime import Runtime
+from wearbuddy.settings import Settings
+from wearbuddy.sources.gaze import GazeTrack
+from wearbuddy.sources.source import Source
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.store import Store
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_models.speech import require_voice
+
+log = logging.getLogger(__name__)
+
+_FIRST_SPEECH_SECONDS = 900.0  # the model may have to be downloaded
+_TEND_SECONDS = 0.5
+
+
+class Service:
+    def __init__(self, settings: Settings, source: Source, gaze: GazeTrack | None = None) -> None:
+        self.settings = settings
+        self.source = source
+        with ExitStack() as stack:
+            store = stack.enter_context(closing(Store(settings.home)))
+            bundle = ready_bundle(settings)
+            store.recordings.require_encoder(bundle.manifest.index.identity)
+            rings = stack.enter_context(closing(Rings.create(settings, bundle.manifest)))
+            frames = FrameRing()
+            stack.callback(frames.ring.close)
+            self._resources = stack.pop_all()
+        timer = Timer()
+        self.problems = Problems(EventLog())
+        self.heat = Heat(settings)
+        self.samples = SampleQueue(SLOTS, settings.fps, self._source_changed)
+        self.scheduler = Scheduler(self._work)
+        self.workers = Workers(
+            Shared(settings, source, bundle, rings, frames), store, self.samples, self.problems, timer
+        )
+        turns = LiveTurns(self.scheduler, self.samples, lambda: self.intake.drop_gaze())
+        self.runtime = Runtime(settings, store, self.workers, turns, self.problems, timer)
+        self.intake: Intake = Intake(self.samples, self.runtime.recorder, gaze)
+        self._capture = self.workers.of(CAPTURE)
+        self._stopping = threading.Event()
+        self._controlling = threading.Lock()  # held while capture is told what is wanted
+        self._loops: list[threading.Thread] = []
+
+    def start(self) -> None:
+        """Returns when the models are loaded. The stream starts then, so that its first seconds are not lost."""
+        self.workers.start()
+        self.runtime.recorder.begin_live(repr(self.source))
+        self._tend_capture()
+        take_in = partial(self.intake.run, lambda: self.workers.of(PERCEIVE).ready, self._stopping)
+        loops = [threading.Thread(target=loop, daemon=True) for loop in (take_in, self.scheduler.run, self._tend)]
+        for loop in loops:
+            loop.start()
+        self._loops = loops
+
+    def close(self) -> None:
+        self._stopping.set()
+        self.scheduler.stop()
+        self.workers.stop()
+        for loop in self._loops:
+            loop.join(0.3)
+        self.runtime.close()
+        self._resources.close()
+
+    @property
+    def broken(self) -> bool:
+        return not all(loop.is_alive() for loop in self._loops)
+
+    @property
+    def ready(self) -> bool:
+        """Questions can be answered. A source that is lost does not keep the memory from being asked."""
+        expects_frames = not self.source.pushed and self.samples.source.name in ("connecting", "live")
+        held_up = self.runtime.paused or STORING in self.problems.current()
+        awaits_first_frame = expects_frames and not held_up and not self.runtime.recorder.stored
+        return bool(self._loops) and self.workers.ready and not awaits_first_frame
+
+    def require_started(self) -> None:
+        if not self._loops or self._stopping.is_set():
+            raise Unavailable(
+                "The service is starting or stopping. Wait until `wearbuddy status` says that it is ready."
+            )
+
+    def require_pushed_source(self) -> None:
+        if not self.source.pushed:
+            raise InputError("This service has a source of its own. Start it with `wearbuddy run push` to push frames.")
+
+    def prepare(self, asker: str) -> FrameRef:
+        """Samples a frame now, and pins it as the one that this asker's next "this" means."""
+        if self._capture.ready:
+            self._capture.remote().call(Capturer.grab)
+            self.samples.catch_up(2)
+        return self.runtime.conversation.pin(asker)
+
+    def transcribe(self, sound: bytes, asker: str) -> str:
+        """The words in a recording. Silence asks nothing, so it also lets go of the asker's pinned frame."""
+        require_voice()
+        text = self.workers.of(LISTEN).remote(_FIRST_SPEECH_SECONDS).call(Transcriber.transcribe, sound)
+        if not text:
+            self.runtime.conversation.unpin(asker)
+        return text
+
+    def push(self, image: Image.Image, captured: float) -> bool:
+        """Offers a client's frame for sampling, and says whether it was taken."""
+        return not self.runtime.paused and self._capture.remote().call(Capturer.push, image, captured)
+
+    def set_paused(self, paused: bool) -> None:
+        """A pause also releases the source."""
+        with self._controlling, self.samples.held():
+            try:
+                self.runtime.set_paused(paused)
+            finally:
+                self._tend_capture()
+                self.intake.drop_gaze()
+
+    def _work(self, cancel: Cancellation) -> bool:
+        if not (self.workers.of(REASON).ready and self.workers.of(PERCEIVE).ready):
+            return False
+        try:
+            any_due = self.runtime.work(cancel)
+        except WearbuddyError as error:
+            self.problems.report("chores", f"Background work is held up. {error}")
+            return False
+        self.problems.clear("chores")
+        return any_due
+
+    def _source_changed(self, state: SourceState) -> None:
+        if state.reason:
+            self.runtime.recorder.expect_gap(state.reason)
+            self.problems.events.publish("problem", f"No frames: {state.reason}.")
+
+    def _tend(self) -> None:
+        while not self._stopping.wait(_TEND_SECONDS):
+            with self._controlling:
+                try:
+                    self.heat.check()
+                    self._tend_capture()
+                    self.runtime.recorder.watch_clock()
+                except WearbuddyError as error:
+                    self.problems.report("tending", str(error))
+                else:
+                    self.problems.clear("tending")
+
+    def _tend_capture(self) -> None:
+        recorder = self.runtime.recorder
+        assert recorder.origin is not None
+        if self._capture.ready:
+            capture = self._capture.remote(ACKNOWLEDGE_SECONDS)
+            capture.call(Capturer.tend, recorder.origin, wanted=not self.runtime.paused, slowdown=self.heat.slowdown)
+        else:
+            recorder.expect_gap("capture restarted")

@@ -1,1 +1,0 @@
-"""What the wearer saw: the three tiers, and the store behind them."""

@@ -1,0 +1,162 @@
+"""Runs every encoder, the gate and DBSCAN. It alone writes the rings."""
+
+from collections.abc import Callable
+
+from PIL import Image
+
+from wearbuddy.perception.frame_ring import FrameRing
+from wearbuddy.perception.gate import Gate
+from wearbuddy.perception.perception import RingSlot
+from wearbuddy.perception.rings import Rings
+from wearbuddy.perception.semi_active import SemiActiveWindow
+from wearbuddy.settings import Settings
+from wearbuddy.sources.frame import to_jpeg
+from wearbuddy.sources.gaze import Point
+from wearbuddy.store.frames import recording_of
+from wearbuddy.store.segments import Observation
+from wearbuddy.store.spans import Span
+from wearbuddy.store.tables import Tables
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.arrays import Array, Floats, unit
+from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.encoders import IndexEncoder, VisionTower
+from wearbuddy_models.prompt import Picture
+
+_KEPT_VECTORS = 256
+
+
+class Perceiver:
+    """`frames` is the ring that a live source writes to, if there is one."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        bundle: Bundle,
+        rings: Rings,
+        store: Tables,
+        timer: Timer,
+        frames: FrameRing | None = None,
+    ) -> None:
+        self._settings = settings
+        self._bundle = bundle
+        self._rings = rings
+        self._store = store
+        self._timer = timer
+        self._frames = frames
+        self._needs_tower = None in settings.models_by_role.values()
+        self._tower: VisionTower | None = None
+        self._recording: int | None = None
+        with timer.footprint("index encoder"):
+            self._index = IndexEncoder(bundle, settings.encoders)
+        with timer.footprint("dbscan and rings"):
+            self.reset()
+
+    def load(self) -> None:
+        """Loads and runs every model now, so that no question waits for one and memory is claimed once."""
+        blank = Image.new("RGB", (64, 64))
+        if self._needs_tower:
+            with self._timer.footprint("vision tower"):
+                self._loaded_tower().encode(blank, Cancellation())
+        with self._timer.footprint("index encoder"):
+            self._embed(blank)
+        with self._timer.footprint("text encoder"):
+            self._index.embed_phrase("")
+
+    def backends(self) -> dict[str, str]:
+        backends = dict.fromkeys(("index encoder", "text encoder"), self._index.backend)
+        if self._tower:
+            backends["vision tower"] = self._tower.backend
+        elif not self._needs_tower:
+            backends["vision tower"] = "libmtmd"
+        return backends | {"dbscan": "numba", "store": "SQLite"}
+
+    def close(self) -> None:
+        self._index.close()
+        if self._tower:
+            self._tower.close()
+
+    def reset(self) -> None:
+        """Drops all that is held of earlier frames, and refills the rings from what the store has of the recording."""
+        settings = self._settings
+        index = self._bundle.manifest.index
+        self._gate = Gate(index.calibration.novelty, settings.keyframe_gap_seconds)
+        self._window = SemiActiveWindow(settings, index, self._rings)
+        self._rings.clear()
+        self._vectors: dict[str | Picture, Floats] = {}
+        last = self._store.frames.last_of(self._recording) if self._recording else None
+        if last:
+            recent = Span(last.wall - settings.ring_seconds, last.wall)
+            for frame in self._store.frames.within(recent, recording=last.recording):
+                self._remember(frame.id, frame.t, unit(self._store.segments.vectors(frame.id)))
+
+    def observe(self, frame: int, t: float, pixels: Image.Image | RingSlot, gaze: Point | None) -> Observation | None:
+        if recording_of(frame) != self._recording:
+            self._recording = recording_of(frame)
+            self.reset()
+        image = self._image_of(pixels)
+        if image is None:
+            return None
+        with self._timer.span("resize"):
+            small = self._index.resize(image)
+        with self._timer.span("index encoder"):
+            vectors = self._index.embed_pixels(small)
+        with self._timer.span("gate"):
+            keyframe = self._gate.judge(t, small, vectors[0]) == "keyframe"
+        self._remember(frame, t, vectors)
+        with self._timer.span("jpeg"):
+            jpeg = to_jpeg(image)
+        return Observation(frame, t, jpeg, vectors, keyframe, gaze)
+
+    def embed_phrase(self, phrase: str) -> Floats:
+        return self._cached(phrase, "text encoder", lambda: self._index.embed_phrase(phrase))
+
+    def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
+        cancel.check()
+        return self._cached(picture, "bank", lambda: self._embed(self._store.image(picture)))
+
+    def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
+        """A picture's tokens. It passes through the tower once, for as long as the token ring holds it."""
+        tokens = self._rings.visual_tokens(picture)
+        if tokens is not None:
+            self._timer.count("cache/token ring hits")
+            return tokens
+        self._timer.count("cache/token ring misses")
+        with self._timer.span("vision tower"):
+            encoded = self._loaded_tower().encode(self._store.image(picture), cancel)
+            return self._rings.keep_visual_tokens(picture, encoded)
+
+    def _image_of(self, pixels: Image.Image | RingSlot) -> Image.Image | None:
+        if not isinstance(pixels, RingSlot):
+            return pixels
+        assert self._frames is not None
+        return self._frames.read(pixels.number)
+
+    def _loaded_tower(self) -> VisionTower:
+        if self._tower is None:
+            self._tower = VisionTower(self._bundle, self._settings.encoders)
+        return self._tower
+
+    def _embed(self, image: Image.Image) -> Floats:
+        return self._index.embed_pixels(self._index.resize(image))
+
+    def _remember(self, frame: int, t: float, vectors: Floats) -> None:
+        with self._timer.span("ring"):
+            record = self._rings.embeddings.blank()
+            record["frame"] = frame
+            record["t"] = t
+            record["vectors"] = vectors
+            self._rings.embeddings.write(record)
+        with self._timer.span("dbscan"):
+            self._window.add(frame, t, vectors[0])
+
+    def _cached(self, key: str | Picture, module: str, embed: Callable[[], Floats]) -> Floats:
+        if key in self._vectors:
+            self._timer.count("cache/vector hits")
+            return self._vectors[key]
+        self._timer.count("cache/vector misses")
+        if len(self._vectors) >= _KEPT_VECTORS:
+            del self._vectors[next(iter(self._vectors))]
+        with self._timer.span(module):
+            self._vectors[key] = embed()
+        return self._vectors[key]

@@ -1,0 +1,46 @@
+"""What the rest needs of perception, which may be in another process."""
+
+from typing import NamedTuple, Protocol
+
+from PIL import Image
+
+from wearbuddy.store.segments import Observation
+from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Picture
+
+
+class RingSlot(NamedTuple):
+    """A frame's pixels, waiting in the frame ring as record `number`."""
+
+    number: int
+
+
+class Encoder(Protocol):
+    """Turns words and stored pictures into vectors that can be compared."""
+
+    def embed_phrase(self, phrase: str) -> Floats:
+        """A vector whose product with a region's says how well the two match."""
+
+    def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
+        """A unit vector for each of the index's views of a picture."""
+
+
+class Encoders(Encoder, Protocol):
+    """The index encoder, and the language model's vision tower."""
+
+    def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
+        """A picture as the language model reads it."""
+
+
+class Perception(Encoders, Protocol):
+    def observe(
+        self, frame: int, t: float, pixels: Image.Image | RingSlot, gaze: tuple[float, float] | None
+    ) -> Observation | None:
+        """Indexes a new frame. None if its slot has been overwritten."""
+
+    def reset(self) -> None:
+        """Drops all that is held of frames that the store no longer has."""
+
+    def backends(self) -> dict[str, str]:
+        """What runs each module."""

@@ -1,0 +1,68 @@
+"""The sense that describes the stream: overlapping windows of it, each from a few of its frames."""
+
+from collections.abc import Callable, Iterator
+
+from wearbuddy.errors import Unfinished
+from wearbuddy.sequences import spread
+from wearbuddy.settings import Settings
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.notes import NewNote
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.tables import Tables
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Picture
+
+_FRAMES_PER_WINDOW = 3
+
+
+class Summariser:
+    name = "summary"
+    cost = 1.0
+
+    def __init__(self, settings: Settings, store: Tables, caption: Callable[[Picture, Cancellation], str]) -> None:
+        self._store = store
+        self._caption = caption
+        self._length = settings.summary_seconds
+        self._overlap = settings.summary_overlap_seconds
+        self._captions: dict[int, str] = {}
+
+    def due(self, recording: int, until_t: float) -> Iterator[StreamSpan]:
+        done = self._store.notes.noted_until(recording, "summary", "window")
+        while untold := self._store.frames.first_after(recording, -1.0 if done is None else done):
+            start = self._start_of_window(done, untold.t)
+            window = StreamSpan(recording, start, start + self._length)
+            if until_t < window.end_t:
+                return
+            yield window
+            done = window.end_t
+
+    def notice(self, span: StreamSpan, cancel: Cancellation) -> list[NewNote]:
+        """Describes one frame a step, so that an interruption loses little."""
+        frames = self._store.frames.within(self._store.recordings.wall_span(span), recording=span.recording)
+        if not frames:
+            return []
+        chosen = tuple(frame.id for frame in _telling(frames))
+        self._captions = {frame: self._captions[frame] for frame in chosen if frame in self._captions}
+        missing = [frame for frame in chosen if frame not in self._captions]
+        if missing:
+            self._captions[missing[0]] = self._caption(Picture(missing[0]), cancel)
+        if len(missing) > 1:
+            raise Unfinished
+        text = " ".join(dict.fromkeys(self._captions[frame] for frame in chosen))
+        shown = StreamSpan(span.recording, frames[0].t, frames[-1].t)
+        return [NewNote("summary", shown, text, chosen, level="window")]
+
+    def reset(self) -> None:
+        self._captions = {}
+
+    def _start_of_window(self, done: float | None, next_frame_t: float) -> float:
+        """A window overlaps the one before. After a gap in the stream, it starts where the frames do."""
+        if done is None or next_frame_t > done - self._overlap + self._length:
+            return next_frame_t
+        return done - self._overlap
+
+
+def _telling(frames: list[FrameRef]) -> list[FrameRef]:
+    """Keyframes have been through the tower already. A window without any shows nothing new, so one frame will do."""
+    keyframes = [frame for frame in frames if frame.keyframe]
+    return spread(keyframes, _FRAMES_PER_WINDOW) or spread(frames, 1)

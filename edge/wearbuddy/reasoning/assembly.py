@@ -1,0 +1,108 @@
+"""Puts a reasoner together: the tables of handlers, senses and duties."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from wearbuddy.bank.likeness import Likeness
+from wearbuddy.engines.engine import Commission, Engine
+from wearbuddy.engines.fallback_engine import placed
+from wearbuddy.engines.forms import Skills
+from wearbuddy.engines.jobs import DescribeJob
+from wearbuddy.engines.local_engine import LocalEngine
+from wearbuddy.language.plan import PlanKind
+from wearbuddy.perception.perception import Encoder
+from wearbuddy.perception.rings import Rings
+from wearbuddy.perception.senses.sense import Sense
+from wearbuddy.perception.senses.summariser import Summariser
+from wearbuddy.reasoning.background import Background, Duty
+from wearbuddy.reasoning.cue_finder import CueFinder
+from wearbuddy.reasoning.duties.reading_ahead import ReadingKeyframes, ReadingTheLastExchange
+from wearbuddy.reasoning.duties.rolling_up import RollingUp
+from wearbuddy.reasoning.duties.sensing import Sensing, SensingEarlier
+from wearbuddy.reasoning.duties.studying import Studying
+from wearbuddy.reasoning.follow_ups import FollowUps
+from wearbuddy.reasoning.handlers.handler import Handler, Means
+from wearbuddy.reasoning.handlers.identify import Identify
+from wearbuddy.reasoning.handlers.locate import Locate
+from wearbuddy.reasoning.handlers.look import Look
+from wearbuddy.reasoning.handlers.recall import Recall
+from wearbuddy.reasoning.handlers.recount import Recount
+from wearbuddy.reasoning.handlers.teach import Teach
+from wearbuddy.reasoning.reasoner import Reasoner
+from wearbuddy.reasoning.understander import Understander
+from wearbuddy.search.retriever import Retriever
+from wearbuddy.search.tiers import Tiers
+from wearbuddy.settings import Settings
+from wearbuddy.skills.roles import Models
+from wearbuddy.store.tables import Tables
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.manifest import IndexManifest
+from wearbuddy_models.prompt import Picture
+
+HANDLERS: dict[PlanKind, Callable[[Means], Handler]] = {
+    "look": Look,
+    "recall": Recall,
+    "locate": Locate,
+    "recount": Recount,
+    "identify": Identify,
+    "teach": Teach,
+}
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The classes that an experiment may replace."""
+
+    tiers: type[Tiers] = Tiers
+    follow_ups: type[FollowUps] = FollowUps
+    cues: type[CueFinder] = CueFinder
+
+
+def assemble(
+    parts: Parts,
+    settings: Settings,
+    index: IndexManifest,
+    models: Models,
+    encoder: Encoder,
+    rings: Rings,
+    store: Tables,
+    timer: Timer,
+    on_host: Callable[[bool, str], None],
+) -> Reasoner:
+    """`on_host` hears whether a paired host is connected, and a sentence on it."""
+    tiers = parts.tiers(settings, index, rings, store)
+    likeness = Likeness(encoder, index, store.image)
+    skills = Skills(models.roles, likeness, timer, describe_frames=settings.describe_frames)
+    engine = placed(LocalEngine(skills, models.wipe), settings, store, index.identity, timer, on_host)
+    follow_ups = parts.follow_ups(skills.decisions, engine, store, timer)
+    cues = parts.cues(encoder, tiers, skills.pointer, index.calibration.seen, timer)
+    means = Means(store, tiers, Retriever(encoder, tiers), cues, likeness, skills.decisions, engine, timer)
+    senses = sorted(_senses(settings, store, engine), key=lambda sense: sense.cost)
+    # The wearer waits for the bank. Notes are few, and a steady supply of keyframes would starve them.
+    duties: list[Duty[Any]] = [
+        Studying(engine, likeness, store),
+        *(Sensing(sense) for sense in senses),
+        RollingUp(store, skills.condense),
+        ReadingTheLastExchange(skills.decisions, store),
+        ReadingKeyframes(skills.seer, store),
+        *(SensingEarlier(sense, store) for sense in _senses(settings, store, engine)),
+    ]
+    return Reasoner(
+        understander=Understander(follow_ups, skills.decisions, store, timer, settings.remember_people),
+        handlers={kind: make(means) for kind, make in HANDLERS.items()},
+        background=Background(duties, timer),
+        engine=engine,
+        seer=skills.seer,
+        store=store,
+        timer=timer,
+        model_backends=models.backends,
+    )
+
+
+def _senses(settings: Settings, store: Tables, engine: Engine) -> list[Sense]:
+    def caption(picture: Picture, cancel: Cancellation) -> str:
+        return engine.run(DescribeJob(picture=picture), Commission(cancel))
+
+    return [Summariser(settings, store, caption)]

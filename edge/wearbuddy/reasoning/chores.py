@@ -1,0 +1,33 @@
+"""Work for idle time, as the runtime and the reasoner speak of it."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from wearbuddy.records.subjects import Merge
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.notes import NewNote
+
+Product: TypeAlias = Sequence[NewNote | Merge]  # what a chore gives the store
+
+
+class Chore(NamedTuple):
+    """One piece of a duty's work, such as summarising one window. It is equal for as long as it is due."""
+
+    duty: str
+    target: Hashable
+
+
+class Progress(NamedTuple):
+    """How far the stream has come. By default there is no stream, so only the bank has work."""
+
+    now: FrameRef | None = None
+    recording: int | None = None  # the one that is open
+    until_t: float = 0.0  # no frame of it is to come before this stream time
+    earlier: int | None = 0  # how many of the recordings before it to finish off; None for all
+
+
+class Postponed(NamedTuple):
+    """Chores that failed and are not to be tried yet. Those `given_up` no longer hold up the ones behind them."""
+
+    resting: frozenset[Chore] = frozenset()
+    given_up: frozenset[Chore] = frozenset()

@@ -1,0 +1,29 @@
+"""What gathering found, and a reply will rest on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from wearbuddy.records.answers import Cue, Evidence
+from wearbuddy.search.sighting import Sighting
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy_models.prompt import WHOLE, Picture
+
+
+@dataclass(frozen=True)
+class Findings:
+    sightings: Sequence[Sighting] = ()  # the evidence, best first; none means not seen
+    pictures: tuple[Picture, ...] = ()  # what a model is to be shown
+    notes: tuple[str, ...] = ()  # what it is to be told
+    cues: Sequence[Cue] = ()
+    drew_on: frozenset[StreamSpan] = frozenset()  # every span that was used, beside those of the sightings
+
+    statement: str = ""  # the reply itself, where no model has to word it
+    verdict: Literal["yes", "no"] | None = None
+    decisive: tuple[str, ...] = ()
+    lesson: str | None = None  # the name under which the view is to be taught
+
+    def evidence(self) -> list[Evidence]:
+        """The sightings, each with the part of it that was looked at closely."""
+        close_ups = {picture.frame: picture.box for picture in self.pictures if picture.box != WHOLE}
+        return [each.as_evidence(close_ups.get(each.frame.id, WHOLE)) for each in self.sightings]

@@ -1,0 +1,1 @@
+"""A handler for each kind of request: one file each, with the shape of `Handler`."""

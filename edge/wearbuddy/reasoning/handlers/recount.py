@@ -1,0 +1,67 @@
+"""Questions about what the wearer did. An account comes from summaries or, for a short period, from a frame."""
+
+from dataclasses import replace
+
+from wearbuddy.engines.engine import Commission
+from wearbuddy.language import phrasing
+from wearbuddy.language.captions import sentences, typical
+from wearbuddy.language.plan import Plan
+from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.records.memories import Level, Note
+from wearbuddy.sequences import spread
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span
+from wearbuddy_models.prompt import Picture
+
+_SHORTEST_SECONDS = 90  # that summaries tell better than a frame
+_SUMMARIES = 16
+_CAPTIONS = 6
+_EVIDENCE = 3
+_COARSEST_FIRST: tuple[Level, ...] = ("day", "hour", "window")
+
+
+class Recount(Handler):
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        means = self.means
+        timing = plan.timing
+        with means.timer.span("retrieval"):
+            span, drew_on = means.retriever.bounds(timing, inquiry.now)
+            allowed = means.tiers.allowed(span, inquiry.now)
+            is_a_moment = timing.relation or timing.order or allowed.end - allowed.start < _SHORTEST_SECONDS
+            summaries = [] if is_a_moment else self._covering(allowed)
+            frames = list(
+                means.store.frames.kept(each.frames[0] for each in spread(summaries, _EVIDENCE) if each.frames)
+            )
+            if not frames:
+                found = means.retriever.by_time(timing, span, inquiry.now, None)
+                return Findings(found, tuple(Picture(each.frame.id) for each in found), drew_on=drew_on)
+            return Findings(
+                [means.tiers.whole(frame, inquiry.now) for frame in frames],
+                notes=tuple(typical(sentences(each.text for each in summaries), _CAPTIONS)),
+                drew_on=drew_on | means.store.notes.drew_on(summaries),
+            )
+
+    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+        if findings.pictures:
+            plan = replace(plan, timeless="What am I doing?")
+        elif findings.notes and not inquiry.question.choices and not self.means.engine.form.reasons_from_text:
+            findings = replace(findings, statement=phrasing.recount(findings.notes))
+        super().tell(inquiry, plan, findings, commission)
+
+    def when_it_was(self, inquiry: Inquiry, plan: Plan, frame: FrameRef) -> str:
+        """An account is of a period, so no one time dates it."""
+        return ""
+
+    def _covering(self, span: Span) -> list[Note]:
+        """A few summaries that tell of `span`, as coarse as fits inside it, oldest first."""
+        chosen: list[Note] = []
+        for level in _COARSEST_FIRST:
+            found = self.means.store.notes.summaries(span, level, inside=level != "window")
+            chosen += [each for each in found if not any(_within(each, coarser) for coarser in chosen)]
+        return spread(sorted(chosen, key=lambda each: (each.recording, each.t)), _SUMMARIES)
+
+
+def _within(part: Note, whole: Note) -> bool:
+    return part.recording == whole.recording and whole.t <= part.t and part.end_t <= whole.end_t

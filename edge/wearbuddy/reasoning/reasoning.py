@@ -1,0 +1,97 @@
+"""What the runtime needs of reasoning, which may be in another process."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from wearbuddy.engines.utterance import OnPiece, Utterance
+from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
+from wearbuddy.records.answers import Answer, Cue, Evidence, Question, QuestionId
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.history import Exchange
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy_models.cancellation import Cancellation
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A question with its circumstances.
+
+    `now` is the frame that "this" means, and `stale` says that it is too old to be the present. `arrived` is on the
+    monotonic clock.
+    """
+
+    id: QuestionId
+    question: Question
+    now: FrameRef
+    stale: bool
+    arrived: float
+
+    @property
+    def wall(self) -> float:
+        """When it was asked."""
+        return self.now.wall + max(0.0, self.question.at - self.now.t)
+
+    def answered(
+        self,
+        utterance: Utterance,
+        evidence: Sequence[Evidence],
+        timings: dict[str, float],
+        *,
+        rephrased: str,
+        base: QuestionId | None = None,
+        cues: Sequence[Cue] = (),
+        verdict: Literal["yes", "no"] | None = None,
+        decisive: Iterable[str] = (),
+    ) -> Exchange:
+        """The record of this question, once `utterance` has answered it."""
+        answer = Answer(
+            id=self.id,
+            at=self.question.at,
+            question=self.question.question,
+            rephrased=rephrased,
+            answer=utterance.text,
+            seen=bool(evidence),
+            stale=self.stale,
+            base=base,
+            evidence=list(evidence),
+            cues=list(cues),
+            verdict=verdict,
+            decisive=list(decisive),
+            answered_by=utterance.by,
+            restarted=utterance.restarted,
+            first_token_ms=round(1000 * (utterance.began - self.arrived), 1),
+            total_ms=round(1000 * (time.monotonic() - self.arrived), 1),
+            timings=timings,
+        )
+        return Exchange(answer=answer, reply=utterance.reply, recording=self.now.recording)
+
+
+class Conclusion(NamedTuple):
+    """What the runtime is to keep: an exchange, all that it `drew_on`, and the name to teach the view under, if any."""
+
+    exchange: Exchange
+    drew_on: frozenset[StreamSpan]
+    lesson: str | None = None
+
+
+class Reasoning(Protocol):
+    """It reads the store, and never writes it."""
+
+    def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion: ...
+
+    def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
+        """Reads ahead what a question about the present will be shown first."""
+
+    def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
+        """The most urgent work for idle time."""
+
+    def do(self, chore: Chore, cancel: Cancellation) -> Product:
+        """Does a chore, or raises `Unfinished` after one step of it. One that is cancelled stays due."""
+
+    def reset(self) -> None:
+        """Drops all that is held of earlier frames and words."""
+
+    def backends(self) -> dict[str, str]:
+        """What runs each module."""

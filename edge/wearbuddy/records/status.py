@@ -1,0 +1,60 @@
+"""How the service is doing."""
+
+from pydantic import Field
+
+from wearbuddy.records.record import Record
+
+
+class ModuleCost(Record):
+    count: int
+    p50_ms: float
+    p95_ms: float
+    max_ms: float
+    total_s: float
+    backend: str
+
+
+class ProcessStatus(Record):
+    pid: int | None
+    ready: bool
+    restarts: int
+    pss_mb: float
+    failure: str = Field("", description="why it was last started again")
+
+
+class NewestFrame(Record):
+    frame: int
+    gaze: tuple[float, float] | None
+
+
+class Offers(Record):
+    """What a client may do here. `push_fps` is the rate at which pushed frames are wanted, or 0."""
+
+    push_fps: float
+    voice: bool
+    people: bool
+
+
+class Status(Record):
+    """`recording` says that frames are being stored now. `problem` says why not, or what else needs a look."""
+
+    ready: bool
+    recording: bool
+    paused: bool
+    source: str
+    problem: str
+    host: str
+    view: NewestFrame | None
+    offers: Offers
+    t: float
+    fps: float
+    frames: int
+    dropped: int
+    thinned: int
+    answered: int
+    waiting: int
+    stored_mb: float
+    quota_mb: float
+    memory_mb: float
+    processes: dict[str, ProcessStatus]
+    modules: dict[str, ModuleCost]

@@ -1,0 +1,95 @@
+"""Has the reasoner do its chores, keeps what they give, and rests those that fail."""
+
+import logging
+import time
+from typing import NamedTuple
+
+from wearbuddy.errors import Unfinished
+from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
+from wearbuddy.records.subjects import Merge
+from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.runtime.faculties import Faculties
+from wearbuddy.runtime.problems import Problems
+from wearbuddy.store.store import Store
+from wearbuddy_models.cancellation import Cancellation, Cancelled
+from wearbuddy_models.errors import WearbuddyError
+
+log = logging.getLogger(__name__)
+
+FIRST_REST_SECONDS = 5.0  # doubled after each failure
+_LONGEST_REST_SECONDS = 600.0
+_TRIES_BEFORE_GIVING_WAY = 3
+
+
+class _Failure(NamedTuple):
+    tries: int
+    retry_at: float
+
+
+class ChoreRunner:
+    """The failures are counted here, not in the reasoner, so that a chore which crashes that process rests too."""
+
+    def __init__(self, store: Store, faculties: Faculties, problems: Problems, events: EventLog) -> None:
+        self._store = store
+        self._faculties = faculties
+        self._problems = problems
+        self._events = events
+        self._failures: dict[Chore, _Failure] = {}
+
+    def step(self, progress: Progress, cancel: Cancellation) -> bool:
+        """Does the most urgent chore, or one step of it. False if none is due."""
+        reasoner = self._faculties.reasoner
+        epoch = self._store.epoch
+        postponed = self._postponed()
+        chore = reasoner.next_chore(progress, postponed)
+        if chore is None:
+            # Whatever has rested and was not offered again is no longer due.
+            self._drop(self._failures.keys() - postponed.resting)
+            return False
+        try:
+            self._keep(reasoner.do(chore, cancel), epoch)
+        except Unfinished:
+            pass
+        except Cancelled:
+            raise
+        except Exception as error:
+            self._rest(chore, error)
+        else:
+            self._drop(self._failures.keys() & {chore})
+        return True
+
+    def reset(self) -> None:
+        """Drops the failed chores, which name what may have been erased."""
+        self._drop(set(self._failures))
+
+    def _postponed(self) -> Postponed:
+        now = time.monotonic()
+        resting = frozenset(chore for chore, failure in self._failures.items() if failure.retry_at > now)
+        given_up = frozenset(chore for chore in resting if self._failures[chore].tries >= _TRIES_BEFORE_GIVING_WAY)
+        return Postponed(resting, given_up)
+
+    def _keep(self, product: Product, epoch: int) -> None:
+        for item in product:
+            studied = None
+            with self._store.still_in(epoch):
+                if isinstance(item, Merge):
+                    studied = self._store.bank.merge(item)
+                else:
+                    self._store.notes.add(item)
+            if studied:
+                self._events.publish("bank", "A clip was studied.", subject=studied)
+
+    def _rest(self, chore: Chore, error: Exception) -> None:
+        earlier = self._failures[chore].tries if chore in self._failures else 0
+        rest = min(FIRST_REST_SECONDS * 2 ** min(earlier, 16), _LONGEST_REST_SECONDS)
+        self._failures[chore] = _Failure(earlier + 1, time.monotonic() + rest)
+        cause = str(error) if isinstance(error, WearbuddyError) else repr(error)
+        log.debug("%s failed.", chore.duty, exc_info=error)
+        self._problems.report(chore.duty, f"{chore.duty} failed, and will be tried again. {cause}")
+
+    def _drop(self, chores: set[Chore]) -> None:
+        for chore in chores:
+            del self._failures[chore]
+        still_failing = {chore.duty for chore in self._failures}
+        for duty in {chore.duty for chore in chores} - still_failing:
+            self._problems.clear(duty)

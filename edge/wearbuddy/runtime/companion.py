@@ -1,0 +1,84 @@
+"""The one interface to a memory. `Runtime` meets it in process, and `Client` over HTTP."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypeAlias
+
+from PIL import Image
+
+from wearbuddy.records.answers import Answer, Feedback, PastAnswer, QuestionId
+from wearbuddy.records.memories import Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.records.subjects import Subject, SubjectKind
+from wearbuddy.runtime.event_log import EventStream
+from wearbuddy.store.bank_rows import Footage
+from wearbuddy_models.cancellation import Cancellation
+
+# One end of a span: whatever `parse_moment` reads, or None for an open end.
+Moment: TypeAlias = str | float | None
+Contents: TypeAlias = Literal["memory", "bank"]
+
+
+def says_what_to_forget(start: Moment, end: Moment, everything: bool) -> bool:
+    """Forgetting takes both ends of a span, or `everything` alone, so that a slip never erases more than was meant."""
+    if everything:
+        return start is None and end is None
+    return start is not None and end is not None
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Who asks, and how they follow the answer. A frame that was prepared under a `name` serves that name alone."""
+
+    name: str = ""
+    on_accept: Callable[[], None] = lambda: None  # the question has its place in the queue
+    on_text: Callable[[str], None] = lambda _: None
+    on_restart: Callable[[], None] = lambda: None  # the text so far is withdrawn
+    cancel: Cancellation = field(default_factory=Cancellation)
+
+
+class Companion(Protocol):
+    def observe(self, image: Image.Image, t: float | None, gaze: tuple[float, float] | None) -> None:
+        """Stores one picture, at stream time `t` or else as the next frame."""
+
+    def ask(self, question: str, choices: Sequence[str], asker: Asker) -> Answer:
+        """Answers a request about the newest frame or the past. The answer is stored before it is returned."""
+
+    def feedback(self, question: QuestionId | None, feedback: Feedback) -> PastAnswer:
+        """Marks the answer with that id, or the latest."""
+
+    def history(self, limit: int | None) -> list[PastAnswer]:
+        """The newest answers, oldest first."""
+
+    def jpeg(self, frame: int) -> bytes:
+        """A frame that evidence, a search, the timeline, a note or the bank names."""
+
+    def search(self, text: str, start: Moment, end: Moment, limit: int) -> list[Found]: ...
+
+    def timeline(self, start: Moment, end: Moment) -> list[Stretch]: ...
+
+    def notes(self, start: Moment, end: Moment, source: NoteSource | None) -> list[Note]: ...
+
+    def forget(self, start: Moment, end: Moment, *, everything: bool) -> Forgotten:
+        """Erases a span, or `everything`."""
+
+    def teach(self, name: str, kind: SubjectKind, clips: Sequence[Footage], seconds: float | None) -> Subject:
+        """Adds clips to the bank, or without any the last `seconds` of the stream."""
+
+    def subjects(self) -> list[Subject]: ...
+
+    def subject(self, name: str) -> Subject: ...
+
+    def edit_entry(self, entry: str, descriptor: str) -> None: ...
+
+    def retract_entry(self, entry: str) -> None: ...
+
+    def delete_subject(self, name: str) -> None:
+        """Erases a subject as `forget` would."""
+
+    def export(self, contents: Contents) -> Iterator[bytes]:
+        """The bytes of a ZIP file of JPEGs and JSON Lines."""
+
+    def events(self, after: int | None, timeout: float | None) -> EventStream:
+        """The events that follow the one with the id `after`, or follow this call. `timeout` quiet seconds end it."""
+
+    def close(self) -> None: ...

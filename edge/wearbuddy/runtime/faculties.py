@@ -1,0 +1,50 @@
+"""What a `Runtime` is handed: the means to perceive and to reason, and whoever says when they may be used."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Protocol
+
+from wearbuddy.perception.perception import Perception
+from wearbuddy.reasoning.reasoning import Reasoning
+from wearbuddy.records.answers import Answer
+from wearbuddy.runtime.companion import Asker
+from wearbuddy_models.cancellation import Cancellation
+
+if TYPE_CHECKING:  # it loads numba
+    from wearbuddy.search.tiers import Tiers
+
+
+class Faculties(Protocol):
+    """The perceiver and the reasoner themselves, or proxies to their processes."""
+
+    @property
+    def perceiver(self) -> Perception: ...
+
+    @property
+    def reasoner(self) -> Reasoning: ...
+
+    @property
+    def tiers(self) -> "Tiers": ...
+
+    @property
+    def encoder(self) -> str:
+        """The identity of the index encoder."""
+
+    def reset(self) -> None:
+        """Makes each of them drop what it holds of the past, after an erasure."""
+
+
+class Turns(Protocol):
+    """Decides when the reasoner works, and for whom."""
+
+    def ask(self, answer: Callable[[], Answer], asker: Asker, *, needs_preparation: bool) -> Answer:
+        """Calls `answer` in its turn. `needs_preparation` lets a preparation that is running finish first."""
+
+    def prepare(self, read_ahead: Callable[[Cancellation], None]) -> None:
+        """Has `read_ahead` called as soon as no question waits."""
+
+    def settle(self, step: Callable[[Cancellation], bool]) -> None:
+        """Sees to it that chores get done. `step` does one, and says whether any was due."""
+
+    def held(self) -> AbstractContextManager[None]:
+        """Stops all work under way, and starts none inside the block."""

@@ -1,1 +1,0 @@
-"""The owners as supervised processes. The parent is the hub: every call between workers goes through it."""

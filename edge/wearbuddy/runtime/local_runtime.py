@@ -1,0 +1,79 @@
+"""A `Runtime` in one process, driven step by step."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from wearbuddy.records.answers import Answer
+from wearbuddy.runtime.companion import Asker
+from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.runtime.local_faculties import LocalFaculties
+from wearbuddy.runtime.problems import Problems
+from wearbuddy.runtime.runtime import Runtime
+from wearbuddy.settings import Settings
+from wearbuddy.store.database import DATABASE
+from wearbuddy.store.store import Access, Store
+from wearbuddy.store.tables import Tables
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+
+
+class OneAtATime:
+    """Turns without a scheduler: everything is done at once, on the caller's thread, so a replay is repeatable."""
+
+    def __init__(self) -> None:
+        self._turn = threading.RLock()
+
+    def ask(self, answer: Callable[[], Answer], asker: Asker, *, needs_preparation: bool) -> Answer:
+        asker.on_accept()
+        with self._turn:
+            return answer()
+
+    def prepare(self, read_ahead: Callable[[Cancellation], None]) -> None:
+        with self._turn:
+            read_ahead(Cancellation())
+
+    def settle(self, step: Callable[[Cancellation], bool]) -> None:
+        with self._turn:
+            while step(Cancellation()):
+                pass
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._turn:
+            yield
+
+
+class LocalRuntime(Runtime):
+    """Without a `memory` folder, nothing outlives it."""
+
+    def __init__(self, settings: Settings, memory: Path | None = None, access: Access = "create") -> None:
+        events = EventLog()
+        timer = Timer()
+        with ExitStack() as stack:
+            folder = memory or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wearbuddy-")))
+            store = stack.enter_context(closing(Store(folder, access, durable=memory is not None)))
+            self.faculties = stack.enter_context(closing(LocalFaculties(settings, store, events, timer)))
+            super().__init__(settings, store, self.faculties, OneAtATime(), Problems(events), timer)
+            self._resources = stack.pop_all()
+
+    def close(self) -> None:
+        super().close()
+        self._resources.close()
+
+    def load(self) -> "LocalRuntime":
+        """Loads the models now instead of on first use. If that fails, the runtime is closed."""
+        try:
+            self.faculties.reasoner.backends()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def borrow_bank(self, home: Path) -> None:
+        """Copies the bank in `home`, if there is one, into this temporary memory."""
+        if (home / DATABASE).exists():
+            with closing(Tables(home)) as wearers:
+                self.store.bank.copy_from(wearers.bank)

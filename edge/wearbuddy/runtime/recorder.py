@@ -1,0 +1,176 @@
+"""The open recording: its clock, storing its frames, its gaps, and the quota."""
+
+import logging
+import shutil
+import threading
+import time
+from collections import deque
+from typing import NamedTuple
+
+from PIL import Image
+
+from wearbuddy.clock import boot_id, uptime
+from wearbuddy.errors import InputError, StoreError
+from wearbuddy.perception.perception import RingSlot
+from wearbuddy.runtime.faculties import Faculties
+from wearbuddy.runtime.problems import Problems
+from wearbuddy.settings import Settings
+from wearbuddy.store.frames import FrameRef, frame_id
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.store import Store
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.errors import WearbuddyError
+
+log = logging.getLogger(__name__)
+
+STORING = "storing"  # the topic of the problem that frames are being lost
+_RESERVE_BYTES = 256 << 20  # left free for answers, and for the rewriting that forgetting needs
+_CLOCK_STEP = 1.0
+_TIMED_FRAMES = 30
+
+
+class View(NamedTuple):
+    """The newest frame at some moment. It is `stale` if it was too old by then to be the present."""
+
+    frame: FrameRef
+    stale: bool
+
+
+class Recorder:
+    """A live recording runs on the machine's clock. Any other runs on the times of its frames."""
+
+    def __init__(
+        self, settings: Settings, store: Store, faculties: Faculties, problems: Problems, timer: Timer
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._faculties = faculties
+        self._problems = problems
+        self._timer = timer
+        self.lock = threading.RLock()  # held while a frame is on its way to the store
+        self.stored = 0
+        self.thinned = 0
+        self.origin: float | None = None  # the uptime at which a live recording began
+        self.times: deque[float] = deque(maxlen=_TIMED_FRAMES)  # of the open recording's newest frames
+        self._next_frame = 0
+        self._gap_reason = ""
+        self._booted = 0.0
+
+    @property
+    def recording(self) -> int | None:
+        return self._store.recordings.open
+
+    @property
+    def live(self) -> bool:
+        return self.origin is not None
+
+    @property
+    def t(self) -> float:
+        """The stream time that the open recording has reached."""
+        if self.origin is not None:
+            return uptime() - self.origin
+        return self.times[-1] if self.times else 0.0
+
+    def begin(self, source: str, started: float | None = None) -> None:
+        """Opens a recording. Unless `started` is given, it follows the last one, even if that was played fast."""
+        if started is None:
+            started = self.start_after_newest(time.time())
+        self._opened(self._store.recordings.begin(source, started, self._faculties.encoder), origin=None)
+
+    def begin_live(self, source: str) -> None:
+        origin = uptime()
+        self._opened(
+            self._store.recordings.begin(source, time.time(), self._faculties.encoder, (boot_id(), origin)), origin
+        )
+        self.watch_clock()
+
+    def start_after_newest(self, wall: float) -> float:
+        """`wall`, or a second after the newest frame if that is later."""
+        newest = self._store.frames.newest()
+        return max(wall, newest.wall + 1) if newest else wall
+
+    def now(self) -> float:
+        """The present, as the store dates it."""
+        if self.recording is None:
+            newest = self._store.frames.newest()
+            return max(time.time(), newest.wall if newest else 0.0)
+        t = self.t
+        return self._store.recordings.wall_span(StreamSpan(self.recording, t, t)).end
+
+    def last_frame(self) -> FrameRef | None:
+        """The open recording's last frame, or else the newest of all."""
+        own = self._store.frames.last_of(self.recording) if self.recording else None
+        return own or self._store.frames.newest()
+
+    def view(self, wall: float | None = None) -> View:
+        """What is in view now, or at the wall time given."""
+        frame = self.last_frame()
+        if frame is None and self.live:
+            raise InputError("Nothing has been seen yet. Check the source with `wearbuddy status`.")
+        if frame is None:
+            raise InputError("Nothing has been seen yet. Watch a recording or observe a picture first.")
+        age = (self.now() if wall is None else wall) - frame.wall
+        return View(frame, stale=age > self._settings.stale_seconds)
+
+    def expect_gap(self, reason: str) -> None:
+        """Gives the reason for a gap that may follow. The first reason stands."""
+        self._gap_reason = self._gap_reason or reason
+
+    def take(self, t: float, pixels: Image.Image | RingSlot, gaze: tuple[float, float] | None = None) -> bool:
+        """Indexes and stores a frame. False if it is no later than the last, or its pixels are gone."""
+        with self.lock:
+            if self.times and t <= self.times[-1]:
+                return False
+            try:
+                stored = self._store_frame(t, pixels, gaze)
+            except WearbuddyError as error:
+                self.expect_gap("the disk was full" if isinstance(error, StoreError) else "perception failed")
+                if self.live:  # else the caller hears of it
+                    self._problems.report(STORING, f"Frames are not being stored. {error}")
+                raise
+            if stored:
+                if self._problems.clear(STORING):
+                    log.info("Storing has resumed.")
+                self._gap_reason = ""
+                self.times.append(t)
+                self.stored += 1
+            return stored
+
+    def watch_clock(self) -> None:
+        """Dates the live recording anew if the wall clock has stepped."""
+        booted = time.time() - uptime()
+        if abs(booted - self._booted) > _CLOCK_STEP:
+            if self._booted:
+                log.info("The clock stepped by %+.0f s. The recording's times follow it.", booted - self._booted)
+            self._store.recordings.anchor(boot_id(), booted)
+            self._booted = booted
+
+    def _opened(self, recording: int, origin: float | None) -> None:
+        self.origin = origin
+        self.times.clear()
+        self._next_frame = frame_id(recording, 0)
+
+    def _store_frame(self, t: float, pixels: Image.Image | RingSlot, gaze: tuple[float, float] | None) -> bool:
+        assert self.recording is not None
+        self._make_room()
+        frame = self._next_frame
+        self._next_frame += 1  # even if this one fails: the rings may hold its vectors by then
+        seen = self._faculties.perceiver.observe(frame, t, pixels, gaze)
+        if seen is None:
+            return False
+        with self._timer.span("store"), self._store.database.transaction():
+            self._store.segments.add(seen)
+            if self.times and t - self.times[-1] > self._settings.stale_seconds:
+                gap = StreamSpan(self.recording, self.times[-1], t)
+                self._store.recordings.add_gap(gap, self._gap_reason or "no frames arrived")
+        return True
+
+    def _make_room(self) -> None:
+        disk = shutil.disk_usage(self._store.folder)
+        if disk.free < min(_RESERVE_BYTES, disk.total // 20):
+            raise StoreError(f"The disk under {self._store.folder} is full. Free some space, or lower quota_gb.")
+        quota_gb = self._settings.quota_gb
+        thinned = self._store.thin() if self._store.bytes_used > quota_gb * 1e9 else 0
+        if thinned:
+            self.thinned += thinned
+            log.warning("The memory reached its quota of %g GB, so %d old frames were thinned out.", quota_gb, thinned)

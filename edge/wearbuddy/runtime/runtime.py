@@ -1,0 +1,241 @@
+"""The one owner of the store and its rules. Every interface is a thin caller of this."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from PIL import Image
+
+from wearbuddy.bank.lessons import live_footage, require_allowed
+from wearbuddy.clock import parse_moment
+from wearbuddy.errors import InputError, Unavailable
+from wearbuddy.files.archive import zipped
+from wearbuddy.language.words import content_words
+from wearbuddy.reasoning.chores import Progress
+from wearbuddy.records.answers import Answer, Feedback, PastAnswer, Question, QuestionId
+from wearbuddy.records.memories import Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.records.record import clean_text
+from wearbuddy.records.subjects import Subject, SubjectKind
+from wearbuddy.runtime.chore_runner import ChoreRunner
+from wearbuddy.runtime.companion import Asker, Contents, Moment, says_what_to_forget
+from wearbuddy.runtime.conversation import Conversation
+from wearbuddy.runtime.event_log import EventStream
+from wearbuddy.runtime.faculties import Faculties, Turns
+from wearbuddy.runtime.problems import Problems
+from wearbuddy.runtime.recorder import Recorder
+from wearbuddy.search.browsing import search_memory
+from wearbuddy.search.timeline import timeline
+from wearbuddy.settings import Settings
+from wearbuddy.store.bank_rows import Footage
+from wearbuddy.store.exporting import export_bank
+from wearbuddy.store.spans import Span
+from wearbuddy.store.store import Store
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+
+_PAUSED = "paused"
+
+
+class Runtime:
+    """A `Companion`, whose protocol describes the calls that have no docstring here."""
+
+    def __init__(
+        self, settings: Settings, store: Store, faculties: Faculties, turns: Turns, problems: Problems, timer: Timer
+    ) -> None:
+        self.settings = settings
+        self.store = store
+        self.timer = timer
+        self.problems = problems
+        self._faculties = faculties
+        self._turns = turns
+        self._events = problems.events
+        self.recorder = Recorder(settings, store, faculties, problems, timer)
+        self.conversation = Conversation(store, self.recorder, faculties, turns, self._events)
+        self._chores = ChoreRunner(store, faculties, problems, self._events)
+        self.paused = store.database.flag(_PAUSED)
+
+    def close(self) -> None:
+        self._events.close()
+        self.store.close()
+
+    # Taking in
+
+    def observe(self, image: Image.Image, t: float | None = None, gaze: tuple[float, float] | None = None) -> None:
+        with self.recorder.lock:
+            if self.recorder.recording is None:
+                self.recorder.begin("pictures")
+            if not self.recorder.take(self._time_of_next_picture(t), image, gaze):
+                raise Unavailable("Another frame arrived at the same moment. Send this one again.")
+        self.settle()
+
+    def set_paused(self, paused: bool) -> None:
+        """Stops or resumes a live recording. A pause outlasts a restart."""
+        with self.recorder.lock:
+            changed = paused != self.paused
+            self.paused = paused
+            self.recorder.expect_gap(_PAUSED)
+            self.store.database.set_flag(_PAUSED, paused)
+        if changed and paused:
+            self._events.publish("pause", "Recording is paused.")
+        elif changed:
+            self._events.publish("resume", "Recording has resumed.")
+
+    def work(self, cancel: Cancellation) -> bool:
+        """Does one step of the chores. False if none is due."""
+        return self._chores.step(self._progress(), cancel)
+
+    def settle(self) -> None:
+        """Has the due chores done: in one process now, and in the service when it is idle."""
+        self._turns.settle(self.work)
+
+    def finish_recording(self) -> None:
+        """Has the senses work on the open recording's last frames too, since no more are expected."""
+        self._turns.settle(partial(self._chores.step, self._progress()._replace(until_t=math.inf)))
+
+    # Asking
+
+    def ask(self, question: str, choices: Sequence[str] = (), asker: Asker | None = None) -> Answer:
+        answer = self.conversation.ask(question, choices, asker or Asker())
+        self._study()
+        return answer
+
+    def ask_at(self, question: Question, arrived: float | None = None) -> Answer:
+        """Asks at the question's own stream time, which a replay has just reached."""
+        answer = self.conversation.ask_at(question, arrived)
+        self._study()
+        return answer
+
+    def feedback(self, question: QuestionId | None, feedback: Feedback) -> PastAnswer:
+        return self.store.history.add_feedback(question, feedback).record()
+
+    # Looking through the memory
+
+    def history(self, limit: int | None = None) -> list[PastAnswer]:
+        return [exchange.record() for exchange in self.store.history.newest(limit)]
+
+    def jpeg(self, frame: int) -> bytes:
+        return self.store.jpeg(frame)
+
+    def search(self, text: str, start: Moment, end: Moment, limit: int) -> list[Found]:
+        text = clean_text(text, "search")
+        span = self.span(start, end)
+        with self.timer.span("search"):
+            query = self._faculties.perceiver.embed_phrase(text)
+            return search_memory(self.store, self._faculties.tiers, query, content_words(text), span, limit)
+
+    def timeline(self, start: Moment, end: Moment) -> list[Stretch]:
+        tiers = None if self.recorder.recording is None else self._faculties.tiers
+        return timeline(self.store, self.span(start, end), tiers)
+
+    def notes(self, start: Moment, end: Moment, source: NoteSource | None) -> list[Note]:
+        return self.store.notes.within(self.span(start, end), source)
+
+    def export(self, contents: Contents) -> Iterator[bytes]:
+        return zipped(export_bank(self.store) if contents == "bank" else self.store.export())
+
+    def events(self, after: int | None, timeout: float | None) -> EventStream:
+        return self._events.follow(after, timeout)
+
+    def span(self, start: Moment, end: Moment) -> Span:
+        """The wall times that two moments name. Stream times belong to the newest recording."""
+        newest = self.store.frames.newest()
+        now = max(self.recorder.now(), newest.wall if newest else 0.0)
+        started = newest.wall - newest.t if newest else now
+        span = Span(
+            -math.inf if start is None else parse_moment(start, started, now),
+            math.inf if end is None else parse_moment(end, started, now),
+        )
+        if span.start > span.end:
+            raise InputError(f"The span ends ({end}) before it starts ({start}). Swap the two.")
+        return span
+
+    # Forgetting
+
+    def forget(self, start: Moment, end: Moment, *, everything: bool) -> Forgotten:
+        if not says_what_to_forget(start, end, everything):
+            raise InputError("Say what to forget: both the start and the end of a span, or all alone.")
+        span = self.span(start, end)
+        with self._erasing():
+            forgotten = self.store.forget(span)
+        self._events.publish("forget", "A part of the memory was forgotten.", forgotten=forgotten)
+        return forgotten
+
+    # The bank
+
+    def teach(self, name: str, kind: SubjectKind, clips: Sequence[Footage], seconds: float | None = None) -> Subject:
+        require_allowed(kind, self.settings.remember_people)
+        with self.store.database.lock:  # so that no erasure comes between cutting a clip and its event
+            subject = self.store.bank.teach(name, kind, clips or [self._footage_in_view(kind, seconds)])
+            self._events.publish("bank", "A clip was taught.", subject=subject.name)
+        self._study()
+        return self.subject(subject.name)
+
+    def subjects(self) -> list[Subject]:
+        return [subject.unsigned() for subject in self.store.bank.subjects()]
+
+    def subject(self, name: str) -> Subject:
+        return self.store.bank.subject(name).unsigned()
+
+    def edit_entry(self, entry: str, descriptor: str) -> None:
+        with self.store.database.lock:
+            subject = self.store.bank.edit(entry, descriptor)
+            self._events.publish("bank", f"Entry {entry} was reworded.", subject=subject.name)
+
+    def retract_entry(self, entry: str) -> None:
+        with self.store.database.lock:
+            subject = self.store.bank.retract(entry)
+            self._events.publish("bank", f"Entry {entry} was retracted.", subject=subject.name)
+
+    def delete_subject(self, name: str) -> None:
+        known = self.store.bank.subject(name).name
+        with self._erasing():
+            self.store.forget_subject(known)
+        self._events.publish("bank", "A subject was deleted.")
+
+    @contextmanager
+    def _erasing(self) -> Iterator[None]:
+        """Nothing else runs inside the block. After it, nothing in any process holds what was erased."""
+        with self._turns.held(), self.recorder.lock:
+            try:
+                yield
+            finally:
+                self.conversation.unpin_all()
+                self._chores.reset()
+                self._events.drop_memories()
+                self._faculties.reset()
+
+    def _study(self) -> None:
+        """Has any clips that were taught studied, and leaves the other chores for their time."""
+        if self.store.bank.waiting():
+            self._turns.settle(partial(self._chores.step, Progress()))
+
+    def _progress(self) -> Progress:
+        recorder = self.recorder
+        last_t = recorder.times[-1] if recorder.times else 0.0
+        if not recorder.live:
+            # A caller is waiting, so only the recording just before this one is finished off.
+            return Progress(recorder.last_frame(), recorder.recording, last_t, earlier=1)
+        # Time goes on when the frames stop, but a frame may still be on its way.
+        until_t = max(last_t, recorder.t - self.settings.stale_seconds)
+        return Progress(recorder.last_frame(), recorder.recording, until_t, earlier=None)
+
+    def _time_of_next_picture(self, t: float | None) -> float:
+        recorder = self.recorder
+        if recorder.live:
+            if self.paused:
+                raise Unavailable("Recording is paused, so the picture was not stored. Resume it first.")
+            return round(recorder.t, 3)
+        if not recorder.times:
+            return t or 0.0
+        if t is None:
+            return recorder.t + 1 / self.settings.fps
+        if t <= recorder.t:
+            raise InputError(f"A picture at {t} s cannot follow one at {recorder.t} s. Give times that increase.")
+        return t
+
+    def _footage_in_view(self, kind: SubjectKind, seconds: float | None) -> Footage:
+        view = self.recorder.view()
+        if view.stale and self.recorder.live:
+            raise InputError("There is no live view to teach from. Resume the recording, or give photos.")
+        return live_footage(self.store, view.frame, kind, seconds)

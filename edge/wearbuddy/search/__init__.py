@@ -1,0 +1,1 @@
+"""Finding frames and notes in memory."""

@@ -1,0 +1,135 @@
+"""Search across active, semi-active and low-active memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from wearbuddy.perception.rings import Rings
+from wearbuddy.records.answers import Tier
+from wearbuddy.search.sighting import Sighting
+from wearbuddy.settings import Settings
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span
+from wearbuddy.store.tables import Tables
+from wearbuddy_kernels.similarity import similarities
+from wearbuddy_models.arrays import Array, Floats, unit
+from wearbuddy_models.manifest import IndexManifest
+from wearbuddy_models.prompt import Box
+
+_TOP_CLUSTERS = 3
+_REGION_TEMPERATURE = 0.008
+_TOP_NOTES = 4
+_SHORTLIST = 192  # low-active frames whose regions are read
+_ENDS = 32  # and as many again of the newest and of the oldest good matches
+
+_Indexed = tuple[FrameRef, Array]  # a frame with its vectors
+
+
+class Tiers:
+    def __init__(self, settings: Settings, index: IndexManifest, rings: Rings, store: Tables) -> None:
+        self.settings = settings
+        self._index = index
+        self._rings = rings
+        self._store = store
+        self._views = np.array(index.views)
+
+    def tier_of(self, frame: FrameRef, now: FrameRef) -> Tier:
+        past_active = now.t - frame.t - self.settings.active_seconds
+        if frame.recording != now.recording or past_active >= self.settings.semi_active_seconds:
+            return "low-active"
+        return "active" if past_active < 0 else "semi-active"
+
+    def whole(self, frame: FrameRef, now: FrameRef) -> Sighting:
+        """A frame that was chosen by its time, with nothing looked for in it."""
+        return Sighting(frame, self.tier_of(frame, now))
+
+    def allowed(self, span: Span, now: FrameRef) -> Span:
+        """The part of `span` that may be searched: nothing later than `now`."""
+        return Span(span.start, min(span.end, now.wall))
+
+    def search(self, query: Floats, words: Sequence[str], now: FrameRef, span: Span) -> list[Sighting]:
+        """The frames in `span` that may show `query`, best first. Notes with any of `words` add their frames."""
+        span = self.allowed(span, now)
+        recent = self._in_the_rings(now)
+        older = span
+        if recent:
+            oldest_recent, _ = recent[0]
+            older = Span(span.start, min(span.end, oldest_recent.wall - 1e-3))
+        hidden = self._outside_top_clusters(query)
+        candidates = [
+            (frame, vectors)
+            for frame, vectors in recent
+            if span.start <= frame.wall <= span.end and (frame.keyframe or frame.id not in hidden)
+        ]
+        stored = [frame for frame in self._low_active(query, words, older) if older.start <= frame.wall <= older.end]
+        candidates += zip(stored, self._store.segments.vectors_of([frame.id for frame in stored]), strict=True)
+        found = self._sightings(candidates, query, now)
+        return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
+
+    def without_repeats(self, found: Iterable[Sighting]) -> Iterator[Sighting]:
+        """Leaves out views like an earlier one: a view that comes back all day would take every place."""
+        views: list[Floats] = []
+        for each in found:
+            view = unit(self._store.segments.vectors(each.frame.id)[0])
+            if all(1 - view @ other > self._index.calibration.eps / 2 for other in views):
+                views.append(view)
+                yield each
+
+    def look_at(self, frame: FrameRef, query: Floats, now: FrameRef) -> Sighting:
+        return self._sightings([(frame, self._store.segments.vectors(frame.id))], query, now)[0]
+
+    def nearest(self, wall: float, span: Span, now: FrameRef) -> FrameRef | None:
+        return self._store.frames.nearest(wall, self.allowed(span, now))
+
+    def cluster_labels(self) -> dict[int, int]:
+        """The cluster of each semi-active frame that is not noise."""
+        record = self._rings.clusters.newest()
+        if record is None:
+            return {}
+        labelled = zip(record["frames"].tolist(), record["labels"].tolist(), strict=True)
+        return {frame: label for frame, label in labelled if label >= 0}
+
+    def _sightings(self, frames: Sequence[_Indexed], query: Floats, now: FrameRef) -> list[Sighting]:
+        """Scores frames. The whole knows the scene and the best region knows small things, so each counts for half."""
+        if not frames:
+            return []
+        scores = np.array([similarities(vectors, query) for _, vectors in frames])
+        regions = slice(min(1, len(self._views) - 1), None)
+        best = scores[:, regions].max(axis=1)
+        # A thing lies across several regions, and their weighted mean is steadier than the best one.
+        weights = np.exp((scores[:, regions] - best[:, None]) / _REGION_TEMPERATURE)
+        boxes = (weights @ self._views[regions] / weights.sum(axis=1, keepdims=True)).round(3)
+        scored = zip(frames, scores[:, 0].tolist(), best.tolist(), boxes.tolist(), strict=True)
+        return [
+            Sighting(frame, self.tier_of(frame, now), (whole + match) / 2, Box(*box), match)
+            for (frame, _), whole, match, box in scored
+        ]
+
+    def _in_the_rings(self, now: FrameRef) -> list[_Indexed]:
+        """The rings' frames, oldest first. They are caches, so only what the store also has counts."""
+        recent = Span(now.wall - self.settings.ring_seconds, now.wall)
+        stored = {frame.id: frame for frame in self._store.frames.within(recent)}
+        records = self._rings.embeddings.snapshot()
+        held = zip(records["frame"].tolist(), records["vectors"], strict=True)
+        return [(stored[frame], vectors) for frame, vectors in held if frame in stored]
+
+    def _outside_top_clusters(self, query: Floats) -> set[int]:
+        """The frames of the clusters that match least. Noise is never left out: a glimpse is what people ask about."""
+        record = self._rings.clusters.newest()
+        if record is None:
+            return set()
+        labels = np.unique(record["labels"][record["labels"] >= 0])
+        best_first = labels[np.argsort(-similarities(record["centroids"][labels], query))]
+        return set(record["frames"][np.isin(record["labels"], best_first[_TOP_CLUSTERS:])].tolist())
+
+    def _low_active(self, query: Floats, words: Sequence[str], span: Span) -> set[FrameRef]:
+        """A shortlist of stored frames, by their whole-frame vectors and by their notes."""
+        hits = self._store.segments.scan(query, self._index.identity, span)
+        if not len(hits):
+            return set()
+        scores = hits["score"]
+        best = np.argpartition(-scores, min(_SHORTLIST, len(scores) - 1))[:_SHORTLIST]
+        good = np.flatnonzero(scores >= (scores.max() + scores.mean()) / 2)
+        shortlist = hits[np.union1d(best, [*good[:_ENDS], *good[-_ENDS:]]).astype(int)]
+        noted = [frame for note in self._store.notes.search(words, span, _TOP_NOTES) for frame in note.frames]
+        return {*self._store.frames.behind(shortlist), *self._store.frames.kept(noted)}

@@ -1,0 +1,73 @@
+"""From chosen evidence to words: what every answerer is told, and what they share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
+from typing import Protocol
+
+from wearbuddy.language import phrasing
+from wearbuddy.skills.describing import describe
+from wearbuddy.skills.structured import quoted
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import LanguageModel, Picture, Prompt, chat
+
+MAX_WORDS = 18  # leaves room to say when, within 25
+SENTENCE_TOKENS = 40
+CANNOT_TELL = "I cannot tell."
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that an answerer is told. `notes` are words about what was seen, for when there are no `pictures`."""
+
+    question: str
+    pictures: tuple[Picture, ...]
+    earlier: tuple[tuple[str, str], ...] = ()
+    notes: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+    subject: str = ""
+
+
+class Answerer(Protocol):
+    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> None:
+        """Says the answer, a piece at a time."""
+
+
+class DescribingAnswerer:
+    """Lets a model that cannot see answer: `seer` describes the pictures, and `answerer` gets those words."""
+
+    def __init__(self, answerer: Answerer, seer: LanguageModel, timer: Timer) -> None:
+        self._answerer = answerer
+        self._seer = seer
+        self._timer = timer
+
+    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> None:
+        if brief.pictures:
+            with self._timer.span("describe"):
+                notes = tuple(describe(self._seer, picture, cancel, brief.subject) for picture in brief.pictures)
+            brief = replace(brief, pictures=(), notes=notes)
+        self._answerer.answer(brief, say, cancel)
+
+
+def speak(pieces: Iterator[str], say: Callable[[str], None], timer: Timer) -> None:
+    """Says a model's first sentence to the wearer, a word at a time."""
+    words = phrasing.to_wearer(pieces, MAX_WORDS)
+    with timer.span("prefill"):
+        first = next(words, CANNOT_TELL)
+    say(first)
+    with timer.span("generation"):
+        for word in words:
+            say(word)
+
+
+def notes_of(brief: Brief) -> str:
+    return f"What the camera saw: {quoted(brief.notes)}\n" if brief.notes else ""
+
+
+def lettered(brief: Brief) -> tuple[Prompt, dict[str, str]]:
+    """A multiple-choice prompt, and the choices by their letters."""
+    choices = dict(zip(ascii_uppercase, brief.choices, strict=False))
+    listed = "\n".join(f"{letter}. {choice}" for letter, choice in choices.items())
+    ask = f"{brief.question}\nChoices:\n{listed}\nAnswer with the letter."
+    return chat(*brief.pictures, notes_of(brief), ask, after=brief.earlier), choices

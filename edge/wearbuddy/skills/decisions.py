@@ -1,0 +1,46 @@
+"""The decisions on the way to an answer. Each has a prompted form for capable models, and a scored one for small."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from wearbuddy.language.intent import Intent
+from wearbuddy.search.sighting import Sighting
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Picture
+
+
+@dataclass(frozen=True)
+class Pair:
+    """An earlier exchange. The answer is empty if the wearer called it wrong."""
+
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A place among the pairs offered. Of two choices for one question, the higher `strength` wins."""
+
+    place: int
+    strength: float
+    sure: bool
+
+
+class Decisions(Protocol):
+    def choose_base(
+        self, question: str, pairs: Sequence[Pair], view: Picture | None, cancel: Cancellation
+    ) -> Choice | None:
+        """The pair that the question follows up, if any. The last pair is the newest."""
+
+    def read_ahead(self, pair: Pair, cancel: Cancellation) -> None:
+        """Does now whatever would make `choose_base` quicker for this pair."""
+
+    def resolve(self, question: str, base: Pair, cancel: Cancellation) -> str:
+        """The question, naming what it refers to."""
+
+    def read_intent(self, question: str, about_the_past: bool, cancel: Cancellation) -> Intent:
+        """Where the answer lies, and what to look for there."""
+
+    def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
+        """The sightings to answer from, best first. Empty if the subject was never seen."""

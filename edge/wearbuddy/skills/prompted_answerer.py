@@ -1,0 +1,34 @@
+"""Answering with a capable model: one sentence, from all the pictures."""
+
+from collections.abc import Callable
+
+from wearbuddy.skills.answerer import CANNOT_TELL, MAX_WORDS, SENTENCE_TOKENS, Brief, lettered, notes_of, speak
+from wearbuddy.skills.structured import quoted
+from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import LanguageModel, chat
+
+_LETTER_TOKENS = 8
+
+
+class PromptedAnswerer:
+    def __init__(self, model: LanguageModel, timer: Timer) -> None:
+        self._model = model
+        self._timer = timer
+
+    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> None:
+        if brief.choices:
+            say(self._choose(brief, cancel))
+            return
+        ask = (
+            f"{notes_of(brief)}This is from the camera that I wear. From it, answer my question in one sentence of at "
+            f'most {MAX_WORDS} words, and call me "you". My question: {quoted(brief.question)}'
+        )
+        prompt = chat(*brief.pictures, ask, after=brief.earlier)
+        speak(self._model.generate(prompt, SENTENCE_TOKENS, cancel), say, self._timer)
+
+    def _choose(self, brief: Brief, cancel: Cancellation) -> str:
+        prompt, choices = lettered(brief)
+        with self._timer.span("prefill"):
+            letter = "".join(self._model.generate(prompt, _LETTER_TOKENS, cancel, {"enum": list(choices)}))
+        return choices.get(letter.strip('" \n'), CANNOT_TELL)

@@ -1,0 +1,71 @@
+"""Still pictures, read with Pillow."""
+
+import warnings
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pi_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from wearbuddy.errors import InputError
+from wearbuddy.sources.frame import MAX_SOURCE_PIXELS, kept_size
+
+pi_heif.register_heif_opener()
+
+# Named, because Pillow would also claim MPEG video, and run Ghostscript on PostScript.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
+SUFFIXES = frozenset(suffix for suffix, name in Image.registered_extensions().items() if name in _FORMATS)
+
+
+def _open(source: Path | IO[bytes]) -> Image.Image:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # its size limit is below ours
+        return Image.open(source, formats=[name for name in _FORMATS if name in Image.OPEN])
+
+
+def is_photo(path: Path) -> bool:
+    """Whether a file is a still picture. Animations and raw Motion JPEG start like photos, and are video."""
+    if path.suffix.lower() in (".mjpg", ".mjpeg"):
+        return False
+    try:
+        with _open(path) as image:
+            is_animation = image.format in ("GIF", "PNG") and getattr(image, "is_animated", False)
+            return not is_animation
+    except (OSError, ValueError, Image.DecompressionBombError):
+        # A damaged photo is still a photo, so that `read_photo` can say what is wrong with it.
+        return path.suffix.lower() in SUFFIXES
+
+
+def read_photo(source: Path | IO[bytes], name: str, max_pixels: int = MAX_SOURCE_PIXELS) -> Image.Image:
+    """Reads a picture as upright RGB, at its full size. `name` is what error messages call it."""
+    too_large = InputError(f"{name} has more than {max_pixels // 10**6} megapixels. Scale it down.")
+    try:
+        with _open(source) as image:
+            if image.width * image.height > max_pixels:
+                raise too_large
+            return to_rgb(ImageOps.exif_transpose(image) or image)
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{name} is not a picture that can be read. Use JPEG, PNG, HEIC or WebP.") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{name} cannot be read as a picture: {reason}.") from error
+
+
+def to_rgb(image: Image.Image) -> Image.Image:
+    """Converts a picture of any mode to 8-bit RGB. What is transparent becomes white."""
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def shrink(image: Image.Image) -> Image.Image:
+    """Scales a picture down to the size at which it is stored. One that fits is returned as it is."""
+    size = kept_size(*image.size)
+    if size == image.size:
+        return image
+    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)

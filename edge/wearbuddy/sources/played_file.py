@@ -1,0 +1,41 @@
+"""A video or a folder of photos, played in real time as if it were a camera."""
+
+import threading
+from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
+
+from wearbuddy.clock import uptime
+from wearbuddy.sources.frame import Frame
+from wearbuddy.sources.recording import Photos, open_recording, require_within
+from wearbuddy.sources.source import STALL_SECONDS, Source
+
+_EVERY_FRAME = 240  # a rate at which sampling leaves none out
+
+
+class PlayedFile(Source):
+    finite = True
+
+    @classmethod
+    def parse(cls, text: str, *, loop: bool) -> Source:
+        path = Path(text.removeprefix("file://")).expanduser().absolute()
+        require_within(open_recording(path), 0, fps=1)
+        return cls(str(path), loop)
+
+    def frames(self, origin: float, fps: float, stop: threading.Event) -> Generator[Frame, None, None]:
+        recording = open_recording(self.address)
+        rate = fps if isinstance(recording, Photos) else _EVERY_FRAME
+        just_started = uptime() - origin < 1
+        joined = origin if just_started else uptime()  # what played during a pause stays unseen
+        while True:
+            for frame in recording.frames(rate):
+                due = origin + frame.t
+                wait = due - uptime()
+                if stop.wait(max(wait, 0.0)):
+                    return
+                if due >= joined and wait > -STALL_SECONDS:
+                    yield replace(frame, t=due)
+            if not self.loop:
+                return
+            length = recording.seconds or 1 / fps
+            origin += length * max(1, (uptime() - origin) // length)

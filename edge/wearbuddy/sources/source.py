@@ -1,0 +1,44 @@
+"""The shape of a live source, and its name without secrets."""
+
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from wearbuddy.sources.frame import Frame
+
+STALL_SECONDS = 5.0  # without a frame, after which a connection is given up
+
+
+@dataclass(frozen=True, repr=False)
+class Source(ABC):
+    """Something that `wearbuddy run` can watch. `loop` asks a source that has an end to start again."""
+
+    address: str
+    loop: bool = False
+
+    decoder: ClassVar[str] = "FFmpeg"
+    pushed: ClassVar[bool] = False  # clients send its frames, so there is nothing to connect to
+    finite: ClassVar[bool] = False  # the end of its frames is not a fault
+
+    def __repr__(self) -> str:
+        return redact(self.address)
+
+    @classmethod
+    def parse(cls, text: str, *, loop: bool) -> "Source":
+        """Reads what the user wrote. It refuses what can never work; what is only absent will be waited for."""
+        return cls(text, loop)
+
+    @abstractmethod
+    def frames(self, origin: float, fps: float, stop: threading.Event) -> Generator[Frame, None, None]:
+        """Connects once, and yields every frame, timed by the uptime of its capture. The stream began at `origin`."""
+
+
+def redact(text: str) -> str:
+    """Hides a URL's user, password, query and RTMP stream key, and a pipeline's passwords."""
+    text = re.sub(r"://\S*@", "://***@", text)
+    text = re.sub(r"(://[^\s?]*\?)\S+", r"\1***", text)
+    text = re.sub(r"(?i)(rtmps?://[^\s/]+/[^\s/]+/)\S+", r"\1***", text)
+    return re.sub(r"""(?i)(pw|pwd|password|passphrase)\s*=\s*("[^"]*"|'[^']*'|[^\s&]+)""", r"\1=***", text)

@@ -1,0 +1,1 @@
+"""What is remembered, on disk: frames, notes, the history and the bank."""

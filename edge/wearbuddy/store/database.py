@@ -1,0 +1,138 @@
+"""The store's SQLite file: opening it in the newest format, queries, and transactions."""
+
+import re
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from wearbuddy.errors import InputError, StoreError
+from wearbuddy.store.migrations import FORMAT, format_of, migrate
+
+DATABASE = "memory.sqlite3"
+_WRITER_PRAGMAS = ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY")
+
+
+class Database:
+    """Any thread may use it. One that is not `durable` skips the waits that guard against a power cut."""
+
+    def __init__(self, folder: Path, *, writable: bool, durable: bool = True) -> None:
+        self.path = folder / DATABASE
+        self.lock = threading.RLock()
+        try:
+            self._connection = _open_to_write(self.path, durable) if writable else _open_to_read(self.path)
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(
+                f"Cannot open the memory {self.path}: {error}. Check the file, or set WEARBUDDY_HOME."
+            ) from error
+
+    def close(self) -> None:
+        with self.lock:
+            self._connection.close()
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        """Runs one statement, and returns all its rows."""
+        with self.lock:
+            try:
+                return self._connection.execute(query, values).fetchall()
+            except (UnicodeEncodeError, OverflowError) as error:
+                raise InputError(f"The memory cannot hold that value: {error}.") from error
+            except sqlite3.Error as error:
+                raise StoreError(f"Cannot use the memory {self.path}: {error}. Check it and the disk.") from error
+
+    def column(self, query: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.rows(query, *values)]
+
+    def value(self, query: str, *values: object) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        return next(iter(self.column(query, *values)), None)
+
+    def insert(self, table: str, **values: object) -> int:
+        """Adds a row, and returns its id."""
+        columns = ", ".join(values)
+        places = ", ".join("?" * len(values))
+        return int(self.value(f"INSERT INTO {table} ({columns}) VALUES ({places}) RETURNING rowid", *values.values()))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Keeps all that the block writes, or none of it. Inside another transaction it is part of that one."""
+        with self.lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            try:
+                with self._connection:
+                    self._connection.execute("BEGIN")
+                    yield
+            except (OSError, sqlite3.Error) as error:
+                raise StoreError(
+                    f"Cannot write to the memory in {self.path.parent}: {error}. Check the free space."
+                ) from error
+
+    def flag(self, name: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM flags WHERE name = ?", name))
+
+    def set_flag(self, name: str, raised: bool) -> None:
+        self.rows("INSERT OR IGNORE INTO flags VALUES (?)" if raised else "DELETE FROM flags WHERE name = ?", name)
+
+    def tables(self) -> list[str]:
+        """The tables that hold rows of ours: not SQLite's own, nor the word indexes."""
+        names = self.column("SELECT name FROM sqlite_master WHERE type = 'table'")
+        others = ("sqlite_", *self.word_indexes())
+        return [name for name in names if not name.startswith(others)]
+
+    def word_indexes(self) -> list[str]:
+        return self.column("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%'")
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A query for a word index, in which no word can be read as an operator."""
+    quoted = [f'"{word}"' for word in re.findall(r"\w+", " ".join(words))]
+    return " OR ".join(quoted) or '""'
+
+
+def require_memory_in(folder: Path) -> None:
+    if not (folder / DATABASE).exists():
+        raise StoreError(f"There is no memory in {folder} yet. Start one with `wearbuddy run` or `memory import`.")
+
+
+def _open_to_write(path: Path, durable: bool) -> sqlite3.Connection:
+    if not path.exists():
+        path.touch(0o600)
+    with ExitStack() as unless_opened:
+        connection = unless_opened.enter_context(closing(_connect(f"{path.resolve().as_uri()}?mode=rw")))
+        _refuse_newer(connection, path)
+        for pragma in (*_WRITER_PRAGMAS, f"synchronous = {'FULL' if durable else 'OFF'}"):
+            connection.execute(f"PRAGMA {pragma}")
+        migrate(connection)
+        unless_opened.pop_all()
+    return connection
+
+
+def _open_to_read(path: Path) -> sqlite3.Connection:
+    """A reader changes nothing. It reads an older format through a copy, which is migrated in memory."""
+    require_memory_in(path.parent)
+    with ExitStack() as unless_opened:
+        connection = unless_opened.enter_context(closing(_connect(f"{path.resolve().as_uri()}?mode=ro")))
+        _refuse_newer(connection, path)
+        if format_of(connection) == FORMAT:
+            unless_opened.pop_all()
+            return connection
+        copy = _connect(":memory:")
+        copy.execute("PRAGMA temp_store = MEMORY")
+        connection.backup(copy)
+        migrate(copy)
+        copy.execute("PRAGMA query_only = ON")
+        return copy
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    return sqlite3.connect(uri, uri=True, timeout=10, check_same_thread=False, isolation_level=None)
+
+
+def _refuse_newer(connection: sqlite3.Connection, path: Path) -> None:
+    found = format_of(connection)
+    if found > FORMAT:
+        raise StoreError(f"{path} has format {found}, and this wearbuddy reads up to {FORMAT}. Upgrade wearbuddy.")

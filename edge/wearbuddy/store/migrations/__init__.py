@@ -1,0 +1,22 @@
+"""The store's formats. `N.sql` turns format N - 1 into format N, and a new store is made by running them all.
+
+A released migration is never edited: a change to the tables is a new file, and a rule in rules.py for each new table.
+"""
+
+import sqlite3
+from importlib.resources import files
+
+FORMAT = 2
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    (number,) = connection.execute("PRAGMA user_version").fetchone()
+    return int(number)
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Brings a database to the newest format. Each step is one transaction, so a kill leaves a whole format."""
+    for number in range(format_of(connection) + 1, FORMAT + 1):
+        script = files(__name__).joinpath(f"{number}.sql").read_text(encoding="utf-8")
+        with connection:  # rolls a failed step back
+            connection.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;")

@@ -1,0 +1,42 @@
+"""The parts of one open memory, side by side."""
+
+import io
+from pathlib import Path
+
+from PIL import Image
+
+from wearbuddy.sources.frame import crop
+from wearbuddy.store.bank_rows import BankRows
+from wearbuddy.store.database import Database
+from wearbuddy.store.frames import Frames
+from wearbuddy.store.history import History
+from wearbuddy.store.notes import Notes
+from wearbuddy.store.provenance import Provenance
+from wearbuddy.store.recordings import Recordings
+from wearbuddy.store.segments import Segments
+from wearbuddy_models.prompt import Picture
+
+
+class Tables:
+    """By default it only reads, which any number of processes may do beside the one writer, a `Store`."""
+
+    def __init__(self, folder: Path, *, writable: bool = False, durable: bool = True) -> None:
+        self.folder = folder
+        self.database = Database(folder, writable=writable, durable=durable)
+        self.provenance = Provenance(self.database)
+        self.recordings = Recordings(self.database)
+        self.frames = Frames(self.database)
+        self.segments = Segments(self.database, durable=durable)
+        self.notes = Notes(self.database, self.provenance)
+        self.history = History(self.database, self.recordings, self.provenance)
+        self.bank = BankRows(self.database, self.provenance)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def jpeg(self, frame: int) -> bytes:
+        """A frame of the stream or, if its id is negative, a picture of the bank."""
+        return self.bank.jpeg(frame) if frame < 0 else self.segments.jpeg(frame)
+
+    def image(self, picture: Picture) -> Image.Image:
+        return crop(Image.open(io.BytesIO(self.jpeg(picture.frame))), picture.box)

@@ -1,0 +1,111 @@
+"""Routes that ask."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from wearbuddy.errors import sendable_class
+from wearbuddy.live.access import CLIENT_HEADER
+from wearbuddy.live.service import Service
+from wearbuddy.records.answers import Answer, Evidence, Feedback, PastAnswer
+from wearbuddy.runtime.companion import Asker, Companion
+from wearbuddy.search.sighting import Sighting
+from wearbuddy.web.bodies import AskBody, FeedbackBody
+from wearbuddy.web.uploads import Uploads, takes
+from wearbuddy_models.errors import WearbuddyError
+
+_CLIENT_MEANS = "any name of the client's own, so that the frame it prepared is not used for another's question"
+
+
+async def _name_of_asker(
+    request: Request, name: Annotated[str, Header(alias=CLIENT_HEADER, max_length=100, description=_CLIENT_MEANS)] = ""
+) -> str:
+    """Clients that give no name are told apart by their address."""
+    return name or (request.client.host if request.client else "")
+
+
+AskerName = Annotated[str, Depends(_name_of_asker)]
+
+
+def asking_routes(service: Service, uploads: Uploads) -> APIRouter:
+    router = APIRouter(tags=["asking"])
+    companion: Companion = service.runtime
+
+    @router.post("/ask", response_model=Answer)
+    async def ask(body: AskBody, name: AskerName) -> Answer | StreamingResponse:
+        """Hanging up on a stream cancels its question."""
+        service.require_started()
+        if body.stream:
+            return await _StreamedAnswer(companion, body, name).response()
+        return await run_in_threadpool(companion.ask, body.question, body.choices, Asker(name))
+
+    @router.post("/prepare")
+    def prepare(name: AskerName) -> Evidence:
+        """Call it as the wearer starts to speak or type. This client's next "this" is the frame returned."""
+        service.require_started()
+        return Sighting(service.prepare(name), "active").as_evidence()
+
+    @router.post("/transcribe", openapi_extra=takes("audio/*"))
+    async def transcribe(request: Request, name: AskerName) -> dict[str, str]:
+        """The body is a recording. `text` is empty if no one spoke."""
+        service.require_started()
+        with uploads.slot():
+            return {"text": await run_in_threadpool(service.transcribe, await request.body(), name)}
+
+    @router.post("/feedback")
+    def feedback(body: FeedbackBody) -> PastAnswer:
+        return companion.feedback(body.id, Feedback(right=body.right, answer=body.answer))
+
+    return router
+
+
+class _StreamedAnswer:
+    """Asks on a thread, and passes what it hears to the event loop as JSON Lines."""
+
+    def __init__(self, companion: Companion, body: AskBody, name: str) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._lines = asyncio.Queue[dict[str, Any] | None]()
+        self._accepted = asyncio.Event()
+        self._asker = Asker(
+            name,
+            on_accept=lambda: self._in_loop(self._accepted.set),
+            on_text=lambda text: self._in_loop(self._lines.put_nowait, {"text": text}),
+            on_restart=lambda: self._in_loop(self._lines.put_nowait, {"restarted": True}),
+        )
+        self._answer = asyncio.ensure_future(run_in_threadpool(companion.ask, body.question, body.choices, self._asker))
+        self._answer.add_done_callback(self._ended)
+
+    async def response(self) -> StreamingResponse:
+        """Starts the stream once the question is in the queue. One that is refused gets its error's own status."""
+        accepted = asyncio.ensure_future(self._accepted.wait())
+        await asyncio.wait([accepted, self._answer], return_when=asyncio.FIRST_COMPLETED)
+        accepted.cancel()
+        if not self._accepted.is_set():
+            self._answer.result()
+        return StreamingResponse(self._stream(), media_type="application/x-ndjson")
+
+    async def _stream(self) -> AsyncIterator[str]:
+        try:
+            while line := await self._lines.get():
+                yield json.dumps(line) + "\n"
+            try:
+                last: dict[str, Any] = {"answer": self._answer.result().model_dump(mode="json")}
+            except WearbuddyError as error:
+                last = {"detail": str(error), "error": sendable_class(error).__name__}
+            yield json.dumps(last) + "\n"
+        finally:
+            self._asker.cancel.cancel()
+
+    def _ended(self, answer: "asyncio.Future[Answer]") -> None:
+        if not answer.cancelled():
+            answer.exception()  # or asyncio would log the error of a question whose client has gone
+        self._lines.put_nowait(None)
+
+    def _in_loop(self, function: Any, *arguments: object) -> None:
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(function, *arguments)

@@ -1,0 +1,88 @@
+"""Routes that feed the service, pause it, or say how it is."""
+
+import io
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import PlainTextResponse
+
+from wearbuddy.clock import uptime
+from wearbuddy.errors import InputError
+from wearbuddy.live.health import status_of, trace_of
+from wearbuddy.live.service import Service
+from wearbuddy.records.status import Status
+from wearbuddy.sources.photo import read_photo, shrink
+from wearbuddy.telemetry.trace import Trace
+from wearbuddy.web.bodies import GazeBody
+from wearbuddy.web.metrics import prometheus
+from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Uploads, takes
+
+Keep = Annotated[bool, Query(description="store it however soon it comes, and reply only once it is stored")]
+GazeFraction = Annotated[float | None, Query(ge=0, le=1, description="with `keep`, where the wearer looked in it")]
+
+
+def control_routes(service: Service, uploads: Uploads) -> APIRouter:
+    router = APIRouter(tags=["control"])
+
+    @router.post("/frames", status_code=202, openapi_extra=takes("image/jpeg"))
+    async def push(
+        request: Request, keep: Keep = False, x: GazeFraction = None, y: GazeFraction = None
+    ) -> dict[str, bool]:
+        """The body is one picture. `sampled` is false if it came too soon after the last, or during a pause."""
+        captured = uptime()
+        gaze = None if x is None or y is None else (x, y)
+        if (x is not None or y is not None) and not (gaze and keep):
+            raise InputError("A frame's gaze needs `x`, `y` and `keep`. For a stream of frames, use /gaze.")
+
+        def take(data: bytes) -> bool:
+            service.require_started()
+            service.require_pushed_source()
+            image = shrink(read_photo(io.BytesIO(data), "The frame", MAX_UPLOAD_PIXELS))
+            if not keep:
+                return service.push(image, captured)
+            service.runtime.observe(image, None, gaze)
+            return True
+
+        with uploads.slot():
+            return {"sampled": await run_in_threadpool(take, await request.body())}
+
+    @router.post("/gaze", status_code=204)
+    def gaze(body: GazeBody) -> None:
+        """Where the wearer looks now. It holds for a second."""
+        service.intake.add_gaze((body.x, body.y))
+
+    @router.post("/pause")
+    def pause() -> Status:
+        service.require_started()
+        service.set_paused(True)
+        return status_of(service)
+
+    @router.post("/resume")
+    def resume() -> Status:
+        service.require_started()
+        service.set_paused(False)
+        return status_of(service)
+
+    @router.get("/status")
+    def status() -> Status:
+        return status_of(service)
+
+    @router.get("/trace")
+    def trace() -> Trace:
+        """The newest timings, for `wearbuddy profile`."""
+        return trace_of(service)
+
+    @router.get("/healthz")
+    async def health(response: Response) -> dict[str, bool]:
+        """Needs no token. 200 when ready, else 503."""
+        ready = service.ready
+        response.status_code = 200 if ready else 503
+        return {"ready": ready}
+
+    @router.get("/metrics", response_class=PlainTextResponse)
+    def metrics() -> PlainTextResponse:
+        text = prometheus(status_of(service), service.runtime.timer)
+        return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
+
+    return router

@@ -1,0 +1,75 @@
+"""Routes that read the memory, or forget."""
+
+import io
+from collections import deque
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import StreamingResponse
+from PIL import Image
+
+from wearbuddy.engines.sent_log import read_sent
+from wearbuddy.live.service import Service
+from wearbuddy.records.answers import PastAnswer
+from wearbuddy.records.memories import LARGEST_ID, MAX_RESULTS, Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.runtime.companion import Companion
+from wearbuddy.sources.frame import to_jpeg
+from wearbuddy.web.bodies import ForgetBody
+
+Start = Annotated[str | None, Query(alias="from")]
+End = Annotated[str | None, Query(alias="to")]
+Width = Annotated[int | None, Query(ge=16, le=4096)]
+
+
+def memory_routes(service: Service) -> APIRouter:
+    router = APIRouter(tags=["memory"])
+    companion: Companion = service.runtime
+
+    @router.get("/history")
+    def history(limit: Annotated[int, Query(ge=1, le=LARGEST_ID)] = 100) -> list[PastAnswer]:
+        """The newest answers, oldest first."""
+        return companion.history(limit)
+
+    @router.get("/search")
+    def search(
+        q: str, limit: Annotated[int, Query(ge=1, le=MAX_RESULTS)] = 10, start: Start = None, end: End = None
+    ) -> list[Found]:
+        """The frames and notes that best match some words."""
+        return companion.search(q, start, end, limit)
+
+    @router.get("/timeline")
+    def timeline(start: Start = None, end: End = None) -> list[Stretch]:
+        return companion.timeline(start, end)
+
+    @router.get("/notes")
+    def notes(start: Start = None, end: End = None, source: NoteSource | None = None) -> list[Note]:
+        return companion.notes(start, end, source)
+
+    @router.get("/frames/{frame}", response_class=Response)
+    def frame(frame: Annotated[int, Path(ge=-LARGEST_ID, le=LARGEST_ID)], width: Width = None) -> Response:
+        """A frame that evidence, a search, the timeline, a note or the bank names, as a JPEG."""
+        jpeg = companion.jpeg(frame)
+        return Response(_narrowed(jpeg, width) if width else jpeg, media_type="image/jpeg")
+
+    @router.get("/export", response_class=StreamingResponse)
+    def export() -> StreamingResponse:
+        """Everything remembered, as a ZIP file of JPEGs and JSON Lines."""
+        return StreamingResponse(companion.export("memory"), media_type="application/zip")
+
+    @router.get("/sent")
+    def sent(limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> list[dict[str, Any]]:
+        """What has left for a host, oldest first."""
+        return list(deque(read_sent(service.settings.home), limit))
+
+    @router.post("/forget")
+    def forget(body: ForgetBody) -> Forgotten:
+        service.require_started()
+        return companion.forget(body.start, body.end, everything=body.all)
+
+    return router
+
+
+def _narrowed(jpeg: bytes, width: int) -> bytes:
+    image = Image.open(io.BytesIO(jpeg))
+    image.thumbnail((width, 4 * width))
+    return to_jpeg(image, quality=80)

@@ -1,0 +1,73 @@
+"""Every table has a rule for forgetting, for an export and for the quota, and the rules do what they say."""
+
+import io
+import zipfile
+
+import pytest
+
+from support.live import all_bytes
+from support.world import footage, view
+from wearbuddy.store.notes import NewNote
+from wearbuddy.store.rules import RULES
+from wearbuddy.store.spans import Span, StreamSpan
+
+
+@pytest.fixture
+def full(world):
+    """A runtime with a row in every table."""
+    world = world({"Describe": "A zebracorn."}).see("mug", 31).see("cat", 20, step=10)
+    world.runtime.teach("door", "object", [footage(view("door"))])
+    world.ask("Remember this as my cat")
+    world.runtime.store.notes.add(NewNote("told", StreamSpan(1, 3, 3), "The code is quagga."))
+    world.runtime.set_paused(True)
+    return world.runtime
+
+
+def tables_with_rows(runtime):
+    database = runtime.store.database
+    return {table for table in database.tables() if database.rows(f"SELECT 1 FROM {table}")}
+
+
+def test_every_table_has_a_rule_and_every_rule_a_table(full):
+    assert set(full.store.database.tables()) == set(RULES)
+
+
+def test_a_new_table_is_noticed(full):
+    full.store.database.rows("CREATE TABLE watches (id INTEGER PRIMARY KEY)")
+    assert set(full.store.database.tables()) - set(RULES) == {"watches"}
+
+
+def test_forgetting_everything_empties_every_table_that_holds_memories(full):
+    assert tables_with_rows(full) == set(RULES)
+    full.store.recordings.open = None
+    full.store.forget(Span())
+    assert tables_with_rows(full) == {"flags"}
+    assert not any(word in all_bytes(full.store.folder) for word in (b"zebrac", b"quagga"))
+
+
+def test_an_export_has_every_word_and_picture(full):
+    with zipfile.ZipFile(io.BytesIO(b"".join(full.export("memory")))) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    assert b"quagga" in files["notes.jsonl"]
+    assert b"zebracorn" in files["summaries.jsonl"]
+    assert b"zebracorn" in files["bank.jsonl"]
+    assert b"Remember this" in files["history.jsonl"]
+    assert b"no frames arrived" in files["gaps.jsonl"]
+    assert b'"table": "bank_clips"' in files["provenance.jsonl"]
+    assert len([name for name in files if name.endswith(".jpg")]) == 33 + 2
+
+
+def test_the_quota_gives_up_frames_and_nothing_else(full):
+    before = full.notes(None, None, None), full.history(), full.subjects()
+    while full.store.thin():
+        pass
+    assert len(full.store.frames.within(Span())) == 1
+    assert (full.notes(None, None, None), full.history(), full.subjects()) == before
+
+
+def test_every_derived_row_names_a_span(full):
+    database = full.store.database
+    for table, from_the_stream in (("notes", "1"), ("exchanges", "1"), ("bank_clips", "live")):
+        rows = database.column(f"SELECT id FROM {table} WHERE {from_the_stream}")
+        assert rows
+        assert all(full.store.provenance.of(table, row) for row in rows)

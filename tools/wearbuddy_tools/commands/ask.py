@@ -1,0 +1,103 @@
+"""`wearbuddy ask`."""
+
+import logging
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_tools.commands.options import Flags, Gaze, Json, Memory
+from wearbuddy_tools.console import progress_bar
+
+if TYPE_CHECKING:
+    from wearbuddy import Answer, Settings
+    from wearbuddy.api.client import Client
+
+log = logging.getLogger(__name__)
+
+
+def ask(
+    flags: Flags,
+    question: Annotated[str | None, typer.Argument(help="Unless it is spoken, in --audio.")] = None,
+    audio: Annotated[Path | None, typer.Option(metavar="FILE", help="A recording of the question.")] = None,
+    video: Annotated[Path | None, typer.Option(metavar="FILE", help="A video or a folder of photos.")] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When to ask: 40, 0:40, 00:00:40. Default: at the end.")
+    ] = None,
+    image: Annotated[Path | None, typer.Option(metavar="FILE", help="A photo of what is in view now.")] = None,
+    gaze: Gaze = None,
+    memory: Memory = None,
+    as_json: Json = False,
+) -> None:
+    """Answer one question: about a video or a photo, or else from the running service."""
+    from wearbuddy.api.client import Client
+    from wearbuddy.errors import InputError
+    from wearbuddy_tools.commands.output import print_answer
+
+    settings = flags.settings()
+    if (question is None) == (audio is None):
+        raise InputError("Give either a question or --audio FILE.")
+    if (at is not None or gaze) and not video:
+        raise InputError("--at and --gaze belong to a video. Add --video FILE.")
+    if video or image or memory:
+        text = _heard(audio, settings, None) if audio else question
+        answer = _ask_about_files(settings, text or "", video, at, image, gaze, memory)
+    else:
+        service = Client.find(settings.home)
+        if service is None:
+            raise InputError("No service is running. Start one with `wearbuddy run SOURCE`, or add --video or --image.")
+        with closing(service):
+            text = _heard(audio, settings, service) if audio else question
+            answer = service.ask(text or "")
+    print_answer(answer, as_json, with_question=False)
+
+
+def _ask_about_files(
+    settings: "Settings",
+    question: str,
+    video: Path | None,
+    at: str | None,
+    image: Path | None,
+    gaze: Path | None,
+    memory: Path | None,
+) -> "Answer":
+    from wearbuddy import Buddy, Question
+    from wearbuddy.sources.photo import read_photo
+    from wearbuddy.sources.recording import open_recording, require_within
+
+    # Everything is checked before any model is fetched.
+    asked = Question(question=question, at=0 if at is None else at)
+    photo = read_photo(image, str(image)) if image else None
+    if video:
+        require_within(open_recording(video), asked.at, settings.fps)
+    with Buddy(settings, memory=memory) as buddy:
+        if video:
+            with progress_bar(f"Watching {video.name}", asked.at or None) as progress:
+                buddy.watch(video, until=at, gaze=gaze, progress=progress)
+        if photo:
+            buddy.observe(photo)
+        return buddy.ask(question)
+
+
+def _heard(audio: Path, settings: "Settings", service: "Client | None") -> str:
+    """The question in a sound file, as the service or else this process hears it."""
+    from wearbuddy.errors import InputError
+    from wearbuddy.files.text import read_bytes
+    from wearbuddy.runtime.loading import speech_folder
+    from wearbuddy.sources.sound import MAX_BYTES, read_sound
+    from wearbuddy_models.speech import Recogniser
+
+    sound = read_bytes(audio, MAX_BYTES)
+    samples = read_sound(sound, str(audio))
+    if service:
+        with suppress(WearbuddyError):  # the question will meet the same trouble, and report it
+            service.prepare()
+        text = service.transcribe(sound)
+    else:
+        text = Recogniser(speech_folder(settings), settings.threads).transcribe(samples)
+    if not text:
+        raise InputError(f"No speech was heard in {audio}, so nothing was asked.")
+    log.info("Heard: %s", text)
+    return text

@@ -1,0 +1,177 @@
+"""`wearbuddy eval`."""
+
+import json
+import logging
+import os
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from wearbuddy_tools.commands.options import Flags, Json
+from wearbuddy_tools.console import progress_bar, say
+
+log = logging.getLogger(__name__)
+
+
+def qa(
+    flags: Flags,
+    file: Annotated[
+        Path, typer.Argument(help="Timed questions, a folder of such files, or a benchmark's annotations.")
+    ],
+    videos: Annotated[
+        Path | None, typer.Option("--videos", "--video", metavar="PATH", help="The video, or the folder of videos.")
+    ] = None,
+    baseline: Annotated[
+        Literal["current", "spread"] | None,
+        typer.Option(help="The same model on the current frame, or on spread frames and all history."),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART", help="Switch off low-active, semi-active, active, history, cues or rephrasing."),
+    ] = None,
+    feedback: Annotated[
+        Literal["none", "verdict", "answer"], typer.Option(help="What each answer is told afterwards.")
+    ] = "none",
+    filler: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Unrelated footage to play before the recall questions.")
+    ] = None,
+    delay: Annotated[str, typer.Option(metavar="TIME", help="How much of the filler to play.")] = "1:00",
+    judge: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="An OpenAI-compatible server that marks answers. Key: WEARBUDDY_JUDGE_KEY."),
+    ] = None,
+    judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the server's first.")] = None,
+    results: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep finished videos here, and resume from it.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Answer timed questions about videos."""
+    from functools import partial
+
+    from wearbuddy.clock import parse_time
+    from wearbuddy.sources.recording import open_recording, require_within
+    from wearbuddy_models.openai_server import OpenAiServer
+    from wearbuddy_tools.evaluation.datasets import read_cases
+    from wearbuddy_tools.evaluation.qa import Trial, run_video
+    from wearbuddy_tools.evaluation.results import Results
+    from wearbuddy_tools.evaluation.totals import summarise_qa
+
+    settings = flags.settings(without=without or None)
+    cases = read_cases(file, videos)
+    trial = Trial(baseline, feedback, filler, parse_time(delay))
+    kept = Results(results)
+    clips = list(dict.fromkeys(case.video for case in cases))
+    for path in [*clips, *([filler] if filler else [])]:
+        require_within(open_recording(path), 0, settings.fps)
+    records: dict[int, dict[str, Any]] = {}
+    with ExitStack() as stack:
+        marker = None
+        if judge:
+            server = OpenAiServer(judge, model=judge_model, key=os.environ.get("WEARBUDDY_JUDGE_KEY"))
+            marker = stack.enter_context(closing(server))
+            log.info("The judge is %s.", marker.model)
+        for number, clip in enumerate(clips, 1):
+            log.info("Video %d of %d: %s", number, len(clips), clip.name)
+            places = [place for place, case in enumerate(cases) if case.video == clip]
+            own = [cases[place] for place in places]
+            key = (
+                settings.model_dump(exclude={"config", "home", "cache", "threads", "without"}),
+                sorted(settings.without),
+                own,
+                trial,
+                judge,
+                judge_model,
+            )
+            records |= zip(places, kept.get(key, partial(run_video, settings, own, trial, marker)), strict=True)
+    for place in range(len(cases)):
+        record = records[place]
+        mark = {True: "right", False: "wrong", None: ""}[record.get("right")]
+        say(
+            json.dumps(record)
+            if as_json
+            else f"{mark:5} {record['video']} {record['id']}: {record['rephrased']} {record['answer']}"
+        )
+    _print_summary(summarise_qa(list(records.values())), as_json)
+
+
+def followups(
+    flags: Flags,
+    file: Annotated[Path, typer.Argument(help="Records with `history` and `question`.")],
+    as_json: Json = False,
+) -> None:
+    """Find which earlier exchange each question follows up, and rewrite it."""
+    from wearbuddy.engines.forms import form_of
+    from wearbuddy.engines.language_models import LanguageModels
+    from wearbuddy.runtime.loading import load_bundle
+    from wearbuddy_tools.evaluation.followups import predict, read_followups, summarise_followups
+
+    cases = read_followups(file)
+    settings = flags.settings()
+    bundle = load_bundle(settings)
+    predictions = []
+    with closing(LanguageModels(settings, bundle)) as models, progress_bar(file.name, len(cases)) as progress:
+        role = models.roles.filter
+        decisions = form_of(role).decisions(role.model, bundle.manifest.index.calibration.seen)
+        for case in cases:
+            predictions.append(predicted := predict(case.question, case.history, decisions))
+            say(json.dumps(predicted) if as_json else f"{predicted['base']!s:4} {predicted['rephrased']}")
+            progress(len(predictions))
+    _print_summary(summarise_followups(cases, predictions), as_json)
+
+
+def personal(
+    flags: Flags,
+    file: Annotated[Path, typer.Argument(help="Records with `task`, `name`, `context`, `query` and `question`.")],
+    regime: Annotated[
+        Literal["bank", "descriptors-only", "all-evidence", "none", "language-1", "language", "visual-1", "visual"],
+        typer.Option(help="The bank, its ablations, or a baseline with the first context item (-1) or all."),
+    ] = "bank",
+    scenes: Annotated[
+        Path | None, typer.Option(metavar="VIDEO", help="Instead, place the objects among lookalikes in this clip.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Answer questions about the wearer's own things, people and routines."""
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+    from wearbuddy_tools.evaluation.personal import PersonalTrial, read_personal
+    from wearbuddy_tools.evaluation.personal_totals import summarise_personal
+    from wearbuddy_tools.evaluation.scenes import run_scenes
+    from wearbuddy_tools.evaluation.totals import share
+
+    cases = read_personal(file)
+    results = []
+    with closing(LocalRuntime(flags.settings()).load()) as runtime, progress_bar(file.name, len(cases)) as progress:
+        if scenes:
+            rows = []
+            for row in run_scenes(runtime, cases, file.parent, scenes):
+                rows.append(row)
+                say(
+                    json.dumps(row)
+                    if as_json
+                    else f"{'right' if row['right'] else 'wrong'} {row['id']}: {row['answer']}"
+                )
+            _print_summary(
+                {
+                    "last_sighting": share(r["right"] for r in rows),
+                    "box_at_iou_0.5": share(r["box_right"] for r in rows),
+                },
+                as_json,
+            )
+            return
+        trial = PersonalTrial(runtime, file.parent, regime)
+        for case in cases:
+            results.append((case, judgement := trial.predict(case)))
+            record = {"id": case.id, **judgement.model_dump(mode="json", exclude={"frame"})}
+            say(json.dumps(record) if as_json else f"{case.id}: {judgement.answer} {' '.join(judgement.decisive)}")
+            progress(len(results))
+    _print_summary(summarise_personal(results, trial.subjects.values()), as_json)
+
+
+def _print_summary(summary: dict[str, Any] | None, as_json: bool) -> None:
+    from wearbuddy_tools.evaluation.totals import lines
+
+    if summary:
+        say(json.dumps({"summary": summary}) if as_json else "\n".join(["", *lines(summary)]))

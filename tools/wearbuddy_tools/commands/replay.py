@@ -1,0 +1,65 @@
+"""`wearbuddy replay`, and `demo`, which is a replay with its own questions."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wearbuddy_tools.commands.options import Flags, Gaze, Json, Memory, RecordingPath
+from wearbuddy_tools.console import progress_bar
+
+if TYPE_CHECKING:
+    from wearbuddy import Question, Settings
+
+
+def replay(
+    flags: Flags,
+    video: RecordingPath,
+    questions: Annotated[
+        Path, typer.Option(metavar="FILE", help="Records with `at` and `question`: JSON Lines, JSON or CSV.")
+    ],
+    realtime: Annotated[bool, typer.Option("--realtime", help="Play at the recording's own speed.")] = False,
+    gaze: Gaze = None,
+    memory: Memory = None,
+    as_json: Json = False,
+) -> None:
+    """Play a recording as a stream, and ask each question at its time."""
+    from wearbuddy.sources.questions import read_questions
+
+    _replay(flags.settings(), video, read_questions(questions), as_json, realtime=realtime, gaze=gaze, memory=memory)
+
+
+def demo(
+    flags: Flags,
+    video: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own video instead of the built-in walk.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Watch a short walk, and answer a question about the present, one from memory and a follow-up."""
+    from wearbuddy_tools.demo import demo_scene
+
+    settings = flags.settings()
+    with demo_scene(video, settings.fps) as (path, questions):
+        _replay(settings, path, questions, as_json)
+
+
+def _replay(
+    settings: "Settings",
+    video: Path,
+    questions: "list[Question]",
+    as_json: bool,
+    *,
+    realtime: bool = False,
+    gaze: Path | None = None,
+    memory: Path | None = None,
+) -> None:
+    from wearbuddy import Buddy
+    from wearbuddy.sources.recording import open_recording, require_within
+    from wearbuddy_tools.commands.output import print_answer
+
+    end = max(question.at for question in questions)
+    require_within(open_recording(video), end, settings.fps)  # before any model is fetched
+    with Buddy(settings, memory=memory) as buddy, progress_bar(f"Watching {video.name}", end) as progress:
+        for answer in buddy.replay(video, questions, realtime=realtime, gaze=gaze, progress=progress):
+            print_answer(answer, as_json)

@@ -1,0 +1,38 @@
+"""`wearbuddy run`."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from wearbuddy_tools.commands.options import Flags, Gaze
+from wearbuddy_tools.console import say, stop_on_signals
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    flags: Flags,
+    source: Annotated[
+        str,
+        typer.Argument(
+            help="/dev/video0, rtsp://, rtmp://, http:// (MJPEG), csi://0, gst:PIPELINE, a file, or browser."
+        ),
+    ],
+    port: Annotated[int | None, typer.Option(metavar="N", help="Default: 8470. 0 picks a free one.")] = None,
+    listen: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Default: 127.0.0.1.")] = None,
+    https: Annotated[bool | None, typer.Option("--https/--no-https", help="Default: on, beyond loopback.")] = None,
+    loop: Annotated[bool, typer.Option("--loop", help="Play a file again and again.")] = False,
+    gaze: Gaze = None,
+) -> None:
+    """Watch a live source, remember it, and answer questions until stopped."""
+    stop_on_signals()
+    from wearbuddy.sources.gaze import read_gaze
+    from wearbuddy.sources.schemes import parse_source
+    from wearbuddy.web.server import serve
+
+    settings = flags.settings(port=port, listen=listen, https=https)
+    parsed = parse_source(source, loop=loop)
+    track = read_gaze(gaze) if gaze else None
+    log.info("Loading the models.")
+    serve(settings, parsed, track, lambda link: say(f"Ready. Open {link}"))

@@ -1,0 +1,23 @@
+"""A report fit to attach to a bug: versions, settings and findings, and nothing of the wearer's."""
+
+import json
+import platform
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+
+from wearbuddy.files.private import write_private
+from wearbuddy.settings import Settings
+from wearbuddy.sources.source import redact
+from wearbuddy_tools.diagnosis.check import Check
+
+
+def write_report(path: Path, settings: Settings, checks: Sequence[Check], logs: Mapping[str, str]) -> None:
+    report = {
+        "platform": platform.platform(),
+        "checks": [check._asdict() for check in checks],
+        "logs": logs,
+        "settings": {name: redact(str(value)) for name, value in settings},
+        "packages": dict(sorted((each.name, each.version) for each in metadata.distributions() if each.name)),
+    }
+    write_private(path, (json.dumps(report, indent=2).replace(f"{Path.home()}/", "~/") + "\n").encode())

@@ -1,0 +1,237 @@
+"""What commonly goes wrong on a Jetson, each with its remedy."""
+
+import os
+import platform
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from importlib import metadata
+from typing import Any, Literal
+
+from wearbuddy.engines.jobs import EchoJob
+from wearbuddy.engines.keys import Keys
+from wearbuddy.engines.link import Link
+from wearbuddy.perception.ring import SHARED_MEMORY
+from wearbuddy.runtime.budget import available_memory, estimate_memory, require_memory
+from wearbuddy.runtime.loading import bundle_folder
+from wearbuddy.settings import Settings
+from wearbuddy.telemetry.sensors import power_mode
+from wearbuddy_models.board import detect_board, read_system_file
+from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_tools.diagnosis.check import Check
+from wearbuddy_tools.diagnosis.probes import run_probe
+
+_RINGS_BYTES = 64e6
+_REINSTALL = "Run `make install`."
+
+
+class Doctor:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._root = settings.system_root
+        self._board = detect_board(self._root)
+        self.probes: dict[str, dict[str, Any]] = {}
+
+    def checks(self) -> Iterator[Check]:
+        self.probes = {name: run_probe(name, self._settings) for name in ("tensorrt", "llama", "onnx", "numba")}
+        yield from (self._jetpack(), self._system_packages(), self._tensorrt(), self._llama(), self._onnx())
+        yield from (self._runtimes(), self._numpy(), self._shared_memory(), self._power(), self._camera())
+        yield from (self._host(), *self._bundle())
+
+    def _jetpack(self) -> Check:
+        if not (board := self._board):
+            return Check("JetPack", "ok", f"not a Jetson ({platform.machine()}); preset {self._settings.preset}")
+        found = f"{board.model}, L4T {'.'.join(map(str, board.l4t))}, JetPack {board.jetpack}"
+        found += f"; preset {self._settings.preset}"
+        if board.l4t and board.l4t[0] < 36:
+            return Check("JetPack", "fail", found, "Flash JetPack 6 or 7.2.")
+        if board.l4t[:3] == (36, 4, 7):
+            return Check(
+                "JetPack",
+                "warn",
+                found,
+                "This release can refuse CUDA memory that is free (NvMap error 12). Move to JetPack 6.2.2.",
+            )
+        return Check("JetPack", "ok", found)
+
+    def _system_packages(self) -> Check:
+        installed = next(self._root.glob("usr/lib/python3*/dist-packages/tensorrt"), None)
+        if installed and self.probes["tensorrt"].get("absent"):
+            found = f"TensorRT is in {installed.parent}, which this Python ({platform.python_version()}) does not see"
+            return Check(
+                "environment",
+                "fail",
+                found,
+                "Delete .venv, and run `make install`: it uses the system's Python with --system-site-packages.",
+            )
+        return Check(
+            "environment",
+            "ok",
+            f"Python {platform.python_version()}{' in a venv' if sys.prefix != sys.base_prefix else ''}",
+        )
+
+    def _tensorrt(self) -> Check:
+        found = self.probes["tensorrt"]
+        if "error" not in found:
+            return Check("TensorRT", "ok", f"{found['version']} on {found['gpu']}")
+        if self._board:
+            return Check(
+                "TensorRT", "fail", found["error"], "Run `sudo apt install nvidia-jetpack`, then `make install`."
+            )
+        if found.get("absent") and self._settings.backend != "tensorrt":
+            return Check("TensorRT", "ok", "not installed")
+        return Check("TensorRT", "fail", found["error"], "Check `nvidia-smi`, then run `make install GPU=1`.")
+
+    def _llama(self) -> Check:
+        found = self.probes["llama"]
+        if "error" in found:
+            return Check("llama.cpp", "fail", found["error"], _REINSTALL)
+        if not found["gpu"] and (self._board or "error" not in self.probes["tensorrt"]):
+            return Check("llama.cpp", "warn", "built without CUDA", "Put nvcc on PATH, and run `make install GPU=1`.")
+        return Check(
+            "llama.cpp",
+            "ok",
+            f"llama-cpp-python {found['version']}, {'with' if found['gpu'] else 'without'} GPU offload",
+        )
+
+    def _onnx(self) -> Check:
+        found = self.probes["onnx"]
+        if "error" in found:
+            return Check("ONNX provider", "fail", found["error"], _REINSTALL)
+        if found["provider"] != found["listed"]:
+            return Check(
+                "ONNX provider",
+                "warn",
+                "CUDA is listed, but sessions run on the CPU",
+                "Install the CUDA and cuDNN that this onnxruntime-gpu was built for.",
+            )
+        return Check("ONNX provider", "ok", f"{found['provider']}, version {found['version']}")
+
+    def _runtimes(self) -> Check:
+        names = []
+        for name in ("onnxruntime", "onnxruntime-gpu"):
+            with suppress(metadata.PackageNotFoundError):
+                names.append(f"{name} {metadata.version(name)}")
+        if len(names) > 1:
+            return Check(
+                "ONNX Runtimes",
+                "fail",
+                f"{' and '.join(names)} overwrite each other",
+                "Uninstall both, then install one.",
+            )
+        return Check("ONNX Runtimes", "ok", "".join(names) or "none")
+
+    def _numpy(self) -> Check:
+        version, said = metadata.version("numpy"), str(self.probes)
+        mismatch = re.search(
+            r"compiled using NumPy 1|_ARRAY_API|numpy\.core\.multiarray failed|dtype size changed", said
+        )
+        if mismatch or (self._board and self._board.l4t[:1] == (36,) and not version.startswith("1.")):
+            found = f"{version}, and libraries here were built for numpy 1"
+            return Check("numpy", "fail" if mismatch else "warn", found, "Run `pip install 'numpy<2'`.")
+        if error := self.probes["numba"].get("error"):
+            return Check("numpy", "fail", f"numba does not work with {version}: {error}", _REINSTALL)
+        return Check("numpy", "ok", version)
+
+    def _shared_memory(self) -> Check:
+        free = shutil.disk_usage(SHARED_MEMORY).free if os.access(SHARED_MEMORY, os.W_OK) else 0
+        if free < _RINGS_BYTES:
+            return Check(
+                SHARED_MEMORY,
+                "fail",
+                f"{free / 1e6:.0f} MB free, of 64 needed",
+                "Free some; in Docker, pass --shm-size=128m.",
+            )
+        return Check(SHARED_MEMORY, "ok", f"{free / 1e6:.0f} MB free")
+
+    def _power(self) -> Check:
+        mode = power_mode(self._root)
+        if (watts := re.search(r"(\d+)W", mode or "")) and int(watts[1]) < 25:
+            return Check(
+                "power mode",
+                "warn",
+                str(mode),
+                "A higher mode answers sooner: see /etc/nvpmodel.conf and `sudo nvpmodel -m`.",
+            )
+        return Check("power mode", "ok", mode or "none reported")
+
+    def _camera(self) -> Check:
+        devices = sorted(self._root.glob("dev/video*"))
+        if not devices:
+            return Check(
+                "camera", "warn", "no /dev/video device", "Plug one in, or use a stream, a file or the browser."
+            )
+        if not any(os.access(device, os.R_OK | os.W_OK) for device in devices):
+            return Check(
+                "camera",
+                "fail",
+                f"{devices[0]} may not be opened",
+                "Run `sudo usermod -aG video $USER`, and log in again.",
+            )
+        names = {
+            device.name: read_system_file(self._root / "sys/class/video4linux" / device.name / "name")
+            for device in devices
+        }
+        found = ", ".join(f"{device} {name}".strip() for device, name in names.items())
+        if "vi-output" in found and not (self._root / "tmp/argus_socket").exists():
+            return Check(
+                "camera",
+                "warn",
+                f"{found}; Argus is not running",
+                "Run `sudo systemctl restart nvargus-daemon`, and use csi://0.",
+            )
+        return Check("camera", "ok", found)
+
+    def _host(self) -> Check:
+        keys = Keys(self._settings.home)
+        try:
+            if not (pairing := keys.pairing()):
+                return Check("host", "ok", "none paired")
+            with closing(Link(pairing, keys.own("device")).open()) as link:
+                start = time.perf_counter()
+                link.send(EchoJob(), {}, 5).wait(5, Cancellation())
+                model = link.abilities.model if link.abilities else ""
+                return Check(
+                    "host",
+                    "ok",
+                    f"{link.address} has {model}, and replies in {1000 * (time.perf_counter() - start):.1f} ms",
+                )
+        except WearbuddyError as error:
+            status: Literal["warn", "fail"] = "fail" if self._settings.placement == "host" else "warn"
+            return Check(
+                "host", status, str(error), "Start `wearbuddy host --listen 0.0.0.0` there, and pair as it says."
+            )
+
+    def _bundle(self) -> Iterator[Check]:
+        settings, folder = self._settings, bundle_folder(self._settings)
+        if not settings.bundle and not folder.exists():
+            yield Check(
+                "bundle", "warn", "not exported yet", "Run `wearbuddy export`, or copy a bundle here and use --bundle."
+            )
+            return
+        name = "bundle"
+        try:
+            (bundle := Bundle.open(folder)).verify()
+            yield Check(
+                name,
+                "ok",
+                f"{bundle.manifest.index.source.name} and {bundle.manifest.language.source.name}, hashes match",
+            )
+            name = "memory"
+            require_memory(settings, bundle)
+            needed = sum(estimate_memory(settings, bundle).values())
+            found = f"about {needed / 1e9:.1f} GB needed, {available_memory(settings) / 1e9:.1f} GB available"
+            yield Check(name, "ok", found + self._largest_block())
+        except WearbuddyError as error:
+            yield Check(name, "fail", str(error))
+
+    def _largest_block(self) -> str:
+        """Fragmented memory makes CUDA's allocations fail, until a reboot or a drop of the caches."""
+        zones = [line.split()[4:] for line in read_system_file(self._root / "proc/buddyinfo").splitlines()]
+        order = max((order for zone in zones for order, count in enumerate(zone) if int(count)), default=None)
+        return "" if order is None else f", largest free block {(os.sysconf('SC_PAGESIZE') << order) / 2**20:g} MB"
