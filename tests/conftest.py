@@ -27,6 +27,7 @@ CACHE = Settings().cache
 
 def pytest_addoption(parser):
     parser.addoption("--update-replays", action="store_true", help="store the replays' answers as the expected ones")
+    parser.addoption("--every-crash-point", action="store_true", help="inject faults at every write, not at a sample")
 
 
 def pytest_collection_modifyitems(items):

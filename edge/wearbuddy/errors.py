@@ -18,6 +18,10 @@ class NotFound(InputError):
     """Nothing stored has that id."""
 
 
+class Damaged(NotFound):
+    """A frame is listed, but its bytes are not those that were stored."""
+
+
 class StoreError(WearbuddyError):
     """The memory cannot be opened, read or written."""
 

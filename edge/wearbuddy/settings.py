@@ -84,6 +84,7 @@ class Settings(BaseSettings):
     certificate: Folder | None = None
     certificate_key: Folder | None = None
     quota_gb: float = Field(20.0, gt=0)
+    retention_days: float | None = Field(None, gt=0, le=36500)
 
     fps: float = Field(1.0, ge=0.01, le=10)
     active_seconds: float = Field(30.0, ge=1, le=3600)

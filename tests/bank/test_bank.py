@@ -5,6 +5,8 @@ import pytest
 from support.live import all_bytes
 from support.world import footage, view
 from wearbuddy import WearbuddyError
+from wearbuddy.bank.queries import BankQuery
+from wearbuddy.engines.jobs import BuildJob, JudgeJob
 from wearbuddy.language.routing import route
 from wearbuddy.records.subjects import Merge
 from wearbuddy.store.spans import Span
@@ -91,13 +93,45 @@ def test_a_person_is_remembered_only_when_switched_on_and_taught(world):
     with pytest.raises(WearbuddyError, match="people is off"):
         off.runtime.teach("Ann", "person", [footage(view("cat"))])
     on = world(remember_people=True).see("cat")
-    for words in ("Remember this as Ann", "Remember this as my sister"):
-        assert "only through teach" in on.ask(words).answer
+    assert "only through teach" in on.ask("Remember this as Ann").answer
     assert not on.runtime.store.bank.names()
     for name, thing in (("Ann", "cat"), ("Bo", "door")):
         on.runtime.teach(name, "person", [footage(view(thing))])
     assert on.ask("Who is this?").answer == "Yes, that is Ann."
     assert on.ask("Who is taller, Ann or Bo?", choices=("Ann", "Bo")).decisive == ["e1", "e2"]
+
+
+@pytest.mark.parametrize("name", ["girlfriend", "doctor", "grandma", "better half"])
+def test_the_picture_decides_what_is_a_person_and_not_its_name(world, name):
+    world = world().see("person", 3)
+    assert "looks like a person" in world.ask(f"Remember this as my {name}").answer
+    with pytest.raises(WearbuddyError, match="looks like a person"):
+        world.runtime.teach(name, "object", [footage(view("person"))])
+    assert not world.runtime.store.bank.names()
+    assert "I will remember" in world.see("mug", 3).ask(f"Remember this as my {name}").answer
+
+
+def test_a_thing_that_somebody_holds_is_a_thing(world):
+    held = view("person")
+    held.paste(view("mug").resize((70, 70)), (0, 0))
+    assert world().runtime.teach("my mug", "object", [footage(held)]).name == "mug"
+
+
+def test_a_host_is_sent_no_retracted_entry_and_no_earlier_wording(world):
+    runtime = world().runtime
+    runtime.teach("mug", "object", [footage(view("mug")), footage(view("door"))])
+    kept, *others = runtime.subject("mug").entries
+    runtime.edit_entry(kept.id, "zebracorn")
+    runtime.edit_entry(kept.id, "a red mug")
+    for entry in others:
+        runtime.edit_entry(entry.id, "unicorn")
+        runtime.retract_entry(entry.id)
+    subject = runtime.store.bank.subject("mug")
+    query = BankQuery(task="object_id", question="Is this my mug?", subjects=(subject,), frames=())
+    for job in (JudgeJob(query=query), BuildJob(subject=subject, clip=subject.clips[0])):
+        assert all(word in job.model_dump_json() for word in ("zebracorn", "unicorn"))
+        assert "corn" not in job.as_sent().model_dump_json()
+        assert job.as_sent().entries == [kept.id]
 
 
 @pytest.mark.parametrize(

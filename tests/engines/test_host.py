@@ -163,7 +163,7 @@ def test_each_device_gets_its_own_replies_a_busy_reply_and_its_deadline(rig):
         with pytest.raises(HostFailed) as failure:
             reply.wait(60, GO)
         outcomes.append(str(failure.value))
-    assert ("deadline" in outcomes[0], "busy" in outcomes[-1]) == (True, True)
+    assert ("deadline" in outcomes[0], any("busy" in outcome for outcome in outcomes[4:])) == (True, True)
 
 
 def test_devices_are_served_in_turn():

@@ -128,3 +128,23 @@ def test_push_to_talk_goes_through_the_real_recogniser(real_speech, serve, visit
     page.wait_for_timeout(3500)  # the length of the recording
     talk.press("Enter")
     expect(page.locator(".question")).to_contain_text("color is this")
+
+
+def test_the_page_speaks_only_with_a_voice_that_works_offline(serve, visit, video):
+    page = visit(serve(video, "--loop"))
+    spoken_by = page.evaluate(
+        """async () => {
+            const used = [];
+            window.SpeechSynthesisUtterance = class {};
+            speechSynthesis.speak = ({ voice }) => used.push(voice.name);
+            document.querySelector("#aloud").checked = true;
+            const { takeTheFloor } = await import("/page/speech.js");
+            const online = { name: "online", lang: "en", localService: false };
+            for (const voices of [[online], [online, { name: "offline", lang: "en", localService: true }]]) {
+                speechSynthesis.getVoices = () => voices;
+                takeTheFloor()("A mug.");
+            }
+            return used;
+        }"""
+    )
+    assert spoken_by == ["offline"]

@@ -121,7 +121,7 @@ def accounts(walk):
 def the_bank(walk):
     walk.see("stove", 3)
     walk.ask("Remember this as my gizmo")
-    walk.ask("Remember this as my sister")
+    walk.ask("Remember this as Anna")
     walk.see("door", 4)
     walk.ask("Is this my gizmo?", verdict="no")
     walk.see("stove", 2)

@@ -27,7 +27,7 @@ def test_a_reopened_memory_counts_from_the_clock_and_knows_that_its_view_is_stal
 
 def test_the_quota_holds_in_process_too(world):
     runtime = world(quota_gb=1e-9).see("mug", 20).runtime
-    assert runtime.recorder.thinned > 15
+    assert runtime.housekeeper.thinned > 15
     assert len(runtime.search("mug", None, None, 100)) < 5
 
 

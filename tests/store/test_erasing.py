@@ -1,23 +1,16 @@
-import shutil
 from contextlib import closing
 
 import numpy as np
 import pytest
 
 from support.live import all_bytes
+from support.stores import observation
 from wearbuddy import Buddy, WearbuddyError
 from wearbuddy.store import segments
 from wearbuddy.store.frames import frame_id
 from wearbuddy.store.notes import NewNote
-from wearbuddy.store.segment_files import SegmentFiles
-from wearbuddy.store.segments import Observation
 from wearbuddy.store.spans import Span, StreamSpan
 from wearbuddy.store.store import Store
-
-
-def observation(recording, t):
-    vectors = np.random.default_rng(t).normal(size=(2, 16))
-    return Observation(frame_id(recording, t), t, b"<jpeg %d>" % t, vectors, t % 5 == 0)
 
 
 @pytest.fixture
@@ -52,7 +45,7 @@ def test_summaries_and_roll_ups_go_even_if_their_frames_were_thinned_out_before(
     for level, end, text in (("window", 9, "zebracorn"), ("hour", 34, "zebracorn again")):
         store.notes.add(NewNote("summary", StreamSpan(1, 0, end), text, (frame_id(1, 3),), level))
     store.notes.add(NewNote("summary", StreamSpan(1, 10, 30), "harmless", (), "window"))
-    store.thin()
+    store.age(1)
     assert store.forget(Span(1003, 1003)).summaries == 2
     assert b"zebrac" not in all_bytes(store.folder)
     assert len(store.notes.search(["harmless"], Span(), 5)) == 1
@@ -75,29 +68,21 @@ def test_a_result_from_before_a_forgetting_is_dropped(store):
         pass
 
 
-def test_a_forgetting_cut_short_is_finished_at_the_next_start(store, monkeypatch, tmp_path):
-    store.notes.add(NewNote("summary", StreamSpan(1, 0, 9), "zebracorn", (), "window"))
-    with monkeypatch.context() as patch:
-        patch.setattr(Store, "_tidy", lambda _: None)
-        store.forget(Span(1003, 1004))
-    shutil.copytree(store.folder, crashed := tmp_path / "crashed")
-    assert b"<jpeg 3>" in all_bytes(crashed)
-    with closing(Store(crashed)):
-        assert not any(trace in all_bytes(crashed) for trace in (b"<jpeg 3>", b"zebracorn"))
+def test_deleting_a_subject_takes_the_answers_that_name_it(world, tmp_path):
+    world = world(memory=tmp_path / "kept").see("mug", 3)
+    for question in ("What is this?", "Remember this as my zebracorn", "Where did I leave my zebracorn?"):
+        world.ask(question)
+    world.runtime.delete_subject("zebracorn")
+    assert [past.question for past in world.runtime.history()] == ["What is this?"]
+    assert b"zebrac" not in all_bytes(tmp_path / "kept")
 
 
-def test_a_forgetting_that_cannot_write_loses_nothing(store, monkeypatch):
-    monkeypatch.setattr(SegmentFiles, "sync", lambda *_: open("/dev/full", "wb", 0).write(b"x"))  # noqa: PTH123, SIM115
-    with pytest.raises(WearbuddyError, match="No space"):
-        store.forget(Span(1003, 1015))
-    assert times(store) == list(range(35))
-
-
-def test_thinning_takes_old_plain_frames_then_old_keyframes_then_the_rest(store):
-    assert [store.thin() for _ in range(3)] == [8, 8, 8]
-    assert times(store) == [0, 5, 10, 15, 20, 25, 30, 31, 32, 33, 34]
-    assert [store.thin() for _ in range(4)] == [2, 2, 2, 2]
-    assert times(store) == [32, 33, 34]
+def test_an_intent_that_was_committed_is_finished_even_by_a_reader(store):
+    store.database.insert("erasures", start=1003, end=1004)
+    store.close()
+    with closing(Store(store.folder, "read")) as reader:
+        assert times(reader) == [0, 1, 2, *range(5, 35)]
+    assert b"<jpeg 3>" not in all_bytes(store.folder)
 
 
 def test_wall_times_follow_a_clock_step_and_never_precede_older_recordings(store):

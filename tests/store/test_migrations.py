@@ -11,7 +11,7 @@ from support.live import all_bytes
 from support.stored import FIXTURES
 from wearbuddy import StoreError
 from wearbuddy.store import database, migrations
-from wearbuddy.store.database import DATABASE
+from wearbuddy.store.folder import DATABASE
 from wearbuddy.store.spans import Span
 from wearbuddy.store.store import Store
 from wearbuddy.store.tables import Tables
@@ -32,6 +32,12 @@ def dump(folder):
         tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%words%'")
         rows = {name: connection.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables.fetchall()}
         return migrations.format_of(connection), rows
+
+
+def without_flags(dumped):
+    """Those of earlier formats are taken over one by one, after the migration."""
+    number, rows = dumped
+    return number, rows | {"flags": []}
 
 
 def open_and_die(folder, steps):
@@ -56,17 +62,23 @@ def open_and_die(folder, steps):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_kill_at_any_step_leaves_the_old_format_or_the_new_one_whole(old, tmp_path):
+def test_a_kill_at_any_step_leaves_one_format_whole(old, tmp_path):
     before = dump(old)
     migrated = shutil.copytree(old, tmp_path / "migrated")
     Store(migrated).close()
     after = dump(migrated)
     assert (before[0], after[0]) == (1, migrations.FORMAT)
+    whole = [before, after]
+    for number in range(2, migrations.FORMAT + 1):
+        with closing(sqlite3.connect(shutil.copytree(old, tmp_path / f"{number}") / DATABASE)) as connection:
+            connection.execute("PRAGMA foreign_keys = ON")
+            migrations.migrate(connection, until=number)
+        whole.append(dump(tmp_path / f"{number}"))
     for steps in count():
         copy = shutil.copytree(old, tmp_path / f"killed-{steps}")
         if not open_and_die(copy, steps):
             break
-        assert dump(copy) in (before, after)
+        assert without_flags(dump(copy)) in map(without_flags, whole)
         Store(copy, durable=False).close()
         assert dump(copy) == after
         shutil.rmtree(copy)
@@ -105,7 +117,7 @@ def test_migrated_summaries_are_found_by_their_words_and_can_be_forgotten_withou
     [
         (FIRST_STARTED + 10, "456", 3),  # the first answer's evidence, so its two follow-ups go too
         (FIRST_STARTED + 1220, "1456", 3),
-        (SECOND_STARTED + 41, "12345", 2),  # the kettle was taught from it, and answer 6 rests on the kettle
+        (SECOND_STARTED + 41, "1234", 2),  # the kettle was taught from it, and answers 5 and 6 speak of the kettle
     ],
 )
 def test_what_old_rows_came_from_is_carried_over(old, wall, answers_left, subjects_left):

@@ -14,11 +14,12 @@ from wearbuddy.store.spans import Span, StreamSpan
 
 @pytest.fixture
 def full(world):
-    """A runtime with a row in every table."""
+    """A runtime with a row in every table that holds memories."""
     world = world({"Describe": "A zebracorn."}).see("mug", 31).see("cat", 20, step=10)
     world.runtime.teach("door", "object", [footage(view("door"))])
     world.ask("Remember this as my cat")
     world.runtime.store.notes.add(NewNote("told", StreamSpan(1, 3, 3), "The code is quagga."))
+    world.runtime.begin_import("walk.mp4", "digest", 1, None)
     world.runtime.set_paused(True)
     return world.runtime
 
@@ -38,10 +39,10 @@ def test_a_new_table_is_noticed(full):
 
 
 def test_forgetting_everything_empties_every_table_that_holds_memories(full):
-    assert tables_with_rows(full) == set(RULES)
-    full.store.recordings.open = None
+    assert set(RULES) - tables_with_rows(full) == {"erasures", "holes", "loose_segments", "flags"}
     full.store.forget(Span())
-    assert tables_with_rows(full) == {"flags"}
+    assert tables_with_rows(full) == {"recordings"}  # the open one goes on
+    assert full.paused
     assert not any(word in all_bytes(full.store.folder) for word in (b"zebrac", b"quagga"))
 
 
@@ -59,7 +60,7 @@ def test_an_export_has_every_word_and_picture(full):
 
 def test_the_quota_gives_up_frames_and_nothing_else(full):
     before = full.notes(None, None, None), full.history(), full.subjects()
-    while full.store.thin():
+    while full.store.age(1) is not None:
         pass
     assert len(full.store.frames.within(Span())) == 1
     assert (full.notes(None, None, None), full.history(), full.subjects()) == before

@@ -4,9 +4,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from support.live import all_bytes
 from wearbuddy.errors import StoreError
 from wearbuddy.store import segments
-from wearbuddy.store.database import DATABASE
+from wearbuddy.store.folder import DATABASE
 from wearbuddy.store.frames import frame_id
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.segments import Observation
@@ -53,6 +54,7 @@ def test_a_scan_covers_exactly_its_span_and_its_encoder(store):
 def test_an_interrupted_append_is_gone_after_reopening(tmp_path):
     with closing(Store(tmp_path)) as store:
         add(store, store.recordings.begin("camera", 0, "encoder"), [0])
+        store.segments.reserve()
     with (tmp_path / "segments/1.jpegs").open("ab") as file:
         file.write(b"half a frame")
     (tmp_path / "segments/2.jpegs").write_bytes(b"never committed")
@@ -74,7 +76,7 @@ def test_a_second_writer_is_refused(store):
 def test_a_newer_format_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(tmp_path / DATABASE)) as database:
         database.execute("PRAGMA user_version = 99")
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = (tmp_path / DATABASE).read_bytes()
     with pytest.raises(StoreError, match="format 99"):
         Store(tmp_path)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert all_bytes(tmp_path) == before

@@ -1,6 +1,7 @@
 """The live service on the tiny models."""
 
 import io
+import os
 
 import httpx
 
@@ -34,3 +35,8 @@ def status_when(service, check):
 
 def all_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def at_home(home):
+    """The environment of a command on another home."""
+    return os.environ | {"WEARBUDDY_HOME": str(home)}

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 from safetensors.numpy import save_file
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
 
 WIDTH = 32
 CONTROL = ["<|im_start|>", "<end_of_utterance>", "<fake_token_around_image>", "<global-img>", "</s>"]
@@ -44,11 +44,13 @@ class Weights(dict):
         self.norm(f"{prefix}.post_layernorm")
 
 
-def _save(folder, weights, config):
+def _save(folder, weights, config, normalizer=None):
     folder.mkdir(parents=True)
     save_file(dict(weights), folder / "model.safetensors")
     vocabulary = [*sorted(pre_tokenizers.ByteLevel.alphabet()), "Ġt"]
     tokenizer = Tokenizer(models.BPE({token: number for number, token in enumerate(vocabulary)}, [("Ġ", "t")]))
+    if normalizer:
+        tokenizer.normalizer = normalizer
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.add_special_tokens(CONTROL)
     tokenizer.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 261)])
@@ -73,7 +75,9 @@ def siglip(folder, seed=0):
     weights.norm("text_model.final_layer_norm")
     weights.linear("text_model.head")
     tower = {"num_attention_heads": 2}
-    return _save(folder, weights, {"model_type": "siglip", "vision_config": tower, "text_config": tower})
+    # Random weights would see a person in half of all pictures. These know no word for one.
+    no_people = normalizers.Replace(Regex("a (person|man|woman|child|face)"), "an object")
+    return _save(folder, weights, {"model_type": "siglip", "vision_config": tower, "text_config": tower}, no_people)
 
 
 def smolvlm(folder):

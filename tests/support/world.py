@@ -13,7 +13,15 @@ from wearbuddy_models.arrays import unit
 from wearbuddy_models.manifest import Capabilities
 from wearbuddy_models.prompt import Picture
 
-COLOURS = {"wall": "gray", "mug": "red", "keys": "yellow", "door": "blue", "cat": "green", "stove": "white"}
+COLOURS = {
+    "wall": "gray",
+    "mug": "red",
+    "keys": "yellow",
+    "door": "blue",
+    "cat": "green",
+    "stove": "white",
+    "person": "orchid",
+}
 UNLIKELY = -10.0
 _RGB = np.array([Image.new("RGB", (1, 1), colour).getpixel((0, 0)) for colour in COLOURS.values()])
 

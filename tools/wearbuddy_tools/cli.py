@@ -25,6 +25,7 @@ from wearbuddy_tools.commands import (
     profile,
     replay,
     run,
+    safekeeping,
     status,
     talk,
 )
@@ -61,12 +62,23 @@ _COMMANDS: list[Callable[..., None]] = [
 ]
 _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
     "memory": (
-        "Look through the wearer's memory, add to it, or copy it out.",
-        [memory.history, memory.search, memory.timeline, memory.notes, memory.import_, memory.export, memory.sent],
+        "Look through the wearer's memory, add to it, copy it out, or mend it.",
+        [
+            memory.history,
+            memory.search,
+            memory.timeline,
+            memory.notes,
+            memory.import_,
+            memory.export,
+            memory.sent,
+            safekeeping.backup,
+            safekeeping.restore,
+            safekeeping.check,
+        ],
     ),
     "bank": (
         "Look through the personal bank, or change it.",
-        [bank.list_, bank.show, bank.edit, bank.retract, bank.delete, bank.export],
+        [bank.list_, bank.show, bank.edit, bank.retract, bank.delete, bank.export, bank.import_],
     ),
     "eval": (
         "Measure accuracy. Without labels, print the predictions alone.",
@@ -89,7 +101,9 @@ app.callback()(with_common_options(lambda _flags: None))
 
 def main() -> None:
     # Unwinding removes a temporary memory, which holds the wearer's frames.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the models' cores
     if isinstance(sys.stdout, io.TextIOWrapper):  # a service's locale is often ASCII
         sys.stdout.reconfigure(errors="backslashreplace")

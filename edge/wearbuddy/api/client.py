@@ -21,7 +21,7 @@ from wearbuddy.errors import InputError, NotFound, Unavailable
 from wearbuddy.live import access
 from wearbuddy.records.answers import Answer, Evidence, Feedback, PastAnswer, QuestionId
 from wearbuddy.records.events import Event
-from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, Note, NoteSource, Stretch
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.status import Status
 from wearbuddy.records.subjects import Subject, SubjectKind
@@ -60,10 +60,18 @@ class Client:
     def observe(self, image: Image.Image, t: float | None, gaze: tuple[float, float] | None) -> None:
         if t is not None:
             raise InputError("A running service dates each picture by its own clock. Leave `t` out.")
-        picture = io.BytesIO()
-        image.save(picture, "PNG", compress_level=1)  # lossless, so that it is indexed as it would be in process
         x, y = gaze or (None, None)
-        self.http.send("POST", "/frames", {"keep": True, "x": x, "y": y}, content=picture.getvalue())
+        self.http.send("POST", "/frames", {"keep": True, "x": x, "y": y}, content=_lossless(image))
+
+    def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
+        body = {"source": source, "digest": digest, "seconds": seconds, "started": started}
+        return Imported.model_validate(self.http.post("/imports", body))
+
+    def import_frame(self, recording: int, t: float, image: Image.Image) -> None:
+        self.http.send("POST", "/imports/frames", {"recording": recording, "t": t}, content=_lossless(image))
+
+    def finish_import(self, recording: int) -> Imported:
+        return Imported.model_validate(self.http.send("POST", "/imports/finish", {"recording": recording}))
 
     def ask(self, question: str, choices: Sequence[str] = (), asker: Asker | None = None) -> Answer:
         asker = asker or Asker()
@@ -96,7 +104,14 @@ class Client:
         return [Found.model_validate(each) for each in found]
 
     def timeline(self, start: Moment, end: Moment) -> list[Stretch]:
-        return [Stretch.model_validate(each) for each in self.http.get("/timeline", {"from": start, "to": end})]
+        stretches: list[Stretch] = []
+        query: dict[str, Any] = {"from": start, "to": end}
+        while True:
+            with self.http.open("GET", "/timeline", query) as response:
+                stretches[:0] = map(Stretch.model_validate, json.loads(response.read()))
+                if "next" not in response.links:
+                    return stretches
+            query["before"] = stretches[0].start
 
     def notes(self, start: Moment, end: Moment, source: NoteSource | None) -> list[Note]:
         notes = self.http.get("/notes", {"from": start, "to": end, "source": source})
@@ -177,6 +192,13 @@ class Client:
 
     def transcribe(self, sound: bytes) -> str:
         return str(self.http.send("POST", "/transcribe", content=sound)["text"])
+
+
+def _lossless(image: Image.Image) -> bytes:
+    """So that a picture is indexed as it would be in process."""
+    picture = io.BytesIO()
+    image.save(picture, "PNG", compress_level=1)
+    return picture.getvalue()
 
 
 def _encoded(clip: Footage) -> dict[str, Any]:

@@ -52,6 +52,15 @@ class Job(BaseModel, Generic[Outcome]):
         """The job as a model of this form should get it."""
         return self
 
+    def as_sent(self) -> "Job[Outcome]":
+        """The job without anything that a host has no need to see."""
+        return self
+
+    @property
+    def entries(self) -> list[str]:
+        """The ids of the bank's entries whose words are sent with it."""
+        return []
+
     @property
     def continues(self) -> Hashable | None:
         """For a job that raises `Unfinished` between its steps: what stays the same from one call to the next."""

@@ -84,7 +84,7 @@ class HostEngine:
 
     def _send(self, job: Job[Outcome], commission: Commission, deadline: float) -> Pending:
         form = self.form
-        job = job.fitted_to(form)
+        job = job.fitted_to(form).as_sent()
         jpegs = {picture: self._jpeg(picture) for picture in list(job.pictures(form))[: wire.MAX_PICTURES]}
         times = {frame.id: frame.t for frame in self._store.frames.kept(picture.frame for picture in jpegs)}
         pictures = [
@@ -97,6 +97,7 @@ class HostEngine:
             "job": job.kind,
             "pictures": pictures,
             "answer": commission.question,
+            "entries": job.entries,
         }
         log_sent(self._settings.home, record)
         return self._link.send(job, jpegs, deadline)

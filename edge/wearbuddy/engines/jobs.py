@@ -96,6 +96,13 @@ class BuildJob(Job[Merge]):
     def pictures(self, form: Form) -> Iterable[Picture]:
         return _with_evidence(self.clip.frames, [self.subject], form)
 
+    def as_sent(self) -> "BuildJob":
+        return BuildJob(subject=self.subject.as_sent(), clip=self.clip)
+
+    @property
+    def entries(self) -> list[str]:
+        return [entry.id for entry in self.subject.active]
+
     @property
     def continues(self) -> Hashable:
         return self.clip.id
@@ -121,6 +128,14 @@ class JudgeJob(Job[Judgement]):
 
     def pictures(self, form: Form) -> Iterable[Picture]:
         return _with_evidence(self.query.frames, self.query.subjects, form)
+
+    def as_sent(self) -> "JudgeJob":
+        subjects = tuple(subject.as_sent() for subject in self.query.subjects)
+        return JudgeJob(query=self.query.model_copy(update={"subjects": subjects}))
+
+    @property
+    def entries(self) -> list[str]:
+        return self.query.entry_ids
 
 
 def _sentence(value: object) -> str:

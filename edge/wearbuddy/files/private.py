@@ -24,3 +24,12 @@ def write_private(path: Path, data: bytes) -> None:
         partial.replace(path)
     except OSError as error:
         raise StoreError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def sync_path(path: Path) -> None:
+    """Waits until a file's contents, or a folder's names, would outlast a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -17,12 +17,12 @@ _POINTS_BACK = r"(?i)\b(it|mine|they)\b"
 
 
 def plan_lesson(request: str) -> Plan | None:
-    """The plan for "remember this as my mug". It has no name if that may be a person's."""
+    """The plan for "remember this as my mug". It has no name unless the thing is called someone's."""
     lesson = read_lesson(request)
     if lesson is None:
         return None
-    name, may_be_a_person = lesson
-    return Plan("teach", request, names=() if may_be_a_person else (bank_name(name),))
+    is_owned = re.match(r"(?i)(my|our|the) ", lesson)
+    return Plan("teach", request, names=(bank_name(lesson),) if is_owned else ())
 
 
 def plan_task(rephrased: str, task: Task, names: tuple[str, ...]) -> Plan:

@@ -11,9 +11,6 @@ from wearbuddy.records.subjects import SubjectKind, Task
 _LESSON = re.compile(
     r"(?i)^\W*(?:please )?remember (?:this|that|these|it)(?: \w+)?(?: as| is| are|[:,] (?:it|this) is) (.+?)[.!\s]*$"
 )
-_RELATIVES = frozenset(
-    "wife husband partner mother mum mom father dad son daughter sister brother colleague boss neighbour".split()
-)
 _WEARER = r"\b((me|i) (who is |the one )?|who is )wear(ing|s) (it|you|th(is|e) camera)\b|\b(the|camera) wearer\b"
 _MISTAKE = r"\b(mistakes?|wrong|errors?|miss(ed)?|skip(ped)?|forg[eo]t|leave out)\b"
 _CORRECT = r"\b(right|correctly|properly|as usual) \W*$"
@@ -30,15 +27,15 @@ class Route(NamedTuple):
     names: list[str]
 
 
-def read_lesson(question: str) -> tuple[str, bool] | None:
-    """The name in "remember this as my backpack", and whether it may be a person's."""
+def read_lesson(question: str) -> str | None:
+    """What follows "remember this as", such as "my backpack"."""
     match = _LESSON.match(words.expand(question))
-    if not match:
-        return None
-    name = match[1]
-    owned = re.match(r"(?i)(my|our|the) ", name)
-    mentions_person = any(word in words.PEOPLE | _RELATIVES for word in Sentence(question).words)
-    return name, not owned or mentions_person
+    return match[1] if match else None
+
+
+def named_in(question: str, known: Mapping[str, SubjectKind]) -> list[str]:
+    """Those of the bank's subjects that a question names."""
+    return list(_named_in(Sentence(question), known))
 
 
 def route(question: str, known: Mapping[str, SubjectKind]) -> Route | None:

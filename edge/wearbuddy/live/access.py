@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
 
 from wearbuddy.clock import boot_id
+from wearbuddy.errors import StoreError
 from wearbuddy.files.private import write_private
 
 CLIENT_HEADER = "Wearbuddy-Client"  # a request's: the client's own name for itself
@@ -15,9 +17,13 @@ _ADDRESS = "service.json"
 
 
 def token(home: Path) -> str:
-    """The secret that a client shows to the service, made on first use."""
+    """The secret that a client shows to the service, made on first use and after damage."""
     path = home / "token"
-    if not path.exists() or not path.read_text().strip():
+    try:
+        is_usable = path.exists() and re.fullmatch(rb"[ -~]+", path.read_bytes().strip())
+    except OSError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}.") from error
+    if not is_usable:
         write_private(path, secrets.token_urlsafe(32).encode())
     return path.read_text().strip()
 
@@ -50,7 +56,7 @@ def service_url(home: Path) -> str | None:
 
     None unless the process that announced it still runs, so that the token never goes to its port's next owner.
     """
-    with suppress(OSError, ValueError, KeyError):
+    with suppress(OSError, ValueError, KeyError, TypeError):
         record = json.loads((home / _ADDRESS).read_bytes())
         if _identity(record["pid"]) == record["start"]:
             return str(record["url"])

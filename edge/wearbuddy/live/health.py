@@ -6,6 +6,7 @@ import psutil
 
 from wearbuddy.live.service import Service
 from wearbuddy.records.status import NewestFrame, Offers, ProcessStatus, Status
+from wearbuddy.store.capacity import capacity
 from wearbuddy.telemetry.summary import module_costs
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy_models.speech import voice_installed
@@ -32,6 +33,7 @@ def status_of(service: Service) -> Status:
     fps = (len(times) - 1) / (times[-1] - times[0]) if recording and len(times) > 1 else 0
     processes = _processes(service)
     newest = runtime.store.frames.newest()
+    days = capacity(runtime.store, settings.quota_gb * 1e9, settings.fps)
     return Status(
         ready=service.ready,
         recording=recording,
@@ -49,11 +51,13 @@ def status_of(service: Service) -> Status:
         fps=round(fps, 2),
         frames=runtime.recorder.stored,
         dropped=service.samples.dropped,
-        thinned=runtime.recorder.thinned,
+        thinned=runtime.housekeeper.thinned,
         answered=runtime.conversation.answered,
         waiting=service.scheduler.waiting,
         stored_mb=round(runtime.store.bytes_used / 1e6, 1),
         quota_mb=1000 * settings.quota_gb,
+        days_held=days.days_held,
+        days_that_fit=days.days_that_fit and round(days.days_that_fit, 1),
         memory_mb=round(sum(process.pss_mb for process in processes.values()), 1),
         processes=processes,
         modules=module_costs(runtime.timer.spans()[-_RECENT_SPANS:], service.workers.backends()),

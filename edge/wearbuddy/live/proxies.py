@@ -13,6 +13,7 @@ from wearbuddy.reasoning.reasoning import Conclusion, Inquiry, Reasoning
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.segments import Observation
 from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import WearbuddyError
 
@@ -42,6 +43,12 @@ class PerceiverProxy(EncoderProxy):
         self._failures = 0
         self._tolerated = _FAILURES_BEFORE_RESTART
         return seen
+
+    def index(self, frame: int, t: float, image: Image.Image) -> Observation:
+        return self._process.remote().call(Perception.index, frame, t, image)
+
+    def embed_image(self, image: Image.Image) -> Floats:
+        return self._process.remote().call(Perception.embed_image, image)
 
     def reset(self) -> None:
         self._process.reset_or_restart(Perception.reset, then=self._rings.clear)

@@ -2,13 +2,15 @@
 
 import logging
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 from PIL import Image
 
+from wearbuddy.clock import uptime
 from wearbuddy.errors import InputError, Unavailable
 from wearbuddy.live.capturer import Capturer
+from wearbuddy.live.channel import Lost
 from wearbuddy.live.heat import Heat
 from wearbuddy.live.intake import Intake
 from wearbuddy.live.live_turns import LiveTurns
@@ -39,6 +41,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_SPEECH_SECONDS = 900.0  # the model may have to be downloaded
 _TEND_SECONDS = 0.5
+_EXPIRY_SECONDS = 3600.0
 
 
 class Service:
@@ -75,7 +78,8 @@ class Service:
         self.runtime.recorder.begin_live(repr(self.source))
         self._tend_capture()
         take_in = partial(self.intake.run, lambda: self.workers.of(PERCEIVE).ready, self._stopping)
-        loops = [threading.Thread(target=loop, daemon=True) for loop in (take_in, self.scheduler.run, self._tend)]
+        work = take_in, self.scheduler.run, self._tend, self._keep_house
+        loops = [threading.Thread(target=loop, daemon=True) for loop in work]
         for loop in loops:
             loop.start()
         self._loops = loops
@@ -100,6 +104,12 @@ class Service:
         held_up = self.runtime.paused or STORING in self.problems.current()
         awaits_first_frame = expects_frames and not held_up and not self.runtime.recorder.stored
         return bool(self._loops) and self.workers.ready and not awaits_first_frame
+
+    @property
+    def healthy(self) -> bool:
+        """It is ready, and loses no frames."""
+        is_losing_frames = STORING in self.problems.current() and not self.runtime.paused
+        return self.ready and not is_losing_frames
 
     def require_started(self) -> None:
         if not self._loops or self._stopping.is_set():
@@ -128,16 +138,19 @@ class Service:
 
     def push(self, image: Image.Image, captured: float) -> bool:
         """Offers a client's frame for sampling, and says whether it was taken."""
-        return not self.runtime.paused and self._capture.remote().call(Capturer.push, image, captured)
+        is_wanted = not self.runtime.paused and captured >= self.runtime.recorder.fence
+        return is_wanted and self._capture.remote().call(Capturer.push, image, captured)
 
     def set_paused(self, paused: bool) -> None:
         """A pause also releases the source."""
-        with self._controlling, self.samples.held():
-            try:
-                self.runtime.set_paused(paused)
-            finally:
-                self._tend_capture()
-                self.intake.drop_gaze()
+        try:
+            self.runtime.set_paused(paused)
+        finally:
+            self.intake.drop_gaze()
+            if self._loops:
+                # Capture that has died holds no source, and its successor is told by `_tend`.
+                with self._controlling, self.samples.held(), suppress(Lost):
+                    self._tend_capture()
 
     def _work(self, cancel: Cancellation) -> bool:
         if not (self.workers.of(REASON).ready and self.workers.of(PERCEIVE).ready):
@@ -166,6 +179,23 @@ class Service:
                     self.problems.report("tending", str(error))
                 else:
                     self.problems.clear("tending")
+
+    def _keep_house(self) -> None:
+        runtime = self.runtime
+        next_expiry = 0.0
+        while not self._stopping.wait(_TEND_SECONDS):
+            try:
+                runtime.store.finish_erasing()
+                runtime.housekeeper.keep_to_quota()
+                runtime.housekeeper.look_for_damage()
+                if uptime() > next_expiry and not self.scheduler.waiting:  # an erasure interrupts questions
+                    runtime.expire()
+                    next_expiry = uptime() + _EXPIRY_SECONDS
+            except (WearbuddyError, OSError) as error:
+                if not self._stopping.is_set():
+                    self.problems.report("housekeeping", str(error))
+            else:
+                self.problems.clear("housekeeping")
 
     def _tend_capture(self) -> None:
         recorder = self.runtime.recorder

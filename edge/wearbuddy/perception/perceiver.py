@@ -1,9 +1,11 @@
 """Runs every encoder, the gate and DBSCAN. It alone writes the rings."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from PIL import Image
 
+from wearbuddy.errors import Damaged
 from wearbuddy.perception.frame_ring import FrameRing
 from wearbuddy.perception.gate import Gate
 from wearbuddy.perception.perception import RingSlot
@@ -59,7 +61,7 @@ class Perceiver:
             with self._timer.footprint("vision tower"):
                 self._loaded_tower().encode(blank, Cancellation())
         with self._timer.footprint("index encoder"):
-            self._embed(blank)
+            self.embed_image(blank)
         with self._timer.footprint("text encoder"):
             self._index.embed_phrase("")
 
@@ -80,7 +82,9 @@ class Perceiver:
         """Drops all that is held of earlier frames, and refills the rings from what the store has of the recording."""
         settings = self._settings
         index = self._bundle.manifest.index
-        self._gate = Gate(index.calibration.novelty, settings.keyframe_gap_seconds)
+        self._store.database.follow_replacement()
+        self._gate = self._new_gate()
+        self._import_gates: dict[int, Gate] = {}
         self._window = SemiActiveWindow(settings, index, self._rings)
         self._rings.clear()
         self._vectors: dict[str | Picture, Floats] = {}
@@ -88,7 +92,8 @@ class Perceiver:
         if last:
             recent = Span(last.wall - settings.ring_seconds, last.wall)
             for frame in self._store.frames.within(recent, recording=last.recording):
-                self._remember(frame.id, frame.t, unit(self._store.segments.vectors(frame.id)))
+                with suppress(Damaged):
+                    self._remember(frame.id, frame.t, unit(self._store.segments.vectors(frame.id)))
 
     def observe(self, frame: int, t: float, pixels: Image.Image | RingSlot, gaze: Point | None) -> Observation | None:
         if recording_of(frame) != self._recording:
@@ -108,12 +113,22 @@ class Perceiver:
             jpeg = to_jpeg(image)
         return Observation(frame, t, jpeg, vectors, keyframe, gaze)
 
+    def index(self, frame: int, t: float, image: Image.Image) -> Observation:
+        gate = self._import_gates.setdefault(recording_of(frame), self._new_gate())
+        with self._timer.span("import"):
+            small = self._index.resize(image)
+            vectors = self._index.embed_pixels(small)
+            return Observation(frame, t, to_jpeg(image), vectors, gate.judge(t, small, vectors[0]) == "keyframe")
+
+    def embed_image(self, image: Image.Image) -> Floats:
+        return self._index.embed_pixels(self._index.resize(image))
+
     def embed_phrase(self, phrase: str) -> Floats:
         return self._cached(phrase, "text encoder", lambda: self._index.embed_phrase(phrase))
 
     def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
         cancel.check()
-        return self._cached(picture, "bank", lambda: self._embed(self._store.image(picture)))
+        return self._cached(picture, "bank", lambda: self.embed_image(self._store.image(picture)))
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture's tokens. It passes through the tower once, for as long as the token ring holds it."""
@@ -126,6 +141,9 @@ class Perceiver:
             encoded = self._loaded_tower().encode(self._store.image(picture), cancel)
             return self._rings.keep_visual_tokens(picture, encoded)
 
+    def _new_gate(self) -> Gate:
+        return Gate(self._bundle.manifest.index.calibration.novelty, self._settings.keyframe_gap_seconds)
+
     def _image_of(self, pixels: Image.Image | RingSlot) -> Image.Image | None:
         if not isinstance(pixels, RingSlot):
             return pixels
@@ -136,9 +154,6 @@ class Perceiver:
         if self._tower is None:
             self._tower = VisionTower(self._bundle, self._settings.encoders)
         return self._tower
-
-    def _embed(self, image: Image.Image) -> Floats:
-        return self._index.embed_pixels(self._index.resize(image))
 
     def _remember(self, frame: int, t: float, vectors: Floats) -> None:
         with self._timer.span("ring"):

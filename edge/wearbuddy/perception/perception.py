@@ -39,6 +39,12 @@ class Perception(Encoders, Protocol):
     ) -> Observation | None:
         """Indexes a new frame. None if its slot has been overwritten."""
 
+    def index(self, frame: int, t: float, image: Image.Image) -> Observation:
+        """Indexes a frame of a recording that is being imported. It never enters the rings, which are the present."""
+
+    def embed_image(self, image: Image.Image) -> Floats:
+        """A unit vector for each of the index's views of a picture that is not stored."""
+
     def reset(self) -> None:
         """Drops all that is held of frames that the store no longer has."""
 

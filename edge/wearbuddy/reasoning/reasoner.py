@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.utterance import OnPiece, Utterance
 from wearbuddy.language.plan import Plan, PlanKind
+from wearbuddy.language.routing import named_in
 from wearbuddy.reasoning.background import Background
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
 from wearbuddy.reasoning.cue_finder import gazed_at
@@ -53,7 +54,7 @@ class Reasoner:
             verdict=findings.verdict,
             decisive=findings.decisive,
         )
-        return Conclusion(exchange, self._drew_on(inquiry, plan, findings), findings.lesson)
+        return Conclusion(exchange, self._drew_on(inquiry, plan, findings), self._subjects(plan), findings.lesson)
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         with self.timer.span("prefill"):
@@ -66,6 +67,7 @@ class Reasoner:
         return self.background.do(chore, cancel)
 
     def reset(self) -> None:
+        self.store.database.follow_replacement()
         self.engine.reset()
         self.background.reset()
 
@@ -80,3 +82,7 @@ class Reasoner:
         inherited = self.store.history.drew_on(plan.base) if plan.base else frozenset()
         seen = {sighting.frame.moment for sighting in findings.sightings}
         return inherited | seen | findings.drew_on | {inquiry.now.moment}
+
+    def _subjects(self, plan: Plan) -> frozenset[str]:
+        inherited = self.store.history.subjects_of(plan.base) if plan.base else frozenset()
+        return inherited | set(plan.names) | set(named_in(plan.rephrased, self.store.bank.names()))

@@ -69,10 +69,14 @@ class Inquiry:
 
 
 class Conclusion(NamedTuple):
-    """What the runtime is to keep: an exchange, all that it `drew_on`, and the name to teach the view under, if any."""
+    """What the runtime is to keep: an exchange, all that it `drew_on`, and the bank's `subjects` that it speaks of.
+
+    `lesson` is the name to teach the view under, if any.
+    """
 
     exchange: Exchange
     drew_on: frozenset[StreamSpan]
+    subjects: frozenset[str] = frozenset()
     lesson: str | None = None
 
 

@@ -61,3 +61,37 @@ class Forgotten(Record):
     answers: int
     bank_clips: int
     notes: int
+
+
+class Imported(Record):
+    """A file as a recording of the memory. Its `frames` up to stream time `until_t` have been taken in."""
+
+    recording: int
+    started: float
+    frames: int
+    until_t: float
+    finished: bool
+
+
+class Loss(Record):
+    """Frames in a row that damage has cost. `t` and `end_t` are stream times, and `start` and `end` Unix seconds."""
+
+    recording: int
+    t: float
+    end_t: float
+    start: float
+    end: float
+    frames: int
+
+
+class Checked(Record):
+    """The state of a memory: how many `frames` are whole, which are `lost`, and what else is wrong."""
+
+    frames: int
+    lost: list[Loss]
+    problems: list[str]
+    repairs: list[str] = Field(default_factory=list)
+
+    @property
+    def sound(self) -> bool:
+        return not self.lost and not self.problems

@@ -55,6 +55,8 @@ class Status(Record):
     waiting: int
     stored_mb: float
     quota_mb: float
+    days_held: int = Field(0, description="calendar days of which frames are stored")
+    days_that_fit: float | None = Field(None, description="days of 8 hours, like the newest, that the quota holds")
     memory_mb: float
     processes: dict[str, ProcessStatus]
     modules: dict[str, ModuleCost]

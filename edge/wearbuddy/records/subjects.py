@@ -107,6 +107,26 @@ class Entry(Record):
             }
         )
 
+    def in_its_present_words(self) -> "Entry":
+        """The entry with no wording but the one that it has now."""
+        now = {"descriptor": self.descriptor}
+        evidence = tuple(anchor.model_copy(update=now) for anchor in self.evidence)
+        history = tuple(change.model_copy(update=now) for change in self.history)
+        return self.model_copy(update={"evidence": evidence, "history": history})
+
+    def renumbered(self, clips: dict[int, int], frames: dict[int, int]) -> "Entry":
+        """The entry in another memory, where its clips and pictures have other ids."""
+        evidence = tuple(
+            anchor.model_copy(
+                update={"clip": clips[anchor.clip], "frames": tuple(frames[id_] for id_ in anchor.frames)}
+            )
+            for anchor in self.evidence
+        )
+        history = tuple(
+            change.model_copy(update={"clip": change.clip and clips[change.clip]}) for change in self.history
+        )
+        return self.model_copy(update={"evidence": evidence, "history": history})
+
     def without(self, clips: set[int]) -> "Entry | None":
         """The entry with no picture or word that came from `clips`. None if they were all its evidence."""
         evidence = tuple(anchor for anchor in self.evidence if anchor.clip not in clips)
@@ -162,6 +182,11 @@ class Subject(Record):
         """The name as it is said to the wearer: "Biscuit", but "your mug"."""
         is_proper_name = self.name[0].isupper() or self.kind == "person"
         return self.name if is_proper_name else f"your {self.name}"
+
+    def as_sent(self) -> "Subject":
+        """The subject as a host may see it: without what was retracted, and without earlier wordings."""
+        entries = tuple(entry.in_its_present_words() for entry in self.entries if entry.active)
+        return self.model_copy(update={"entries": entries})
 
     def unsigned(self) -> "Subject":
         """The subject without its signatures, which mean something only to the encoder."""

@@ -7,7 +7,7 @@ from typing import Literal, Protocol, TypeAlias
 from PIL import Image
 
 from wearbuddy.records.answers import Answer, Feedback, PastAnswer, QuestionId
-from wearbuddy.records.memories import Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.records.memories import Forgotten, Found, Imported, Note, NoteSource, Stretch
 from wearbuddy.records.subjects import Subject, SubjectKind
 from wearbuddy.runtime.event_log import EventStream
 from wearbuddy.store.bank_rows import Footage
@@ -39,6 +39,14 @@ class Asker:
 class Companion(Protocol):
     def observe(self, image: Image.Image, t: float | None, gaze: tuple[float, float] | None) -> None:
         """Stores one picture, at stream time `t` or else as the next frame."""
+
+    def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
+        """Opens the import of the file with that hash, or finds the one that it has had. By default it ends now."""
+
+    def import_frame(self, recording: int, t: float, image: Image.Image) -> None:
+        """Stores a frame of an import, unless that has passed its time."""
+
+    def finish_import(self, recording: int) -> Imported: ...
 
     def ask(self, question: str, choices: Sequence[str], asker: Asker) -> Answer:
         """Answers a request about the newest frame or the past. The answer is stored before it is returned."""

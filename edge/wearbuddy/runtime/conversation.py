@@ -75,8 +75,11 @@ class Conversation:
         pinned = self.unpin(asker.name)
         view = pinned or self._recorder.view(wall)
 
+        epoch = self._store.epoch
+
         def answer() -> Answer:
-            # The frame may have been forgotten while the question waited.
+            self._store.require_epoch(epoch)  # its words, too, belong to the time that may have been forgotten
+            # The frame may have been thinned out while the question waited.
             shown = view if self._store.frames.get(view.frame.id) else self._recorder.view(wall)
             lag = wall - shown.frame.wall
             at = round(shown.frame.t + lag, 3) if lag > 1e-3 else shown.frame.t
@@ -125,11 +128,13 @@ class Conversation:
         taught = None
         with store.still_in(epoch):
             drew_on = conclusion.drew_on
+            subjects = conclusion.subjects
             if conclusion.lesson:
                 footage = live_footage(store, now, "object")
                 taught = store.bank.teach(conclusion.lesson, "object", [footage])
                 drew_on |= store.bank.drew_on([taught])
-            store.history.add(conclusion.exchange, drew_on)
+                subjects |= {taught.name}
+            store.history.add(conclusion.exchange, drew_on, subjects)
         if taught:
             self._events.publish("bank", "A clip was taught.", subject=taught.name)
         self._events.publish("answer", "A question was answered.", answer=conclusion.exchange.answer)

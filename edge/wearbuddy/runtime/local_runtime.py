@@ -1,6 +1,5 @@
 """A `Runtime` in one process, driven step by step."""
 
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -13,7 +12,7 @@ from wearbuddy.runtime.local_faculties import LocalFaculties
 from wearbuddy.runtime.problems import Problems
 from wearbuddy.runtime.runtime import Runtime
 from wearbuddy.settings import Settings
-from wearbuddy.store.database import DATABASE
+from wearbuddy.store.folder import DATABASE, temporary_folder
 from wearbuddy.store.store import Access, Store
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
@@ -53,7 +52,7 @@ class LocalRuntime(Runtime):
         events = EventLog()
         timer = Timer()
         with ExitStack() as stack:
-            folder = memory or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wearbuddy-")))
+            folder = memory or stack.enter_context(temporary_folder(settings.home)) / "memory"
             store = stack.enter_context(closing(Store(folder, access, durable=memory is not None)))
             self.faculties = stack.enter_context(closing(LocalFaculties(settings, store, events, timer)))
             super().__init__(settings, store, self.faculties, OneAtATime(), Problems(events), timer)
@@ -67,6 +66,7 @@ class LocalRuntime(Runtime):
         """Loads the models now instead of on first use. If that fails, the runtime is closed."""
         try:
             self.faculties.reasoner.backends()
+            self.expire()
         except BaseException:
             self.close()
             raise

@@ -1,7 +1,6 @@
-"""The open recording: its clock, storing its frames, its gaps, and the quota."""
+"""The open recording: its clock, storing its frames, and its gaps."""
 
 import logging
-import shutil
 import threading
 import time
 from collections import deque
@@ -13,8 +12,10 @@ from wearbuddy.clock import boot_id, uptime
 from wearbuddy.errors import InputError, StoreError
 from wearbuddy.perception.perception import RingSlot
 from wearbuddy.runtime.faculties import Faculties
+from wearbuddy.runtime.housekeeper import Housekeeper
 from wearbuddy.runtime.problems import Problems
 from wearbuddy.settings import Settings
+from wearbuddy.store.folder import is_paused
 from wearbuddy.store.frames import FrameRef, frame_id
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.store import Store
@@ -24,8 +25,8 @@ from wearbuddy_models.errors import WearbuddyError
 log = logging.getLogger(__name__)
 
 STORING = "storing"  # the topic of the problem that frames are being lost
-_RESERVE_BYTES = 256 << 20  # left free for answers, and for the rewriting that forgetting needs
 _CLOCK_STEP = 1.0
+_ROUNDING = 1e-3  # of stream times
 _TIMED_FRAMES = 30
 
 
@@ -40,18 +41,26 @@ class Recorder:
     """A live recording runs on the machine's clock. Any other runs on the times of its frames."""
 
     def __init__(
-        self, settings: Settings, store: Store, faculties: Faculties, problems: Problems, timer: Timer
+        self,
+        settings: Settings,
+        store: Store,
+        faculties: Faculties,
+        housekeeper: Housekeeper,
+        problems: Problems,
+        timer: Timer,
     ) -> None:
         self._settings = settings
         self._store = store
         self._faculties = faculties
+        self._housekeeper = housekeeper
         self._problems = problems
         self._timer = timer
         self.lock = threading.RLock()  # held while a frame is on its way to the store
         self.stored = 0
-        self.thinned = 0
         self.origin: float | None = None  # the uptime at which a live recording began
         self.times: deque[float] = deque(maxlen=_TIMED_FRAMES)  # of the open recording's newest frames
+        self.fence = 0.0  # the uptime before which nothing that a live source captured may be stored
+        self.unsaved_pause = False
         self._next_frame = 0
         self._gap_reason = ""
         self._booted = 0.0
@@ -63,6 +72,11 @@ class Recorder:
     @property
     def live(self) -> bool:
         return self.origin is not None
+
+    @property
+    def paused(self) -> bool:
+        """The file decides, so a pause holds from the moment that it is saved, by any process."""
+        return self.unsaved_pause or is_paused(self._store.folder)
 
     @property
     def t(self) -> float:
@@ -117,9 +131,11 @@ class Recorder:
         self._gap_reason = self._gap_reason or reason
 
     def take(self, t: float, pixels: Image.Image | RingSlot, gaze: tuple[float, float] | None = None) -> bool:
-        """Indexes and stores a frame. False if it is no later than the last, or its pixels are gone."""
+        """Indexes and stores a frame. False if it is no later than the last, is fenced off, or has no pixels."""
         with self.lock:
             if self.times and t <= self.times[-1]:
+                return False
+            if self.origin is not None and (self.paused or self.origin + t + _ROUNDING < self.fence):
                 return False
             try:
                 stored = self._store_frame(t, pixels, gaze)
@@ -142,7 +158,7 @@ class Recorder:
         if abs(booted - self._booted) > _CLOCK_STEP:
             if self._booted:
                 log.info("The clock stepped by %+.0f s. The recording's times follow it.", booted - self._booted)
-            self._store.recordings.anchor(boot_id(), booted)
+            self._store.anchor(boot_id(), booted)
             self._booted = booted
 
     def _opened(self, recording: int, origin: float | None) -> None:
@@ -152,25 +168,16 @@ class Recorder:
 
     def _store_frame(self, t: float, pixels: Image.Image | RingSlot, gaze: tuple[float, float] | None) -> bool:
         assert self.recording is not None
-        self._make_room()
+        if not self.live:  # the service does it beside the frames, which cannot wait
+            self._housekeeper.keep_to_quota()
+        self._housekeeper.require_free_space()
         frame = self._next_frame
         self._next_frame += 1  # even if this one fails: the rings may hold its vectors by then
         seen = self._faculties.perceiver.observe(frame, t, pixels, gaze)
         if seen is None:
             return False
-        with self._timer.span("store"), self._store.database.transaction():
-            self._store.segments.add(seen)
+        with self._timer.span("store"), self._store.segments.adding(seen):
             if self.times and t - self.times[-1] > self._settings.stale_seconds:
                 gap = StreamSpan(self.recording, self.times[-1], t)
                 self._store.recordings.add_gap(gap, self._gap_reason or "no frames arrived")
         return True
-
-    def _make_room(self) -> None:
-        disk = shutil.disk_usage(self._store.folder)
-        if disk.free < min(_RESERVE_BYTES, disk.total // 20):
-            raise StoreError(f"The disk under {self._store.folder} is full. Free some space, or lower quota_gb.")
-        quota_gb = self._settings.quota_gb
-        thinned = self._store.thin() if self._store.bytes_used > quota_gb * 1e9 else 0
-        if thinned:
-            self.thinned += thinned
-            log.warning("The memory reached its quota of %g GB, so %d old frames were thinned out.", quota_gb, thinned)

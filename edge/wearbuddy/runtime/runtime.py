@@ -1,6 +1,7 @@
 """The one owner of the store and its rules. Every interface is a thin caller of this."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -8,33 +9,35 @@ from functools import partial
 from PIL import Image
 
 from wearbuddy.bank.lessons import live_footage, require_allowed
-from wearbuddy.clock import parse_moment
+from wearbuddy.bank.people import require_no_person
+from wearbuddy.clock import parse_moment, uptime
 from wearbuddy.errors import InputError, Unavailable
 from wearbuddy.files.archive import zipped
 from wearbuddy.language.words import content_words
 from wearbuddy.reasoning.chores import Progress
 from wearbuddy.records.answers import Answer, Feedback, PastAnswer, Question, QuestionId
-from wearbuddy.records.memories import Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, Note, NoteSource, Stretch
 from wearbuddy.records.record import clean_text
-from wearbuddy.records.subjects import Subject, SubjectKind
+from wearbuddy.records.subjects import Subject, SubjectKind, bank_name
 from wearbuddy.runtime.chore_runner import ChoreRunner
 from wearbuddy.runtime.companion import Asker, Contents, Moment, says_what_to_forget
 from wearbuddy.runtime.conversation import Conversation
 from wearbuddy.runtime.event_log import EventStream
 from wearbuddy.runtime.faculties import Faculties, Turns
+from wearbuddy.runtime.housekeeper import Housekeeper
+from wearbuddy.runtime.importer import Importer
 from wearbuddy.runtime.problems import Problems
 from wearbuddy.runtime.recorder import Recorder
 from wearbuddy.search.browsing import search_memory
-from wearbuddy.search.timeline import timeline
+from wearbuddy.search.timeline import Page, timeline
 from wearbuddy.settings import Settings
 from wearbuddy.store.bank_rows import Footage
 from wearbuddy.store.exporting import export_bank
+from wearbuddy.store.folder import save_paused
 from wearbuddy.store.spans import Span
 from wearbuddy.store.store import Store
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
-
-_PAUSED = "paused"
 
 
 class Runtime:
@@ -50,10 +53,13 @@ class Runtime:
         self._faculties = faculties
         self._turns = turns
         self._events = problems.events
-        self.recorder = Recorder(settings, store, faculties, problems, timer)
+        self.housekeeper = Housekeeper(settings, store, problems)
+        self.recorder = Recorder(settings, store, faculties, self.housekeeper, problems, timer)
+        self._importer = Importer(store, self.recorder, self.housekeeper, faculties)
         self.conversation = Conversation(store, self.recorder, faculties, turns, self._events)
         self._chores = ChoreRunner(store, faculties, problems, self._events)
-        self.paused = store.database.flag(_PAUSED)
+        self._announced_pause = self.paused
+        self._erased_at = 0.0  # an uptime
 
     def close(self) -> None:
         self._events.close()
@@ -61,8 +67,21 @@ class Runtime:
 
     # Taking in
 
-    def observe(self, image: Image.Image, t: float | None = None, gaze: tuple[float, float] | None = None) -> None:
+    @property
+    def paused(self) -> bool:
+        return self.recorder.paused
+
+    def observe(
+        self,
+        image: Image.Image,
+        t: float | None = None,
+        gaze: tuple[float, float] | None = None,
+        began: float = math.inf,
+    ) -> None:
+        """`began` is the uptime at which the picture's upload did."""
         with self.recorder.lock:
+            if began < self.recorder.fence:
+                raise Unavailable("The picture was on its way during a pause or a forgetting, so it was not stored.")
             if self.recorder.recording is None:
                 self.recorder.begin("pictures")
             if not self.recorder.take(self._time_of_next_picture(t), image, gaze):
@@ -70,16 +89,33 @@ class Runtime:
         self.settle()
 
     def set_paused(self, paused: bool) -> None:
-        """Stops or resumes a live recording. A pause outlasts a restart."""
-        with self.recorder.lock:
-            changed = paused != self.paused
-            self.paused = paused
-            self.recorder.expect_gap(_PAUSED)
-            self.store.database.set_flag(_PAUSED, paused)
+        """Stops or resumes a live recording. A pause holds even if it cannot be saved, and else outlasts a restart."""
+        recorder = self.recorder
+        if paused:
+            recorder.unsaved_pause = True
+        elif self.paused:
+            recorder.fence = uptime()
+        save_paused(self.store.folder, paused)
+        with recorder.lock:  # which lets a frame that is on its way arrive first
+            recorder.unsaved_pause = False
+            recorder.expect_gap("paused")
+            changed = paused != self._announced_pause
+            self._announced_pause = paused
         if changed and paused:
             self._events.publish("pause", "Recording is paused.")
         elif changed:
             self._events.publish("resume", "Recording has resumed.")
+
+    def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
+        return self._importer.begin(source, digest, seconds, started)
+
+    def import_frame(self, recording: int, t: float, image: Image.Image) -> None:
+        self._importer.add(recording, t, image)
+
+    def finish_import(self, recording: int) -> Imported:
+        imported = self._importer.finish(recording)
+        self._turns.settle(partial(self._chores.step, Progress(recording=recording, until_t=math.inf)))
+        return imported
 
     def work(self, cancel: Cancellation) -> bool:
         """Does one step of the chores. False if none is due."""
@@ -125,8 +161,11 @@ class Runtime:
             return search_memory(self.store, self._faculties.tiers, query, content_words(text), span, limit)
 
     def timeline(self, start: Moment, end: Moment) -> list[Stretch]:
+        return self.timeline_page(start, end).stretches
+
+    def timeline_page(self, start: Moment, end: Moment, before: float = math.inf, limit: int = LARGEST_ID) -> Page:
         tiers = None if self.recorder.recording is None else self._faculties.tiers
-        return timeline(self.store, self.span(start, end), tiers)
+        return timeline(self.store, self.span(start, end), tiers, before, limit)
 
     def notes(self, start: Moment, end: Moment, source: NoteSource | None) -> list[Note]:
         return self.store.notes.within(self.span(start, end), source)
@@ -140,7 +179,7 @@ class Runtime:
     def span(self, start: Moment, end: Moment) -> Span:
         """The wall times that two moments name. Stream times belong to the newest recording."""
         newest = self.store.frames.newest()
-        now = max(self.recorder.now(), newest.wall if newest else 0.0)
+        now = self._now()
         started = newest.wall - newest.t if newest else now
         span = Span(
             -math.inf if start is None else parse_moment(start, started, now),
@@ -155,18 +194,44 @@ class Runtime:
     def forget(self, start: Moment, end: Moment, *, everything: bool) -> Forgotten:
         if not says_what_to_forget(start, end, everything):
             raise InputError("Say what to forget: both the start and the end of a span, or all alone.")
-        span = self.span(start, end)
+        if not everything:  # which must not need a sound database
+            self.span(start, end)  # a mistake in it should interrupt nothing
         with self._erasing():
-            forgotten = self.store.forget(span)
+            self._importer.call_off()
+            forgotten = self.store.forget(Span() if everything else self._span_so_far(start, end))
         self._events.publish("forget", "A part of the memory was forgotten.", forgotten=forgotten)
         return forgotten
 
+    def expire(self) -> None:
+        """Forgets what is older than `retention_days`."""
+        before = self.housekeeper.expired_before(time.time())
+        if before is not None:
+            with self._erasing():
+                forgotten = self.store.expire(before)
+            self._events.publish("forget", "What was older than the retention was forgotten.", forgotten=forgotten)
+
     # The bank
 
-    def teach(self, name: str, kind: SubjectKind, clips: Sequence[Footage], seconds: float | None = None) -> Subject:
+    def teach(
+        self,
+        name: str,
+        kind: SubjectKind,
+        clips: Sequence[Footage],
+        seconds: float | None = None,
+        began: float = math.inf,
+    ) -> Subject:
+        """`began` is the uptime at which the clips' upload did."""
         require_allowed(kind, self.settings.remember_people)
-        with self.store.database.lock:  # so that no erasure comes between cutting a clip and its event
-            subject = self.store.bank.teach(name, kind, clips or [self._footage_in_view(kind, seconds)])
+        epoch = self.store.epoch
+        if began < self._erased_at:
+            raise Unavailable("Something was forgotten during the upload, so it was dropped. Send it again.")
+        clips = clips or [self._footage_in_view(kind, seconds)]
+        if kind == "object" and not self.settings.remember_people:
+            seen = self._faculties.tiers.index.calibration.seen
+            require_no_person(self._faculties.perceiver, clips, bank_name(name), seen)
+        with self.store.database.lock:  # so that no erasure comes between storing a clip and its event
+            self.store.require_epoch(epoch)
+            subject = self.store.bank.teach(name, kind, clips)
             self._events.publish("bank", "A clip was taught.", subject=subject.name)
         self._study()
         return self.subject(subject.name)
@@ -204,6 +269,17 @@ class Runtime:
                 self._chores.reset()
                 self._events.drop_memories()
                 self._faculties.reset()
+                self._erased_at = self.recorder.fence = uptime()
+
+    def _now(self) -> float:
+        """The present. It is never earlier than anything stored, whatever the clock has done."""
+        newest = self.store.frames.newest()
+        return max(self.recorder.now(), newest.wall if newest else 0.0, self.store.provenance.newest())
+
+    def _span_so_far(self, start: Moment, end: Moment) -> Span:
+        """It ends no later than now, so that an erasure which has to be tried again takes nothing newer."""
+        span = self.span(start, end)
+        return Span(span.start, min(span.end, self._now()))
 
     def _study(self) -> None:
         """Has any clips that were taught studied, and leaves the other chores for their time."""

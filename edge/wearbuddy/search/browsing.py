@@ -25,7 +25,7 @@ def search_memory(
     leave more, and each is scored by its best frame.
     """
     now = store.frames.newest()
-    frames = distinct(tiers.search(query, words, now, span), limit) if now else []
+    frames = distinct(tiers.showable(tiers.search(query, words, now, span)), limit) if now else []
     places_for_notes = max((limit + 1) // _RESULTS_PER_NOTE, limit - len(frames))
     notes = store.notes.search(words, span, places_for_notes)
     found = [_found(sighting) for sighting in frames[: limit - len(notes)]]
@@ -38,7 +38,8 @@ def _found(sighting: Sighting) -> Found:
 
 
 def _found_note(note: Note, store: Tables, tiers: "Tiers", query: Floats, span: Span, now: FrameRef | None) -> Found:
-    shown = [frame for frame in store.frames.kept(note.frames) if span.start <= frame.wall <= span.end]
+    whole = filter(store.segments.is_whole, note.frames)
+    shown = [frame for frame in store.frames.kept(whole) if span.start <= frame.wall <= span.end]
     if shown and now:
         best = _found(max((tiers.look_at(frame, query, now) for frame in shown), key=lambda each: each.score))
     else:

@@ -28,7 +28,7 @@ _Indexed = tuple[FrameRef, Array]  # a frame with its vectors
 class Tiers:
     def __init__(self, settings: Settings, index: IndexManifest, rings: Rings, store: Tables) -> None:
         self.settings = settings
-        self._index = index
+        self.index = index
         self._rings = rings
         self._store = store
         self._views = np.array(index.views)
@@ -62,16 +62,21 @@ class Tiers:
             if span.start <= frame.wall <= span.end and (frame.keyframe or frame.id not in hidden)
         ]
         stored = [frame for frame in self._low_active(query, words, older) if older.start <= frame.wall <= older.end]
-        candidates += zip(stored, self._store.segments.vectors_of([frame.id for frame in stored]), strict=True)
+        readable = self._store.segments.vectors_of([frame.id for frame in stored])
+        candidates += [(frame, readable[frame.id]) for frame in stored if frame.id in readable]
         found = self._sightings(candidates, query, now)
         return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
+
+    def showable(self, found: Iterable[Sighting]) -> Iterator[Sighting]:
+        """Leaves out the frames whose pictures are damaged."""
+        return (each for each in found if self._store.segments.is_whole(each.frame.id))
 
     def without_repeats(self, found: Iterable[Sighting]) -> Iterator[Sighting]:
         """Leaves out views like an earlier one: a view that comes back all day would take every place."""
         views: list[Floats] = []
-        for each in found:
+        for each in self.showable(found):
             view = unit(self._store.segments.vectors(each.frame.id)[0])
-            if all(1 - view @ other > self._index.calibration.eps / 2 for other in views):
+            if all(1 - view @ other > self.index.calibration.eps / 2 for other in views):
                 views.append(view)
                 yield each
 
@@ -124,7 +129,7 @@ class Tiers:
 
     def _low_active(self, query: Floats, words: Sequence[str], span: Span) -> set[FrameRef]:
         """A shortlist of stored frames, by their whole-frame vectors and by their notes."""
-        hits = self._store.segments.scan(query, self._index.identity, span)
+        hits = self._store.segments.scan(query, self.index.identity, span)
         if not len(hits):
             return set()
         scores = hits["score"]

@@ -1,11 +1,12 @@
 """What was seen when: summaries for the past, scenes for what they do not tell yet, and the gaps."""
 
+import math
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from wearbuddy.records.answers import Tier
-from wearbuddy.records.memories import Stretch
+from wearbuddy.records.memories import LARGEST_ID, Note, Stretch
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
@@ -13,23 +14,36 @@ from wearbuddy.store.tables import Tables
 if TYPE_CHECKING:  # it loads numba
     from wearbuddy.search.tiers import Tiers
 
-MAX_STRETCHES = 500
 _JUST_AFTER = 1e-3
 
 
-def timeline(store: Tables, span: Span, tiers: "Tiers | None" = None) -> list[Stretch]:
-    """The newest stretches of `span`, oldest first. `tiers` shows the scenes of a recording that is still open."""
-    stretches = [*_summaries(store, span), *_scenes(store, span, tiers), *store.recordings.gaps(span)]
-    return sorted(stretches, key=lambda each: each.start)[-MAX_STRETCHES:]
+class Page(NamedTuple):
+    """Stretches, oldest first. The page that comes `before` it is asked for with that time, unless it is the first."""
+
+    stretches: list[Stretch]
+    before: float | None
 
 
-def _summaries(store: Tables, span: Span) -> Iterator[Stretch]:
-    summaries = store.notes.summaries(span)
-    if len(summaries) > MAX_STRETCHES:
-        hours = store.notes.summaries(span, "hour")
-        rolled_up_until = {hour.recording: hour.end_t for hour in hours}
-        summaries = hours + [each for each in summaries if each.end_t > rolled_up_until.get(each.recording, -1)]
-    for note in summaries[-MAX_STRETCHES:]:
+def timeline(
+    store: Tables, span: Span, tiers: "Tiers | None", before: float = math.inf, limit: int = LARGEST_ID
+) -> Page:
+    """The last `limit` stretches of `span` that start `before` a wall time, and any that start with the first of them.
+
+    `tiers` shows the scenes of a recording that is still open.
+    """
+    # Some more are read than are needed: those that start together, and one to show whether another page follows.
+    summaries = store.notes.last_summaries(span, before, min(2 * limit + 1, LARGEST_ID))
+    found = [*_summaries(store, summaries), *_scenes(store, span, tiers), *store.recordings.gaps(span)]
+    stretches = sorted((each for each in found if each.start < before), key=lambda each: each.start)
+    if len(stretches) <= limit:
+        return Page(stretches, None)
+    first = stretches[-limit].start
+    page = [each for each in stretches if each.start >= first]
+    return Page(page, first if len(page) < len(stretches) else None)
+
+
+def _summaries(store: Tables, summaries: list[Note]) -> Iterator[Stretch]:
+    for note in summaries:
         shown = next(store.frames.kept(note.frames), None)
         yield Stretch(
             kind="summary",

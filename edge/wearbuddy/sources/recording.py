@@ -81,7 +81,19 @@ def open_recording(source: str | os.PathLike[str]) -> Recording:
         raise InputError(f"{path} does not exist. Check the path.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    return Photos(path, [path]) if is_photo(path) else VideoFile(path)
+    if is_photo(path):
+        return Photos(path, [path])
+    if _is_an_archive(path):  # FFmpeg would find the JPEGs in it, and play them
+        raise InputError(f"{path} is a ZIP file, not a recording. For a backup, use `wearbuddy memory restore`.")
+    return VideoFile(path)
+
+
+def _is_an_archive(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(4) == b"PK\x03\x04"
+    except OSError:  # reading it as a video will say why
+        return False
 
 
 def _photos_in(folder: Path) -> list[Path]:

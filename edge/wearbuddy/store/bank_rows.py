@@ -44,10 +44,16 @@ class BankRows:
         return [self._subject(row) for row in self._database.column("SELECT id FROM bank_subjects ORDER BY id")]
 
     def subject(self, name: str) -> Subject:
+        return self._subject(self.row_of(name))
+
+    def knows(self, name: str) -> bool:
+        return self._row_named(name) is not None
+
+    def row_of(self, name: str) -> int:
         row = self._row_named(name)
         if row is None:
             raise NotFound(f"The bank has nothing named {bank_name(name)!r}. `wearbuddy bank list` shows what it has.")
-        return self._subject(row)
+        return row
 
     def waiting(self) -> list[tuple[str, int]]:
         """The clips that are not merged yet, oldest first, each after the name of its subject."""
@@ -79,6 +85,20 @@ class BankRows:
             for footage in clips:
                 self._add_clip(row, footage)
             return self._subject(row)
+
+    def add_studied(self, subject: Subject, footage: Sequence[Footage]) -> None:
+        """Adds a new subject from another memory, with its entries. `footage` has the pictures of each of its clips."""
+        with self._database.transaction():
+            taught = self.teach(subject.name, subject.kind, footage)
+            pairs = list(zip(subject.clips, taught.clips, strict=True))
+            clips = {theirs.id: ours.id for theirs, ours in pairs}
+            frames = dict(pair for theirs, ours in pairs for pair in zip(theirs.frames, ours.frames, strict=True))
+            for theirs, ours in pairs:
+                query = "UPDATE bank_clips SET merged = ?, cues = ?, dropped = ? WHERE id = ?"
+                self._database.rows(query, theirs.merged, theirs.cues, theirs.dropped, ours.id)
+            for entry in subject.entries:
+                record = entry.renumbered(clips, frames).model_dump_json()
+                self._database.insert("bank_entries", subject=self.row_of(taught.name), record=record)
 
     def merge(self, merge: Merge) -> str | None:
         """Applies what was learnt from a clip, and returns its subject's name. None if it is merged or forgotten."""

@@ -1,18 +1,25 @@
 """The store's SQLite file: opening it in the newest format, queries, and transactions."""
 
+import os
 import re
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wearbuddy.errors import InputError, StoreError
+from wearbuddy.store.folder import DATABASE
 from wearbuddy.store.migrations import FORMAT, format_of, migrate
 
-DATABASE = "memory.sqlite3"
 _WRITER_PRAGMAS = ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY")
+_REMEDY = "Check the disk and its free space, or run `wearbuddy memory check --repair`."
+
+
+class NewerFormat(StoreError):
+    """A later release wrote the memory, so it must not be taken for damaged."""
 
 
 class Database:
@@ -21,12 +28,46 @@ class Database:
     def __init__(self, folder: Path, *, writable: bool, durable: bool = True) -> None:
         self.path = folder / DATABASE
         self.lock = threading.RLock()
+        self._open = partial(_open_to_write, self.path, durable) if writable else partial(_open_to_read, self.path)
+        self.connect()
+
+    def connect(self) -> None:
         try:
-            self._connection = _open_to_write(self.path, durable) if writable else _open_to_read(self.path)
-        except (sqlite3.Error, OSError) as error:
-            raise StoreError(
-                f"Cannot open the memory {self.path}: {error}. Check the file, or set WEARBUDDY_HOME."
-            ) from error
+            self._connection = self._open()
+            # While it is open, no other file can have the same number.
+            self._inode = self.path.stat().st_ino
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+            raise StoreError(f"Cannot open the memory {self.path}: {error}. {_REMEDY}") from error
+
+    def was_replaced(self) -> bool:
+        """Whether the file that is open has gone, as it does when everything is forgotten."""
+        try:
+            return self.path.stat().st_ino != self._inode
+        except FileNotFoundError:
+            return True
+
+    def follow_replacement(self) -> None:
+        """For a reader: opens the memory anew if its file has been replaced."""
+        with self.lock:
+            if self.was_replaced():
+                self._connection.close()
+                self.connect()
+
+    def copy_to(self, path: Path) -> None:
+        """Writes the database as it is at one moment to a new, single file."""
+        path.touch(0o600)
+        try:
+            with self.lock, closing(sqlite3.connect(path)) as copy:
+                self._connection.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")
+        except sqlite3.Error as error:
+            raise StoreError(f"Cannot copy the memory {self.path}: {error}. {_REMEDY}") from error
+
+    def continue_ids(self, last_ids: Iterable[tuple[str, int]]) -> None:
+        """Makes an empty database number its rows after those of the one that it replaces."""
+        with self.transaction():
+            for table, last in last_ids:
+                self.rows("INSERT INTO sqlite_sequence VALUES (?, ?)", table, last)
 
     def close(self) -> None:
         with self.lock:
@@ -39,8 +80,8 @@ class Database:
                 return self._connection.execute(query, values).fetchall()
             except (UnicodeEncodeError, OverflowError) as error:
                 raise InputError(f"The memory cannot hold that value: {error}.") from error
-            except sqlite3.Error as error:
-                raise StoreError(f"Cannot use the memory {self.path}: {error}. Check it and the disk.") from error
+            except (sqlite3.Error, UnicodeDecodeError) as error:
+                raise StoreError(f"Cannot use the memory {self.path}: {error}. {_REMEDY}") from error
 
     def column(self, query: str, *values: object) -> list[Any]:
         return [row[0] for row in self.rows(query, *values)]
@@ -59,10 +100,10 @@ class Database:
     def transaction(self) -> Iterator[None]:
         """Keeps all that the block writes, or none of it. Inside another transaction it is part of that one."""
         with self.lock:
-            if self._connection.in_transaction:
-                yield
-                return
             try:
+                if self._connection.in_transaction:
+                    yield
+                    return
                 with self._connection:
                     self._connection.execute("BEGIN")
                     yield
@@ -115,7 +156,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
     """A reader changes nothing. It reads an older format through a copy, which is migrated in memory."""
     require_memory_in(path.parent)
     with ExitStack() as unless_opened:
-        connection = unless_opened.enter_context(closing(_connect(f"{path.resolve().as_uri()}?mode=ro")))
+        connection = unless_opened.enter_context(closing(_connect(f"{path.resolve().as_uri()}?{_read_mode(path)}")))
         _refuse_newer(connection, path)
         if format_of(connection) == FORMAT:
             unless_opened.pop_all()
@@ -128,6 +169,12 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
         return copy
 
 
+def _read_mode(path: Path) -> str:
+    """Reading a database needs files beside it. Where none can be made, nothing can change it either."""
+    is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return "immutable=1" if is_frozen else "mode=ro"
+
+
 def _connect(uri: str) -> sqlite3.Connection:
     return sqlite3.connect(uri, uri=True, timeout=10, check_same_thread=False, isolation_level=None)
 
@@ -135,4 +182,4 @@ def _connect(uri: str) -> sqlite3.Connection:
 def _refuse_newer(connection: sqlite3.Connection, path: Path) -> None:
     found = format_of(connection)
     if found > FORMAT:
-        raise StoreError(f"{path} has format {found}, and this wearbuddy reads up to {FORMAT}. Upgrade wearbuddy.")
+        raise NewerFormat(f"{path} has format {found}, and this wearbuddy reads up to {FORMAT}. Upgrade wearbuddy.")

@@ -1,25 +1,39 @@
-"""Each kind of row as JPEGs and JSON Lines, which need no wearbuddy to read."""
+"""Each kind of row as JPEGs and JSON Lines, which need no wearbuddy to read. Rows are read a page at a time."""
 
 import json
+import logging
+import tempfile
 from collections.abc import Iterable, Iterator
 
-from wearbuddy.errors import NotFound
+from wearbuddy.errors import Damaged, NotFound
 from wearbuddy.files.archive import Member
+from wearbuddy.records.memories import Note
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
 
+log = logging.getLogger(__name__)
+
+_PAGE = 1000
+
 
 def export_frames(tables: Tables) -> Iterator[Member]:
-    listed = []
-    for frame in tables.frames.within(Span()):
-        try:
-            jpeg = tables.jpeg(frame.id)
-        except NotFound:  # the service thinned or forgot it meanwhile
-            continue
-        name = f"frames/{frame.id}.jpg"
-        yield Member(name, jpeg)
-        listed.append(frame._asdict() | {"recording": frame.recording, "file": name})
-    yield _lines("frames.jsonl", listed)
+    damaged = 0
+    with tempfile.TemporaryFile() as listing:
+        for frame in tables.frames.all():
+            try:
+                jpeg = tables.jpeg(frame.id)
+            except Damaged:
+                damaged += 1
+                continue
+            except NotFound:  # the service thinned or forgot it meanwhile
+                continue
+            name = f"frames/{frame.id}.jpg"
+            yield Member(name, jpeg)
+            listing.write(_line(frame._asdict() | {"recording": frame.recording, "file": name}))
+        listing.seek(0)
+        yield Member("frames.jsonl", listing, compress=True)
+    if damaged:
+        log.warning("Damaged frames that were left out: %d. `wearbuddy memory check` gives their times.", damaged)
 
 
 def export_recordings(tables: Tables) -> Iterator[Member]:
@@ -32,29 +46,41 @@ def export_gaps(tables: Tables) -> Iterator[Member]:
 
 
 def export_notes(tables: Tables) -> Iterator[Member]:
-    yield _lines("notes.jsonl", (note.model_dump() for note in tables.notes.within(Span())))
+    yield _lines("notes.jsonl", (note.model_dump() for note in _notes(tables)))
     # The summaries also have a file of their own, which programs written for it go on reading.
-    summaries = [
+    summaries = (
         note.model_dump(include={"recording", "level", "end_t", "text", "frames"}) | {"start_t": note.t}
         for level in ("window", "hour", "day")
-        for note in tables.notes.summaries(Span(), level)
-    ]
+        for note in _notes(tables)
+        if note.level == level
+    )
     yield _lines("summaries.jsonl", summaries)
 
 
 def export_history(tables: Tables) -> Iterator[Member]:
-    yield _lines("history.jsonl", (exchange.record().model_dump(mode="json") for exchange in tables.history.newest()))
+    def answers() -> Iterator[object]:
+        after = 0
+        while page := tables.history.after(after, _PAGE):
+            yield from (exchange.record().model_dump(mode="json") for exchange in page)
+            after = page[-1].row
+
+    yield _lines("history.jsonl", answers())
 
 
 def export_provenance(tables: Tables) -> Iterator[Member]:
     """Each row is named by the id that it has in the export's other files."""
-    rows = tables.database.rows(
-        """SELECT owner, iif(owner = 'exchanges', (SELECT question_id FROM exchanges WHERE id = row), row),
-                  recording, start_t, end_t
-           FROM provenance"""
-    )
-    fields = ("table", "id", "recording", "start_t", "end_t")
-    yield _lines("provenance.jsonl", (dict(zip(fields, row, strict=True)) for row in rows))
+    key = "owner, row, recording, start_t, end_t"
+    query = f"""SELECT iif(owner = 'exchanges', (SELECT question_id FROM exchanges WHERE id = row), row), {key}
+                FROM provenance WHERE ({key}) > (?, ?, ?, ?, ?) ORDER BY {key} LIMIT {_PAGE}"""
+
+    def spans() -> Iterator[object]:
+        after = ("", 0, 0, 0, 0)
+        while page := tables.database.rows(query, *after):
+            for id_, table, _, recording, start_t, end_t in page:
+                yield {"table": table, "id": id_, "recording": recording, "start_t": start_t, "end_t": end_t}
+            after = page[-1][1:]
+
+    yield _lines("provenance.jsonl", spans())
 
 
 def export_bank(tables: Tables) -> Iterator[Member]:
@@ -66,5 +92,16 @@ def export_bank(tables: Tables) -> Iterator[Member]:
                 yield Member(f"bank/{frame}.jpg", tables.jpeg(frame))
 
 
+def _notes(tables: Tables) -> Iterator[Note]:
+    after = 0
+    while page := tables.notes.after(after, _PAGE):
+        yield from page
+        after = page[-1].id
+
+
 def _lines(name: str, records: Iterable[object]) -> Member:
-    return Member(name, "".join(json.dumps(record) + "\n" for record in records).encode(), compress=True)
+    return Member(name, map(_line, records), compress=True)
+
+
+def _line(record: object) -> bytes:
+    return json.dumps(record).encode() + b"\n"

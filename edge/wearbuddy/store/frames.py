@@ -1,6 +1,7 @@
 """The index of frames: when each was seen. Its JPEG and vectors are in a segment."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -52,6 +53,14 @@ class Frames:
     def kept(self, frames: Iterable[int]) -> Iterator[FrameRef]:
         """Those of `frames` that have not been forgotten or thinned out."""
         return filter(None, map(self.get, frames))
+
+    def all(self) -> Iterator[FrameRef]:
+        """Every frame, recording by recording, read a page at a time."""
+        for recording in self._database.column("SELECT id FROM recordings ORDER BY started"):
+            after = -math.inf
+            while page := self._all("WHERE r.id = ? AND f.t > ? ORDER BY f.t LIMIT 1000", recording, after):
+                yield from page
+                after = page[-1].t
 
     def newest(self) -> FrameRef | None:
         recording = self._database.value(

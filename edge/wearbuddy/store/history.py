@@ -51,7 +51,8 @@ class History:
         self._recordings = recordings
         self._provenance = provenance
 
-    def add(self, exchange: Exchange, drew_on: Iterable[StreamSpan]) -> None:
+    def add(self, exchange: Exchange, drew_on: Iterable[StreamSpan], subjects: Iterable[str] = ()) -> None:
+        """`subjects` are the names of those in the bank that it speaks of."""
         with self._database.transaction():
             row = self._database.insert(
                 "exchanges",
@@ -63,6 +64,9 @@ class History:
             )
             asked = StreamSpan(exchange.recording, exchange.answer.at, exchange.answer.at)
             self._provenance.add("exchanges", row, {asked, *drew_on})
+            for name in subjects:
+                link = "INSERT OR IGNORE INTO exchange_subjects SELECT ?, id FROM bank_subjects WHERE name = ?"
+                self._database.rows(link, row, name)
 
     def add_feedback(self, question: QuestionId | None, feedback: Feedback) -> Exchange:
         """Marks the latest answer with that id, or the latest of all."""
@@ -89,6 +93,11 @@ class History:
         """The newest exchanges, oldest first."""
         return self._select("ORDER BY id DESC LIMIT ?", limit or -1)
 
+    def after(self, row: int, limit: int) -> list[Exchange]:
+        """The exchanges that were added next."""
+        following = "SELECT id FROM exchanges WHERE id > ? ORDER BY id LIMIT ?"
+        return self._select(f"WHERE id IN ({following}) ORDER BY id DESC", row, limit)
+
     def older(self, words: Iterable[str], skip: int, limit: int) -> list[Exchange]:
         """Behind the newest `skip` exchanges: the next `limit`, and the newest `limit` that mention one of `words`."""
         return self._select(
@@ -104,6 +113,10 @@ class History:
 
     def drew_on(self, exchange: Exchange) -> frozenset[StreamSpan]:
         return self._provenance.of("exchanges", exchange.row)
+
+    def subjects_of(self, exchange: Exchange) -> frozenset[str]:
+        query = "SELECT name FROM exchange_subjects JOIN bank_subjects ON id = subject WHERE exchange = ?"
+        return frozenset(self._database.column(query, exchange.row))
 
     def _select(self, newest_first: str, *values: object) -> list[Exchange]:
         rows = self._database.rows(f"SELECT id, record FROM exchanges {newest_first}", *values)

@@ -58,6 +58,16 @@ class Notes:
         clause = f"WHERE n.source = 'summary' AND n.level = ? AND {times} ORDER BY r.started + n.end_t"
         return self._select(clause, level, *span.widened())
 
+    def last_summaries(self, span: Span, before: float, limit: int) -> list[Note]:
+        """The last window summaries that overlap `span` and start `before` a wall time, newest first."""
+        clause = f"""WHERE n.source = 'summary' AND n.level = 'window' AND {_OVERLAPS} AND r.started + n.start_t < ?
+                     ORDER BY r.started + n.start_t DESC LIMIT ?"""
+        return self._select(clause, *span.widened(), before, limit)
+
+    def after(self, note: int, limit: int) -> list[Note]:
+        """The notes that were added next."""
+        return self._select("WHERE n.id > ? ORDER BY n.id LIMIT ?", note, limit)
+
     def noted_until(self, recording: int, source: NoteSource, level: Level | None = None) -> float | None:
         """The stream time at which a recording's last note of this kind ends."""
         query = "SELECT max(end_t) FROM notes WHERE recording = ? AND source = ? AND level IS ?"

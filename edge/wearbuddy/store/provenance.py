@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from wearbuddy.store.database import Database
-from wearbuddy.store.spans import Span, StreamSpan, overlaps
+from wearbuddy.store.spans import Span, StreamSpan
 
 
 class Provenance:
@@ -20,8 +20,17 @@ class Provenance:
         return frozenset(StreamSpan(*fields) for fields in self._database.rows(query, table, row))
 
     def rows_from(self, table: str, span: Span) -> set[int]:
-        """The rows that drew on `span`. All time includes rows that belong to none, such as taught photos."""
-        if span == Span():
-            return set(self._database.column(f"SELECT id FROM {table}"))
-        query = f"SELECT row FROM provenance WHERE {overlaps('start_t', 'end_t')} AND owner = ?3"
+        """The rows that drew on `span`."""
+        query = """SELECT row FROM recordings r CROSS JOIN provenance p INDEXED BY provenance_by_time
+                   WHERE p.recording = r.id AND end_t >= ?1 - r.started AND start_t <= ?2 - r.started AND owner = ?3"""
         return set(self._database.column(query, *span.widened(), table))
+
+    def detach(self, table: str, span: Span) -> None:
+        """Lets the rows that drew on `span` outlive it."""
+        for row in self.rows_from(table, span):
+            self._database.rows("DELETE FROM provenance WHERE owner = ? AND row = ?", table, row)
+
+    def newest(self) -> float:
+        """The last wall time that any row drew on, or 0."""
+        query = "SELECT max(started + (SELECT max(end_t) FROM provenance WHERE recording = id)) FROM recordings"
+        return float(self._database.value(query) or 0)

@@ -14,15 +14,26 @@ class Recordings:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.open: int | None = None  # the one that frames are being added to
+        self._open_row: list[tuple[object, ...]] = []
 
     def begin(self, source: str, started: float, encoder: str, live: tuple[str, float] | None = None) -> int:
         """Opens a new recording. `live` is the boot's id, and its uptime at stream time 0."""
+        self.open = self.add(source, started, encoder, live)
+        self._hold_open_row()
+        return self.open
+
+    def add(self, source: str, started: float, encoder: str, live: tuple[str, float] | None = None) -> int:
+        """Enters a recording, and leaves the open one as it is."""
         boot, uptime = live or (None, None)
         printable = source.encode(errors="replace").decode()  # a file's name need not be UTF-8
-        self.open = self._database.insert(
+        return self._database.insert(
             "recordings", source=printable, started=started, encoder=encoder, boot=boot, uptime=uptime
         )
-        return self.open
+
+    def enter_open_again(self) -> None:
+        """Lets the open recording go on in a database that has been replaced by an empty one."""
+        for row in self._open_row:
+            self._database.rows("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?)", *row)
 
     def starts(self) -> dict[int, float]:
         """The wall time at which each recording began."""
@@ -45,6 +56,7 @@ class Recordings:
                     recording,
                     booted + uptime,
                 )
+        self._hold_open_row()
 
     def require_encoder(self, encoder: str) -> None:
         query = "SELECT 1 FROM segments s JOIN recordings r ON r.id = s.recording WHERE r.encoder != ? LIMIT 1"
@@ -65,3 +77,7 @@ class Recordings:
             *span,
         )
         return [Stretch(kind="gap", start=start, end=end, t=t, text=reason) for start, end, t, reason in rows]
+
+    def _hold_open_row(self) -> None:
+        """Keeps a copy, since the database may be unreadable by the time that everything is forgotten."""
+        self._open_row = self._database.rows("SELECT * FROM recordings WHERE id = ?", self.open)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from wearbuddy.files.archive import Member
 from wearbuddy.store import exporting, forgetting
+from wearbuddy.store.ageing import Room, age_frames
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
-from wearbuddy.store.thinning import thin_frames
 
 
 class NoStep(NamedTuple):
@@ -17,9 +17,12 @@ class NoStep(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """`traces` are the tables in whose pages words or pictures may linger once its forgetting has removed a row."""
+
     forget: Callable[[Tables, Span], int] | NoStep
     export: Callable[[Tables], Iterator[Member]] | NoStep
-    quota: Callable[[Tables], int] | NoStep
+    quota: Callable[[Tables, Room], int | None] | NoStep
+    traces: tuple[str, ...] = ()
 
 
 def _part_of(table: str) -> Rule:
@@ -28,20 +31,31 @@ def _part_of(table: str) -> Rule:
 
 
 _SMALL = NoStep("it is small beside the frames: it counts towards the quota, and is never given up")
-_NOT_A_MEMORY = NoStep("it holds the state of the service, and nothing that was seen or said")
+_NOTHING_SEEN = NoStep("it holds work that is under way, and nothing that was seen or said")
+_BOOKKEEPING = Rule(_NOTHING_SEEN, _NOTHING_SEEN, _NOTHING_SEEN)
 
 # Forgetting goes through them in this order, so a table comes before those that its rows refer to.
 RULES = {
-    "notes": Rule(forgetting.by_provenance("notes"), exporting.export_notes, _SMALL),
-    "exchanges": Rule(forgetting.by_provenance("exchanges"), exporting.export_history, _SMALL),
-    "bank_clips": Rule(forgetting.forget_clips, exporting.export_bank, NoStep("only the wearer removes a lesson")),
+    "notes": Rule(forgetting.by_provenance("notes"), exporting.export_notes, _SMALL, traces=("notes",)),
+    "exchanges": Rule(forgetting.by_provenance("exchanges"), exporting.export_history, _SMALL, traces=("exchanges",)),
+    "exchange_subjects": _part_of("exchanges"),
+    "bank_clips": Rule(
+        forgetting.forget_clips,
+        exporting.export_bank,
+        NoStep("only the wearer removes a lesson"),
+        traces=("bank_clips", "bank_subjects", "bank_entries", "bank_pictures", "exchanges"),
+    ),
     "bank_entries": _part_of("bank_clips"),
     "bank_pictures": _part_of("bank_clips"),
     "bank_subjects": _part_of("bank_clips"),
     "provenance": Rule(NoStep("a trigger removes a row's provenance with it"), exporting.export_provenance, _SMALL),
     "gaps": Rule(forgetting.forget_gaps, exporting.export_gaps, _SMALL),
-    "frames": Rule(forgetting.forget_frames, exporting.export_frames, thin_frames),
+    "frames": Rule(forgetting.forget_frames, exporting.export_frames, age_frames),
     "segments": _part_of("frames"),
-    "recordings": Rule(forgetting.forget_empty_recordings, exporting.export_recordings, _SMALL),
-    "flags": Rule(_NOT_A_MEMORY, _NOT_A_MEMORY, _NOT_A_MEMORY),
+    "recordings": Rule(forgetting.forget_empty_recordings, exporting.export_recordings, _SMALL, traces=("recordings",)),
+    "imports": _part_of("recordings"),
+    "erasures": _BOOKKEEPING,
+    "holes": _BOOKKEEPING,
+    "loose_segments": _BOOKKEEPING,
+    "flags": _BOOKKEEPING,
 }

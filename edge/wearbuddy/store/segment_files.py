@@ -1,44 +1,67 @@
-"""Append-only files of JPEGs and vectors. The database says how much of each counts.
+"""A segment's four files. The database says how much of each counts.
 
 7.jpegs     JPEGs, end to end
 7.frames    a float16 vector for each whole frame: what a search of the day scans
-7.regions   the vectors of each frame's other views
+7.regions   the vectors of each frame's other views: float16, or int8 once the segment has aged
+7.index     what the database knows of it, as segment_index.py lays out
+
+Frames are only ever added at the end. One that is forgotten is overwritten with zeros where it lies.
 """
 
+import errno
 import os
-from collections.abc import Sequence
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from wearbuddy_models.arrays import Array
+from wearbuddy.errors import StoreError
+from wearbuddy.files.private import sync_path
+from wearbuddy.store.segment_index import HEADER_BYTES, RECORD_BYTES, Header, Slot, parse_index
+from wearbuddy_models.arrays import Array, unit
 
-_Suffix = Literal["jpegs", "frames", "regions"]
-_SUFFIXES: tuple[_Suffix, ...] = get_args(_Suffix)
+Suffix = Literal["jpegs", "frames", "regions", "index"]
+SUFFIXES: tuple[Suffix, ...] = get_args(Suffix)
+FILE_NAME = re.compile(rf"([1-9]\d{{0,14}})\.({'|'.join(SUFFIXES)})", re.ASCII)
+
+
+class Unreadable(Exception):
+    """A frame's bytes are missing, or are not those that were written."""
 
 
 class Segment(NamedTuple):
     id: int
     views: int
     dimensions: int
-    rows: int
-    jpeg_bytes: int
+    rows: int = 0
+    jpeg_bytes: int = 0
+    age: int = 0
 
-    def size(self, suffix: _Suffix) -> int:
-        return self.jpeg_bytes if suffix == "jpegs" else self.rows * self.row_bytes(suffix)
+    def size(self, suffix: Suffix) -> int:
+        return self.jpeg_bytes if suffix == "jpegs" else self.start_of(suffix, self.rows)
 
-    def row_bytes(self, suffix: _Suffix) -> int:
-        vectors = 1 if suffix == "frames" else self.views - 1
-        return 2 * self.dimensions * vectors
+    def start_of(self, suffix: Suffix, row: int) -> int:
+        """Where a row begins, in a file whose rows are all of one size."""
+        if suffix == "index":
+            return HEADER_BYTES + row * RECORD_BYTES
+        if suffix == "frames":
+            return row * 2 * self.dimensions
+        return row * (1 if self.age else 2) * self.dimensions * (self.views - 1)
 
+    def extent(self, suffix: Suffix, row: int, jpeg_offset: int, jpeg_size: int) -> tuple[int, int]:
+        """The offset and the size of one frame's bytes."""
+        if suffix == "jpegs":
+            return jpeg_offset, jpeg_size
+        start = self.start_of(suffix, row)
+        return start, self.start_of(suffix, row + 1) - start
 
-class Place(NamedTuple):
-    """Where a frame lies in its segment."""
-
-    row: int
-    jpeg_offset: int
-    jpeg_size: int
+    @property
+    def bytes(self) -> int:
+        return sum(map(self.size, SUFFIXES))
 
 
 class SegmentFiles:
@@ -47,71 +70,149 @@ class SegmentFiles:
     def __init__(self, store: Path) -> None:
         self.folder = store / "segments"
 
-    def jpeg(self, segment: Segment, place: Place) -> bytes:
-        return self._read(segment.id, "jpegs", place.jpeg_offset, place.jpeg_size)
+    def path(self, segment: int, suffix: Suffix) -> Path:
+        return self.folder / f"{segment}.{suffix}"
 
-    def wholes(self, segment: Segment, first: int, count: int) -> Array:
-        """The whole-frame vectors of some rows: [rows, dimensions]"""
-        return _as_vectors(segment, self._rows(segment, "frames", first, count))
+    def ids(self) -> set[int]:
+        """The segments that have any file. Files with other names are not ours, and are never touched."""
+        names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208
+        return {int(match[1]) for match in map(FILE_NAME.fullmatch, names) if match}
+
+    def size(self, segment: int, suffix: Suffix) -> int:
+        try:
+            return self.path(segment, suffix).stat().st_size
+        except FileNotFoundError:
+            return 0
+
+    # Reading
+
+    def jpeg(self, segment: Segment, slot: Slot) -> bytes:
+        data = self._read(segment.id, "jpegs", slot.jpeg_offset, slot.jpeg_size)
+        if slot.crc is None:
+            is_whole = data.startswith(b"\xff\xd8") and data.endswith(b"\xff\xd9")
+        else:
+            is_whole = zlib.crc32(data) == slot.crc
+        if not is_whole or len(data) != slot.jpeg_size:
+            raise Unreadable
+        return data
+
+    def wholes(self, segment: Segment, rows: range) -> Array:
+        """The whole-frame vectors of as many of `rows` as the file still has: [rows, dimensions]"""
+        start = segment.start_of("frames", rows.start)
+        data = self._read(segment.id, "frames", start, segment.start_of("frames", rows.stop) - start)
+        count = len(data) // (2 * segment.dimensions)
+        return np.frombuffer(data, np.float16, count * segment.dimensions).reshape(count, segment.dimensions)
 
     def views(self, segment: Segment, row: int) -> Array:
         """All of one frame's vectors: [views, dimensions]"""
-        return _as_vectors(segment, self._rows(segment, "frames", row) + self._rows(segment, "regions", row))
+        whole = self._row(segment, "frames", row)
+        regions = self._row(segment, "regions", row)
+        if segment.age:
+            coarse = np.frombuffer(regions, np.int8).reshape(-1, segment.dimensions)
+            regions = unit(coarse.astype(np.float32)).astype(np.float16).tobytes()
+        return np.frombuffer(whole + regions, np.float16).reshape(-1, segment.dimensions)
 
-    def append(self, segment: Segment, jpeg: bytes, vectors: Array) -> None:
-        """Writes a frame at the committed end, over whatever an interrupted append left."""
-        halves = vectors.astype(np.float16)
-        for suffix, data in zip(_SUFFIXES, (jpeg, halves[0].tobytes(), halves[1:].tobytes()), strict=True):
-            with self._open_to_write(segment.id, suffix) as file:
-                file.seek(segment.size(suffix))
-                file.write(data)
-
-    def copy(self, source: Segment, target: int, places: Sequence[Place]) -> None:
-        """Fills a new segment with the frames at `places`."""
-        for suffix in _SUFFIXES:
-            with self._open_to_write(target, suffix, os.O_TRUNC) as file:
-                for place in places:
-                    file.write(self.jpeg(source, place) if suffix == "jpegs" else self._rows(source, suffix, place.row))
-        self.sync(target)
-
-    def sync(self, segment: int) -> None:
-        paths = [self._path(segment, suffix) for suffix in _SUFFIXES]
-        for path in [*paths, str(self.folder)]:
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
-
-    def keep_only(self, segments: list[Segment]) -> None:
-        """Removes the files, and the tails of files, that no commit accounts for."""
-        sizes = {f"{segment.id}.{suffix}": segment.size(suffix) for segment in segments for suffix in _SUFFIXES}
-        for path in self.folder.iterdir():
-            if path.name not in sizes:
-                path.unlink()
-            elif path.stat().st_size > sizes[path.name]:
-                os.truncate(path, sizes[path.name])
-
-    def _path(self, segment: int, suffix: _Suffix) -> str:
-        return f"{self.folder}/{segment}.{suffix}"
-
-    def _open_to_write(self, segment: int, suffix: _Suffix, flags: int = 0) -> BinaryIO:
-        return os.fdopen(os.open(self._path(segment, suffix), os.O_WRONLY | os.O_CREAT | flags, 0o600), "wb")
-
-    def _rows(self, segment: Segment, suffix: _Suffix, first: int, count: int = 1) -> bytes:
-        width = segment.row_bytes(suffix)
-        return self._read(segment.id, suffix, first * width, count * width)
-
-    def _read(self, segment: int, suffix: _Suffix, offset: int, size: int) -> bytes:
-        descriptor = os.open(self._path(segment, suffix), os.O_RDONLY)
+    def looks_whole(self, segment: Segment, slot: Slot) -> bool:
+        """A glance at the end of a frame in each file, which shows a cut, missing or zeroed one."""
         try:
-            data = os.pread(descriptor, size, offset)
-        finally:
-            os.close(descriptor)
-        if len(data) < size:
-            raise OSError(f"{self._path(segment, suffix)} is shorter than the database says")
+            self._row(segment, "frames", slot.row)
+            self._row(segment, "regions", slot.row)
+        except Unreadable:
+            return False
+        return any(self._read(segment.id, "jpegs", slot.jpeg_offset + slot.jpeg_size - 1, 1))
+
+    def index(self, segment: int) -> tuple[Header | None, list[Slot | None]]:
+        return parse_index(self._read(segment, "index", 0, self.size(segment, "index")))
+
+    # Writing
+
+    def append(self, segment: Segment, slot: Slot, jpeg: bytes, vectors: Array) -> None:
+        """Writes a frame into its slot, over whatever an interrupted append left there."""
+        parts = jpeg, vectors[0].astype(np.float16).tobytes(), _regions(segment, vectors[1:]), slot.packed()
+        for suffix, data in zip(SUFFIXES, parts, strict=True):
+            offset, _ = segment.extent(suffix, slot.row, slot.jpeg_offset, slot.jpeg_size)
+            self._write(segment.id, suffix, offset, data)
+
+    def describe(self, segment: Segment, header: Header, slots: Iterable[Slot] = ()) -> None:
+        """Writes the header, and the records of `slots`."""
+        with self._opened(segment.id, "index", os.O_CREAT) as descriptor:
+            _write_all(descriptor, header.packed(), 0)
+            for slot in slots:
+                _write_all(descriptor, slot.packed(), segment.start_of("index", slot.row))
+            if os.fstat(descriptor).st_size < segment.size("index"):  # its last rows are holes
+                os.ftruncate(descriptor, segment.size("index"))
+
+    def zero(self, segment: Segment, holes: Iterable[tuple[int, int, int]]) -> None:
+        """Overwrites frames, each given as a row and its JPEG's offset and size. It needs no free space."""
+        holes = list(holes)
+        for suffix in SUFFIXES:
+            with suppress(FileNotFoundError), self._opened(segment.id, suffix) as descriptor:
+                length = os.fstat(descriptor).st_size
+                for hole in holes:
+                    offset, size = segment.extent(suffix, *hole)
+                    _write_all(descriptor, bytes(max(0, min(size, length - offset))), offset)
+                os.fsync(descriptor)
+
+    def sync(self, segment: int, suffixes: Iterable[Suffix] = SUFFIXES) -> None:
+        for suffix in suffixes:
+            sync_path(self.path(segment, suffix))
+
+    def cut_tails(self, segment: Segment) -> None:
+        """Removes what an append wrote and no commit accounts for."""
+        for suffix in SUFFIXES:
+            if self.size(segment.id, suffix) > segment.size(suffix):
+                os.truncate(self.path(segment.id, suffix), segment.size(suffix))
+
+    def remove(self, segment: int) -> None:
+        for suffix in SUFFIXES:
+            self.path(segment, suffix).unlink(missing_ok=True)
+
+    def _row(self, segment: Segment, suffix: Suffix, row: int) -> bytes:
+        offset, size = segment.extent(suffix, row, 0, 0)
+        data = self._read(segment.id, suffix, offset, size)
+        is_zeroed = size and data == bytes(size)
+        if len(data) < size or is_zeroed:
+            raise Unreadable
         return data
 
+    def _read(self, segment: int, suffix: Suffix, offset: int, size: int) -> bytes:
+        """As much of the range as can be read. A file that is gone, or a bad sector, gives nothing."""
+        path = f"{self.folder}/{segment}.{suffix}"
+        try:
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                return os.pread(descriptor, size, offset)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            if error.errno in (errno.ENOENT, errno.EIO):
+                return b""
+            # Any other refusal may pass, so the frames must not be taken for lost.
+            raise StoreError(f"Cannot read {path}: {error.strerror}.") from error
 
-def _as_vectors(segment: Segment, data: bytes) -> Array:
-    return np.frombuffer(data, np.float16).reshape(-1, segment.dimensions)
+    def _write(self, segment: int, suffix: Suffix, offset: int, data: bytes) -> None:
+        with self._opened(segment, suffix, os.O_CREAT) as descriptor:
+            _write_all(descriptor, data, offset)
+
+    @contextmanager
+    def _opened(self, segment: int, suffix: Suffix, flags: int = 0) -> Iterator[int]:
+        descriptor = os.open(self.path(segment, suffix), os.O_WRONLY | flags, 0o600)
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+
+def _regions(segment: Segment, vectors: Array) -> bytes:
+    if not segment.age:
+        return vectors.astype(np.float16).tobytes()
+    # They are unit vectors, so each can use the whole range of int8, and needs no scale stored.
+    exact = vectors.astype(np.float32)
+    peaks = np.abs(exact).max(axis=1, keepdims=True, initial=1e-9)
+    return bytes(np.round(127 * exact / peaks).astype(np.int8).data)
+
+
+def _write_all(descriptor: int, data: bytes, offset: int) -> None:
+    written = 0
+    while written < len(data):
+        written += os.pwrite(descriptor, data[written:], offset + written)

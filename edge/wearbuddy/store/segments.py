@@ -1,29 +1,31 @@
 """The frames' JPEGs and vectors: adding them, reading them, and scanning the vectors.
 
-Files are written before the rows that point into them.
+Files are written before the rows that point into them. A damaged file costs its own frames, and nothing else.
 """
 
 import json
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import wraps
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from wearbuddy.errors import NotFound, StoreError
+from wearbuddy.errors import Damaged, NotFound
+from wearbuddy.files.private import sync_path
 from wearbuddy.store.database import Database
 from wearbuddy.store.frames import recording_of
-from wearbuddy.store.segment_files import Place, Segment, SegmentFiles
+from wearbuddy.store.segment_files import SUFFIXES, Segment, SegmentFiles, Unreadable
+from wearbuddy.store.segment_index import SOURCE_CHARACTERS, Header, Slot
 from wearbuddy.store.spans import Span
 from wearbuddy_models.arrays import Array, Floats
 
-ROWS = 512  # in a segment: the most that forgetting one frame has to rewrite
+ROWS = 512  # in a segment: how much ages at a time, and the most that one damaged file can cost
 HIT = np.dtype([("segment", "i4"), ("row", "i4"), ("score", "f4")])
-_COLUMNS = "s.id, s.views, s.dimensions, s.rows, s.jpeg_bytes"
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
+_SEGMENT = ", ".join(f"s.{name}" for name in Segment._fields)
+_SLOT = ", ".join(f"f.{name}" for name in Slot._fields)
+_Content = TypeVar("_Content")
 
 
 @dataclass(frozen=True)
@@ -38,87 +40,158 @@ class Observation:
     gaze: tuple[float, float] | None = None
 
 
-class _Location(NamedTuple):
-    segment: Segment
-    place: Place
-
-
-def _rereading(read: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Tries a read twice, since the writer may replace a segment between the look-up of a row and its file."""
-
-    @wraps(read)
-    def twice(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
-        with suppress(FileNotFoundError):
-            return read(*arguments, **named)
-        try:
-            return read(*arguments, **named)
-        except FileNotFoundError as error:
-            raise StoreError(f"{error.filename} is missing. Restore it, or forget its frames.") from error
-
-    return twice
-
-
 class Segments:
     def __init__(self, database: Database, *, durable: bool) -> None:
         self._database = database
         self._durable = durable
         self.files = SegmentFiles(database.path.parent)
-
-    def add(self, seen: Observation) -> None:
-        gaze_x, gaze_y = seen.gaze or (None, None)
-        with self._database.transaction():
-            segment = self._with_room_for(seen)
-            self.files.append(segment, seen.jpeg, seen.vectors)
-            if self._durable:
-                self.files.sync(segment.id)
-            self._database.insert(
-                "frames",
-                id=seen.frame,
-                recording=recording_of(seen.frame),
-                t=seen.t,
-                keyframe=seen.keyframe,
-                gaze_x=gaze_x,
-                gaze_y=gaze_y,
-                segment=segment.id,
-                row=segment.rows,
-                jpeg_offset=segment.jpeg_bytes,
-                jpeg_size=len(seen.jpeg),
-            )
-            self._database.rows(
-                "UPDATE segments SET rows = rows + 1, jpeg_bytes = jpeg_bytes + ?, last_t = ? WHERE id = ?",
-                len(seen.jpeg),
-                seen.t,
-                segment.id,
-            )
+        self.damaged: set[int] = set()  # the segments in which a read has failed
+        self.overlong: set[int] = set()  # those in which an append has
 
     def select(self, clause: str = "", *values: object) -> list[Segment]:
-        return [Segment(*row) for row in self._database.rows(f"SELECT {_COLUMNS} FROM segments s {clause}", *values)]
+        return [Segment(*row) for row in self._database.rows(f"SELECT {_SEGMENT} FROM segments s {clause}", *values)]
+
+    def slots(self, segment: int, order: str = "row") -> list[Slot]:
+        query = f"SELECT {_SLOT} FROM frames f WHERE segment = ? ORDER BY {order}"
+        return [Slot(*row) for row in self._database.rows(query, segment)]
 
     @property
     def bytes_used(self) -> int:
-        return int(self._database.value("SELECT total(jpeg_bytes + 2 * rows * views * dimensions) FROM segments"))
+        vector_bytes = "dimensions * (2 + (views - 1) * iif(age, 1, 2))"
+        return int(self._database.value(f"SELECT total(jpeg_bytes + rows * {vector_bytes}) FROM segments"))
 
-    @_rereading
+    # Writing
+
+    def add(self, seen: Observation) -> None:
+        with self.adding(seen):
+            pass
+
+    @contextmanager
+    def adding(self, seen: Observation) -> Iterator[None]:
+        """Stores a frame, in one transaction with whatever the block writes."""
+        database = self._database
+        with database.lock:
+            segment = self._with_room_for(seen) or Segment(self.reserve(), *seen.vectors.shape)
+            gaze_x, gaze_y = seen.gaze or (None, None)
+            place = segment.rows, segment.jpeg_bytes, len(seen.jpeg)
+            slot = Slot(seen.frame, seen.t, seen.keyframe, gaze_x, gaze_y, *place, zlib.crc32(seen.jpeg))
+            self.overlong.add(segment.id)
+            with database.transaction():
+                if not segment.rows:
+                    self.register(segment, recording_of(seen.frame))
+                    self.files.describe(segment, self.header(segment, recording_of(seen.frame)))
+                self.files.append(segment, slot, seen.jpeg, seen.vectors)
+                self.sync(segment, is_new=not segment.rows)
+                database.insert("frames", **slot._asdict(), recording=recording_of(seen.frame), segment=segment.id)
+                database.rows(
+                    """UPDATE segments SET rows = rows + 1, jpeg_bytes = jpeg_bytes + ?1, last_t = ?2,
+                                           first_t = iif(rows, first_t, ?2) WHERE id = ?3""",
+                    len(seen.jpeg),
+                    seen.t,
+                    segment.id,
+                )
+                yield
+            self.overlong.discard(segment.id)
+
+    def reserve(self) -> int:
+        """A new segment's id. It is committed as loose first, so that files which a crash leaves are known as ours."""
+        id_: int = self._database.value(
+            """SELECT 1 + max((SELECT ifnull(max(id), 0) FROM loose_segments),
+                              (SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'segments'))"""
+        )
+        self._database.insert("loose_segments", id=id_)
+        return id_
+
+    def register(self, segment: Segment, recording: int, *, sealed: bool = False) -> None:
+        """Enters a segment in the database. `settle` gives it its times, once it has its frames."""
+        self._database.rows("DELETE FROM loose_segments WHERE id = ?", segment.id)
+        self._database.insert(
+            "segments", **segment._asdict(), recording=recording, sealed=sealed, described=True, first_t=0, last_t=0
+        )
+
+    def settle(self, segment: int) -> None:
+        """Brings a segment's row up to date with its frames. One that has none left becomes loose."""
+        query = "SELECT count(*), min(t), max(t) FROM frames WHERE segment = ?"
+        ((count, first_t, last_t),) = self._database.rows(query, segment)
+        if count:
+            update = "UPDATE segments SET holes = rows > ?, first_t = ?, last_t = ? WHERE id = ?"
+            self._database.rows(update, count, first_t, last_t, segment)
+        else:
+            self._database.rows("DELETE FROM segments WHERE id = ?", segment)
+            self._database.insert("loose_segments", id=segment)
+
+    def remove_frames(self, segment: int, condition: str, *values: object) -> int:
+        """Deletes the rows of a segment's frames that meet `condition`. Their bytes go at the next sweep."""
+        chosen = f"FROM frames WHERE segment = {segment:d} AND {condition}"
+        self._database.rows(f"INSERT INTO holes SELECT segment, row, jpeg_offset, jpeg_size {chosen}", *values)
+        removed = len(self._database.rows(f"DELETE {chosen} RETURNING 1", *values))
+        self.settle(segment)
+        return removed
+
+    def header(self, segment: Segment, recording: int) -> Header:
+        query = "SELECT source, started, encoder FROM recordings WHERE id = ?"
+        ((source, started, encoder),) = self._database.rows(query, recording)
+        return Header(
+            recording=recording,
+            source=source[-SOURCE_CHARACTERS:],
+            started=started,
+            encoder=encoder,
+            views=segment.views,
+            dimensions=segment.dimensions,
+            age=segment.age,
+        )
+
+    def describe(self, condition: str, *values: object) -> None:
+        """Writes the index files of the segments that meet `condition` anew, from the database."""
+        with self._database.transaction():
+            for segment in self.select(f"WHERE {condition}", *values):
+                query = "UPDATE segments SET described = 1 WHERE id = ? RETURNING recording"
+                recording = self._database.value(query, segment.id)
+                self.files.describe(segment, self.header(segment, recording), self.slots(segment.id))
+                self.files.sync(segment.id, ["index"])
+
+    def sync(self, segment: Segment, *, is_new: bool) -> None:
+        if self._durable:
+            self.files.sync(segment.id)
+            if is_new:
+                sync_path(self.files.folder)
+
+    # Reading
+
     def jpeg(self, frame: int) -> bytes:
-        (location,) = self._locate([frame])
-        return self.files.jpeg(location.segment, location.place)
+        return self._read(frame, self.files.jpeg)
 
     def vectors(self, frame: int) -> Array:
         """All of one frame's vectors: [views, dimensions]"""
-        return self.vectors_of([frame])[0]
+        return self._read(frame, lambda segment, slot: self.files.views(segment, slot.row))
 
-    @_rereading
-    def vectors_of(self, frames: Sequence[int]) -> list[Array]:
-        return [self.files.views(segment, place.row) for segment, place in self._locate(frames)]
+    def is_whole(self, frame: int) -> bool:
+        """Whether a frame is still there, with its picture and its vectors undamaged."""
+        try:
+            self.jpeg(frame)
+            self.vectors(frame)
+        except NotFound:
+            return False
+        return True
 
-    @_rereading
+    def vectors_of(self, frames: Sequence[int]) -> dict[int, Array]:
+        """The vectors of those of `frames` that can be read."""
+        found = {}
+        for segment, slot in self._locate(frames):
+            try:
+                found[slot.id] = self.files.views(segment, slot.row)
+            except Unreadable:
+                with suppress(NotFound):
+                    found[slot.id] = self.vectors(slot.id)
+        return found
+
     def scan(self, query: Floats, encoder: str, span: Span) -> Array:
         """Scores every frame in `span` against `query`: a `HIT` each, oldest first. `Frames.behind` names them."""
         from wearbuddy_kernels.similarity import similarities  # numba is slow to load, and few readers search
 
         touched = self._database.rows(
-            f"""SELECT {_COLUMNS}, ?1 - r.started, ?2 - r.started,
-                       r.started + s.first_t >= ?1 AND r.started + s.last_t <= ?2
+            f"""SELECT {_SEGMENT}, ?1 - r.started, ?2 - r.started,
+                       r.started + s.first_t >= ?1 AND r.started + s.last_t <= ?2 AND NOT s.holes
                 FROM segments s JOIN recordings r ON r.id = s.recording
                 WHERE r.started + s.last_t >= ?1 AND r.started + s.first_t <= ?2 AND r.encoder = ?3
                 ORDER BY r.started + s.first_t""",
@@ -126,45 +199,47 @@ class Segments:
             encoder,
         )
         parts = [np.empty(0, HIT)]
-        for *fields, start_t, end_t, wholly_inside in touched:
+        for *fields, start_t, end_t, all_rows_count in touched:
             segment = Segment(*fields)
-            rows = range(segment.rows) if wholly_inside else self._rows_between(segment, start_t, end_t)
-            hits = np.empty(len(rows), HIT)
+            wholes = self.files.wholes(segment, range(segment.rows))
+            hits = np.empty(len(wholes), HIT)
             hits["segment"] = segment.id
-            hits["row"] = np.arange(rows.start, rows.stop)
-            hits["score"] = similarities(self.files.wholes(segment, rows.start, len(rows)), query)
+            hits["row"] = np.arange(len(wholes))
+            hits["score"] = similarities(wholes, query)
+            if not all_rows_count:
+                wanted = "SELECT row FROM frames WHERE segment = ? AND t BETWEEN ? AND ?"
+                hits = hits[np.isin(hits["row"], self._database.column(wanted, segment.id, start_t, end_t))]
             parts.append(hits)
-        return np.concatenate(parts)
+        found = np.concatenate(parts)
+        return np.compress(np.isfinite(found["score"]), found)  # damaged bytes can read as NaN
 
-    def _with_room_for(self, seen: Observation) -> Segment:
-        """The recording's last segment, or a new one if that is full or has been thinned."""
-        recording = recording_of(seen.frame)
-        last = "(SELECT id FROM segments WHERE recording = ? ORDER BY last_t DESC LIMIT 1)"
-        for segment in self.select(f"WHERE id = {last} AND rows < ? AND NOT thinned", recording, ROWS):
-            return segment
-        views, dimensions = seen.vectors.shape
-        id_ = self._database.insert(
-            "segments", recording=recording, views=views, dimensions=dimensions, first_t=seen.t, last_t=seen.t
-        )
-        return Segment(id_, views, dimensions, rows=0, jpeg_bytes=0)
+    def _read(self, frame: int, read: Callable[[Segment, Slot], _Content]) -> _Content:
+        """Reads twice if need be: the writer may move or erase a frame between the look-up of its row and its file."""
+        tried = None
+        while (location := next(iter(self._locate([frame])), None)) is not None:
+            segment, slot = location
+            if segment.id == tried:
+                self.damaged.add(segment.id)
+                raise Damaged(f"Frame {frame} is damaged. `wearbuddy memory check` says which times are lost.")
+            with suppress(Unreadable):
+                return read(segment, slot)
+            tried = segment.id
+        raise NotFound(f"Frame {frame} is not in the memory: it was forgotten, or thinned out to fit the quota.")
 
-    def _locate(self, frames: Sequence[int]) -> list[_Location]:
+    def _locate(self, frames: Sequence[int]) -> list[tuple[Segment, Slot]]:
         rows = self._database.rows(
-            f"""SELECT f.id, {_COLUMNS}, f.row, f.jpeg_offset, f.jpeg_size
-                FROM frames f JOIN segments s ON s.id = f.segment WHERE f.id IN (SELECT value FROM json_each(?))""",
+            f"""SELECT {_SEGMENT}, {_SLOT} FROM frames f JOIN segments s ON s.id = f.segment
+                WHERE f.id IN (SELECT value FROM json_each(?))""",
             json.dumps(frames),
         )
-        found = {
-            frame: _Location(Segment(*fields), Place(row, offset, size)) for frame, *fields, row, offset, size in rows
-        }
-        for frame in frames:
-            if frame not in found:
-                raise NotFound(
-                    f"Frame {frame} is not in the memory: it was forgotten, or thinned out to fit the quota."
-                )
-        return [found[frame] for frame in frames]
+        split = len(Segment._fields)
+        return [(Segment(*row[:split]), Slot(*row[split:])) for row in rows]
 
-    def _rows_between(self, segment: Segment, start_t: float, end_t: float) -> range:
-        query = "SELECT ifnull(min(row), 0), count(*) FROM frames WHERE segment = ? AND t BETWEEN ? AND ?"
-        ((first, count),) = self._database.rows(query, segment.id, start_t, end_t)
-        return range(first, first + count)
+    def _with_room_for(self, seen: Observation) -> Segment | None:
+        """The recording's last segment, unless it is full, sealed or damaged."""
+        last = "(SELECT id FROM segments WHERE recording = ? ORDER BY last_t DESC LIMIT 1)"
+        for segment in self.select(f"WHERE id = {last} AND rows < ? AND NOT sealed", recording_of(seen.frame), ROWS):
+            if all(self.files.size(segment.id, suffix) >= segment.size(suffix) for suffix in SUFFIXES):
+                return segment
+            self.damaged.add(segment.id)
+        return None

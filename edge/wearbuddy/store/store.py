@@ -1,85 +1,124 @@
 """A memory as its owner holds it: the tables, and what acts on all of them by their rules."""
 
 import fcntl
-import os
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from wearbuddy.errors import StoreError, Unavailable
 from wearbuddy.files.archive import Member
 from wearbuddy.records.memories import Forgotten
-from wearbuddy.store.compaction import sweep
-from wearbuddy.store.database import DATABASE, require_memory_in
-from wearbuddy.store.forgetting import UNSCRUBBED, scrub
+from wearbuddy.store.ageing import Room
+from wearbuddy.store.backup import finish_restoring
+from wearbuddy.store.database import Database, require_memory_in
+from wearbuddy.store.erasing import finish_erasures, is_erasing
+from wearbuddy.store.folder import (
+    DATABASE,
+    RESTORING,
+    TEMPORARY,
+    WIPING,
+    locked,
+    save_paused,
+    sweep_temporary,
+    writing_in,
+)
 from wearbuddy.store.rules import RULES, NoStep
+from wearbuddy.store.segment_files import SegmentFiles
 from wearbuddy.store.spans import Span
+from wearbuddy.store.sweeping import files_lock, sweep, unlisted
 from wearbuddy.store.tables import Tables
+from wearbuddy.store.wiping import declare_wipe, what_is_held, wipe
 
 # "create" makes the memory if there is none, and "write" takes a mistyped folder for an error.
 Access: TypeAlias = Literal["create", "write", "read"]
-_OWN_NAMES = (DATABASE, "segments", "token", "service.json", "cores.lock", "keys", "tls", "sent.")
 
 
 class Store(Tables):
-    """Only one process at a time can hold a memory for writing."""
+    """Only one process at a time can hold a memory for writing. Opening it finishes whatever a crash interrupted."""
 
     def __init__(self, folder: Path, access: Access = "create", *, durable: bool = True) -> None:
-        writable = access != "read"
         self.epoch = 0  # raised by each erasure
-        if access == "write":
-            require_memory_in(folder)
+        self._rearranging = threading.RLock()  # held by ageing and by erasing, which must not overlap
+        self._erasure_waits = threading.Event()
         with ExitStack() as stack:
-            if writable:
-                stack.callback(os.close, _lock_folder(folder))
-            super().__init__(folder, writable=writable, durable=durable)
+            if access == "read":
+                _have_interrupted_work_finished(folder)
+            else:
+                if access == "write" and not _has_interrupted_work(folder):
+                    require_memory_in(folder)
+                stack.enter_context(locked(folder))
+                prepare_folder(folder)
+                _refuse_segments_without_database(folder)
+            super().__init__(folder, writable=access != "read", durable=durable)
             stack.callback(super().close)
-            if writable:
-                self.segments.files.folder.mkdir(mode=0o700, exist_ok=True)
-                self._tidy()
+            if access != "read":
+                self._recover()
             self._resources = stack.pop_all()
 
     def close(self) -> None:
-        self._resources.close()
+        with self._undisturbed():
+            self._resources.close()
 
     @property
     def bytes_used(self) -> int:
-        return self.segments.bytes_used + self.database.path.stat().st_size
+        with self.database.lock:
+            return self.segments.bytes_used + self.database.path.stat().st_size
 
     @contextmanager
     def still_in(self, epoch: int) -> Iterator[None]:
         """A transaction for the result of work that began in `epoch`, and may rest on what has been erased since."""
         with self.database.transaction():
-            if epoch != self.epoch:
-                raise Unavailable("Something was forgotten meanwhile, so the result was dropped. Try again.")
+            self.require_epoch(epoch)
             yield
+
+    def require_epoch(self, epoch: int) -> None:
+        if epoch != self.epoch:
+            raise Unavailable("Something was forgotten meanwhile, so the result was dropped. Try again.")
 
     def forget(self, span: Span) -> Forgotten:
         """Removes all that was seen in `span` or drew on it, leaving no trace in the files."""
-        removed = {}
         with self._erasing():
-            summaries = self._count_summaries()
-            for table, rule in RULES.items():
-                if not isinstance(rule.forget, NoStep):
-                    removed[table] = rule.forget(self, span)
-            summaries -= self._count_summaries()
-        return Forgotten(
-            frames=removed["frames"],
-            summaries=summaries,
-            answers=removed["exchanges"],
-            bank_clips=removed["bank_clips"],
-            notes=removed["notes"],
-        )
+            if span == Span():
+                return self._forget_everything()
+            self.database.insert("erasures", **span._asdict())
+            return finish_erasures(self)
+
+    def expire(self, before: float) -> Forgotten:
+        """Forgets all up to a wall time, except what was taught: only the wearer removes a lesson."""
+        with self.database.transaction():
+            self.provenance.detach("bank_clips", Span(end=before))
+        return self.forget(Span(end=before))
+
+    def anchor(self, boot: str, booted: float) -> None:
+        """Dates this boot's recordings anew, in the database and in their segments' own indexes."""
+        with self._rearranging:
+            self.recordings.anchor(boot, booted)
+            self.segments.describe("recording IN (SELECT id FROM recordings WHERE boot = ?)", boot)
 
     def forget_subject(self, name: str) -> None:
         with self._erasing():
-            self.bank.remove_clips({clip.id for clip in self.bank.subject(name).clips})
+            self.database.insert("erasures", subject=self.bank.row_of(name))
+            finish_erasures(self)
 
-    def thin(self) -> int:
-        """Frees some room, and returns how many rows that cost."""
-        with self._removing():
-            return sum(rule.quota(self) for rule in RULES.values() if not isinstance(rule.quota, NoStep))
+    def finish_erasing(self) -> None:
+        """Tries again whatever an error cut short."""
+        if is_erasing(self):
+            with self._undisturbed():
+                finish_erasures(self)
+
+    def age(self, quota_bytes: float) -> int | None:
+        """Frees some room, and returns how many frames that cost. None if nothing is left to give up."""
+        room = Room(quota_bytes, self._erasure_waits)
+        with self._rearranging, writing_in(self.folder):
+            try:
+                steps = (rule.quota(self, room) for rule in RULES.values() if not isinstance(rule.quota, NoStep))
+                return next((cost for cost in steps if cost is not None), None)
+            finally:
+                with files_lock(self, fcntl.LOCK_EX | fcntl.LOCK_NB) as no_backup_is_running:
+                    if no_backup_is_running:
+                        sweep(self)
 
     def export(self) -> Iterator[Member]:
         """Everything remembered, as the files of an archive."""
@@ -88,43 +127,119 @@ class Store(Tables):
                 yield from rule.export(self)
 
     @contextmanager
-    def _erasing(self) -> Iterator[None]:
-        with self._removing():
-            self.epoch += 1
-            self.database.set_flag(UNSCRUBBED, True)
+    def _undisturbed(self) -> Iterator[None]:
+        """Stops any ageing at its next frame, and keeps every other use of the database out."""
+        self._erasure_waits.set()
+        with self._rearranging, self.database.lock:
+            self._erasure_waits.clear()
             yield
 
     @contextmanager
-    def _removing(self) -> Iterator[None]:
-        with self.database.lock:
-            try:
-                with self.database.transaction():
-                    yield
-            finally:
-                self._tidy()
+    def _erasing(self) -> Iterator[None]:
+        with self._undisturbed():
+            self.epoch += 1
+            self.segments.damaged.clear()  # whatever is left of the damage will be found again
+            yield
+            with writing_in(self.folder):
+                sweep_temporary(self.folder)
 
-    def _tidy(self) -> None:
-        """Clears up after a removal, also one that a crash interrupted."""
-        sweep(self)
-        scrub(self.database)
+    def _forget_everything(self) -> Forgotten:
+        declare_wipe(self.folder)
+        held = what_is_held(self.database)
+        self.database.close()
+        with writing_in(self.folder):
+            wipe(self.folder)
+            self.segments.files.folder.mkdir(mode=0o700, exist_ok=True)
+        self.database.connect()
+        with self.database.transaction():
+            self.database.continue_ids(held.last_ids)
+            self.recordings.enter_open_again()
+        return held.counts
 
-    def _count_summaries(self) -> int:
-        return int(self.database.value("SELECT count(*) FROM notes WHERE source = 'summary'"))
+    def _recover(self) -> None:
+        adopt_earlier_format(self)
+        if unlisted(self):
+            raise _unlisted_error(self.folder)
+        # An append that a crash interrupted has left at most one frame behind.
+        self.segments.overlong.update(segment.id for segment in self.segments.select("WHERE NOT sealed"))
+        finish_erasures(self)
+        with suppress(StoreError):  # on a full disk it is left for the next time
+            self.segments.describe("NOT described")
 
 
-def _lock_folder(folder: Path) -> int:
-    """Takes the writer's lock, which the kernel drops with its holder, however that ends."""
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # A folder that holds other things too is not ours to close. The files in it are private either way.
-        if all(path.name.startswith(_OWN_NAMES) for path in folder.iterdir()):
-            folder.chmod(0o700)
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    except OSError as error:
-        raise StoreError(f"Cannot keep a memory in {folder}: {error.strerror}. Choose another folder.") from error
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError as error:
-        os.close(descriptor)
-        raise StoreError(f"Another wearbuddy is using {folder}. Stop it, or set another WEARBUDDY_HOME.") from error
-    return descriptor
+def forget_everything_in(folder: Path) -> Forgotten:
+    """Forgets a whole memory that no process holds. It is never opened for writing, so it may be in any state."""
+    has_remains = SegmentFiles(folder).ids() or (folder / TEMPORARY).exists() or _has_interrupted_work(folder)
+    if not has_remains:
+        require_memory_in(folder)
+    with locked(folder):
+        declare_wipe(folder)
+        try:
+            with closing(Database(folder, writable=False)) as database:
+                held = what_is_held(database)
+                with suppress(StoreError):
+                    _keep_pause(database)
+        except StoreError:
+            held = what_is_held(None)
+        with writing_in(folder):
+            wipe(folder)
+        # All is forgotten by now. If the disk is too full for an empty memory, the next start makes one.
+        with suppress(StoreError), closing(Database(folder, writable=True)) as database:
+            database.continue_ids(held.last_ids)
+    return held.counts
+
+
+def prepare_folder(folder: Path) -> None:
+    """Finishes the work on whole files that a crash interrupted. The folder must be locked."""
+    with writing_in(folder):
+        if (folder / WIPING).exists():
+            wipe(folder)
+        SegmentFiles(folder).folder.mkdir(mode=0o700, exist_ok=True)
+        finish_restoring(folder)
+        sweep_temporary(folder)
+
+
+def adopt_earlier_format(tables: Tables) -> None:
+    """Takes over the state that formats 1 and 2 kept in flags."""
+    database = tables.database
+    if _keep_pause(database):
+        database.set_flag("paused", False)
+    if database.flag("unscrubbed"):  # an erasure was cut short, and the segments that it replaced are still there
+        last = database.value("SELECT seq FROM sqlite_sequence WHERE name = 'segments'") or 0
+        for segment in unlisted(tables):
+            if segment <= last and not tables.segments.select("WHERE id = ?", segment):
+                database.insert("loose_segments", id=segment)
+
+
+def _keep_pause(database: Database) -> bool:
+    paused = database.flag("paused")
+    if paused:
+        save_paused(database.path.parent, True)
+    return paused
+
+
+def _has_interrupted_work(folder: Path) -> bool:
+    return (folder / WIPING).exists() or (folder / RESTORING).exists()
+
+
+def _have_interrupted_work_finished(folder: Path) -> None:
+    """A reader must not show what was to be forgotten, so it has a writer finish first, if none is at work."""
+    interrupted = _has_interrupted_work(folder)
+    if not interrupted:
+        with closing(Tables(folder)) as tables:
+            interrupted = is_erasing(tables)
+    if interrupted:
+        with suppress(StoreError):
+            Store(folder, "write").close()
+
+
+def _refuse_segments_without_database(folder: Path) -> None:
+    if not (folder / DATABASE).exists() and SegmentFiles(folder).ids():
+        raise _unlisted_error(folder)
+
+
+def _unlisted_error(folder: Path) -> StoreError:
+    return StoreError(
+        f"{folder / 'segments'} holds frames that the database does not list: it is missing, or an older copy. Nothing "
+        "was changed. Put the right one back, or run `wearbuddy memory check --repair` to take the frames in again."
+    )

@@ -10,6 +10,7 @@ from wearbuddy.store.bank_rows import BankRows
 from wearbuddy.store.database import Database
 from wearbuddy.store.frames import Frames
 from wearbuddy.store.history import History
+from wearbuddy.store.imports import Imports
 from wearbuddy.store.notes import Notes
 from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.recordings import Recordings
@@ -27,6 +28,7 @@ class Tables:
         self.recordings = Recordings(self.database)
         self.frames = Frames(self.database)
         self.segments = Segments(self.database, durable=durable)
+        self.imports = Imports(self.database, self.segments)
         self.notes = Notes(self.database, self.provenance)
         self.history = History(self.database, self.recordings, self.provenance)
         self.bank = BankRows(self.database, self.provenance)

@@ -20,11 +20,14 @@ from wearbuddy.web.bank_routes import bank_routes
 from wearbuddy.web.control_routes import control_routes
 from wearbuddy.web.event_routes import event_routes
 from wearbuddy.web.guard import Guard
+from wearbuddy.web.import_routes import import_routes
 from wearbuddy.web.memory_routes import memory_routes
 from wearbuddy.web.uploads import Uploads
+from wearbuddy.web.whole_bodies import WholeBodies
 from wearbuddy_models.errors import WearbuddyError
 
 _PAGE = Path(__file__).with_name("page")
+_UPLOADS = ("/frames", "/bank", "/transcribe", "/imports/frames")
 
 
 def make_app(service: Service, token: str) -> ASGIApp:
@@ -35,6 +38,7 @@ def make_app(service: Service, token: str) -> ASGIApp:
     app.include_router(memory_routes(service))
     app.include_router(control_routes(service, uploads))
     app.include_router(bank_routes(service, uploads))
+    app.include_router(import_routes(service))
     app.include_router(event_routes(service.runtime))
     app.mount("/page", StaticFiles(directory=_PAGE))
     app.get("/", include_in_schema=False)(lambda: FileResponse(_PAGE / "index.html"))
@@ -42,7 +46,7 @@ def make_app(service: Service, token: str) -> ASGIApp:
         app.add_exception_handler(kind, _explain)
     app.openapi().setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     app.openapi()["security"] = [{"token": []}]
-    return Guard(app, token, service.settings.listen, uploads=("/frames", "/bank", "/transcribe"))
+    return Guard(WholeBodies(app), token, service.settings.listen, _UPLOADS)
 
 
 def _explain(_request: Request, error: Exception) -> Response:

@@ -37,12 +37,18 @@ def asking_routes(service: Service, uploads: Uploads) -> APIRouter:
     companion: Companion = service.runtime
 
     @router.post("/ask", response_model=Answer)
-    async def ask(body: AskBody, name: AskerName) -> Answer | StreamingResponse:
-        """Hanging up on a stream cancels its question."""
+    async def ask(request: Request, body: AskBody, name: AskerName) -> Answer | StreamingResponse:
+        """Hanging up cancels the question."""
         service.require_started()
         if body.stream:
             return await _StreamedAnswer(companion, body, name).response()
-        return await run_in_threadpool(companion.ask, body.question, body.choices, Asker(name))
+        asker = Asker(name)
+        hang_up = asyncio.ensure_future(request.receive())  # the body has been read, so nothing else can come
+        hang_up.add_done_callback(lambda _: asker.cancel.cancel())
+        try:
+            return await run_in_threadpool(companion.ask, body.question, body.choices, asker)
+        finally:
+            hang_up.cancel()
 
     @router.post("/prepare")
     def prepare(name: AskerName) -> Evidence:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from wearbuddy.bank.lessons import sent_jpeg
@@ -11,6 +11,7 @@ from wearbuddy.runtime.companion import Companion
 from wearbuddy.store.bank_rows import Footage
 from wearbuddy.web.bodies import ClipBody, EditBody, TeachBody
 from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Uploads
+from wearbuddy.web.whole_bodies import began
 
 
 def bank_routes(service: Service, uploads: Uploads) -> APIRouter:
@@ -22,12 +23,12 @@ def bank_routes(service: Service, uploads: Uploads) -> APIRouter:
         return [subject.public() for subject in companion.subjects()]
 
     @router.post("", status_code=202)
-    async def teach(body: TeachBody) -> dict[str, Any]:
+    async def teach(request: Request, body: TeachBody) -> dict[str, Any]:
         """The subject's `pending` falls to 0 as its entries are built."""
 
         def read_and_teach() -> dict[str, Any]:
             clips = [_footage(clip, f"Clip {number}") for number, clip in enumerate(body.clips, 1)]
-            return companion.teach(body.name, body.kind, clips, body.seconds).public()
+            return service.runtime.teach(body.name, body.kind, clips, body.seconds, began(request)).public()
 
         service.require_started()
         with uploads.slot():

@@ -57,3 +57,10 @@ class TeachBody(Body):
 
 class EditBody(Body):
     descriptor: str
+
+
+class ImportBody(Body):
+    source: str = Field(max_length=4096, description="the file's name")
+    digest: str = Field(pattern="^[0-9a-f]{64}$", description="a SHA-256 of its contents, by which it is known again")
+    seconds: float = Field(ge=0, le=1e9, description="its length")
+    started: float | None = Field(None, description="when it began, in Unix seconds; by default it ends now")

@@ -1,5 +1,6 @@
 """Routes that feed the service, pause it, or say how it is."""
 
+import asyncio
 import io
 from typing import Annotated
 
@@ -7,7 +8,6 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse
 
-from wearbuddy.clock import uptime
 from wearbuddy.errors import InputError
 from wearbuddy.live.health import status_of, trace_of
 from wearbuddy.live.service import Service
@@ -17,6 +17,7 @@ from wearbuddy.telemetry.trace import Trace
 from wearbuddy.web.bodies import GazeBody
 from wearbuddy.web.metrics import prometheus
 from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Uploads, takes
+from wearbuddy.web.whole_bodies import began
 
 Keep = Annotated[bool, Query(description="store it however soon it comes, and reply only once it is stored")]
 GazeFraction = Annotated[float | None, Query(ge=0, le=1, description="with `keep`, where the wearer looked in it")]
@@ -30,7 +31,7 @@ def control_routes(service: Service, uploads: Uploads) -> APIRouter:
         request: Request, keep: Keep = False, x: GazeFraction = None, y: GazeFraction = None
     ) -> dict[str, bool]:
         """The body is one picture. `sampled` is false if it came too soon after the last, or during a pause."""
-        captured = uptime()
+        captured = began(request)
         gaze = None if x is None or y is None else (x, y)
         if (x is not None or y is not None) and not (gaze and keep):
             raise InputError("A frame's gaze needs `x`, `y` and `keep`. For a stream of frames, use /gaze.")
@@ -41,7 +42,7 @@ def control_routes(service: Service, uploads: Uploads) -> APIRouter:
             image = shrink(read_photo(io.BytesIO(data), "The frame", MAX_UPLOAD_PIXELS))
             if not keep:
                 return service.push(image, captured)
-            service.runtime.observe(image, None, gaze)
+            service.runtime.observe(image, None, gaze, captured)
             return True
 
         with uploads.slot():
@@ -53,14 +54,13 @@ def control_routes(service: Service, uploads: Uploads) -> APIRouter:
         service.intake.add_gaze((body.x, body.y))
 
     @router.post("/pause")
-    def pause() -> Status:
-        service.require_started()
-        service.set_paused(True)
-        return status_of(service)
+    async def pause() -> Status:
+        """It is saved before anything else, and works while the service is still starting."""
+        await asyncio.to_thread(service.set_paused, True)  # not in the routes' threads, which may all be taken
+        return await asyncio.to_thread(status_of, service)
 
     @router.post("/resume")
     def resume() -> Status:
-        service.require_started()
         service.set_paused(False)
         return status_of(service)
 
@@ -75,8 +75,8 @@ def control_routes(service: Service, uploads: Uploads) -> APIRouter:
 
     @router.get("/healthz")
     async def health(response: Response) -> dict[str, bool]:
-        """Needs no token. 200 when ready, else 503."""
-        ready = service.ready
+        """Needs no token. 200 when it is ready and frames can be stored, else 503."""
+        ready = service.healthy
         response.status_code = 200 if ready else 503
         return {"ready": ready}
 

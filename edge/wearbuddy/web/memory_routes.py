@@ -1,10 +1,11 @@
 """Routes that read the memory, or forget."""
 
 import io
+import math
 from collections import deque
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from PIL import Image
 
@@ -38,8 +39,20 @@ def memory_routes(service: Service) -> APIRouter:
         return companion.search(q, start, end, limit)
 
     @router.get("/timeline")
-    def timeline(start: Start = None, end: End = None) -> list[Stretch]:
-        return companion.timeline(start, end)
+    def timeline(
+        request: Request,
+        response: Response,
+        start: Start = None,
+        end: End = None,
+        limit: Annotated[int, Query(ge=1, le=LARGEST_ID)] = 500,
+        before: Annotated[float | None, Query(allow_inf_nan=False, description="from a `Link` header")] = None,
+    ) -> list[Stretch]:
+        """The newest stretches, oldest first. If there are earlier ones, the `Link` header leads to them as `next`."""
+        page = service.runtime.timeline_page(start, end, math.inf if before is None else before, limit)
+        if page.before is not None:
+            earlier = request.url.include_query_params(before=page.before)
+            response.headers["Link"] = f'<{earlier.path}?{earlier.query}>; rel="next"'
+        return page.stretches
 
     @router.get("/notes")
     def notes(start: Start = None, end: End = None, source: NoteSource | None = None) -> list[Note]:

@@ -17,10 +17,11 @@ from wearbuddy.settings import Settings
 from wearbuddy.sources.gaze import GazeTrack
 from wearbuddy.sources.source import Source
 from wearbuddy.web.app import make_app
+from wearbuddy.web.connections import ImpatientProtocol
 from wearbuddy.web.guard import is_loopback
 from wearbuddy.web.tls import certificate_files
 
-_MAX_CONNECTIONS = 128
+_UNREAD_MS = 60_000  # for which a client may leave a reply unread
 _LOOPBACK_FOR_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -29,6 +30,7 @@ def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: 
     with ExitStack() as stack:
         service = stack.enter_context(closing(Service(settings, source, gaze)))
         listener = stack.enter_context(_listen(settings.listen, settings.port))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_MS)  # its connections inherit it
         token = access.token(settings.home)
         secure = _wants_https(settings)
         certificate, key = certificate_files(settings) if secure else (None, None)
@@ -41,7 +43,7 @@ def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: 
             lifespan="off",
             ws="none",
             proxy_headers=False,
-            limit_concurrency=_MAX_CONNECTIONS,
+            http=ImpatientProtocol,
         )
         threading.Thread(target=uvicorn.Server(config).run, args=([listener],), daemon=True).start()
         urls = _urls(listener, "https" if secure else "http")

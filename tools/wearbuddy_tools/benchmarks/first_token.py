@@ -108,7 +108,7 @@ def bench_first_token(
         for kind in ("recall", "present"):
             if own := [sample for sample in samples if sample.kind == kind]:
                 yield _result(f"first_token_{kind}{'_with_notice' * notice}", own, caches)
-    yield Result("service_memory", memory, 2000, "MB of PSS", "the 2 GB target")
+    yield Result("service_memory", memory, 2000, "MB of PSS", "2 GB")
 
 
 def _play(

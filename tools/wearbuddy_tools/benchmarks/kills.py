@@ -20,7 +20,7 @@ from PIL import Image
 from wearbuddy.api.client import Client
 from wearbuddy.errors import Unavailable
 from wearbuddy.settings import Settings
-from wearbuddy.store.database import DATABASE
+from wearbuddy.store.folder import DATABASE
 from wearbuddy.store.spans import Span
 from wearbuddy.store.store import Store
 from wearbuddy.store.tables import Tables

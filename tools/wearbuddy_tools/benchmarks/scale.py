@@ -1,5 +1,6 @@
 """The service over a long memory: a clip's real vectors, repeated, with thumbnails in place of its frames."""
 
+import random
 import statistics
 import time
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from wearbuddy.settings import Settings
 from wearbuddy.sources.frame import to_jpeg
 from wearbuddy.store.frames import frame_id
 from wearbuddy.store.notes import NewNote
-from wearbuddy.store.segments import Observation
+from wearbuddy.store.segments import ROWS, Observation
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.store import Store
 from wearbuddy_models.arrays import Array
@@ -28,12 +29,13 @@ _DAY = 8 * 3600
 
 def bench_scale(settings: Settings, clip: Path, home: Path, hours: Sequence[float]) -> Iterator[Result]:
     vectors, encoder = views_of(settings, clip), ready_bundle(settings).manifest.index.identity
+    jpeg = to_jpeg(Image.new("RGB", (32, 24)))
     stored = 0
     for size in hours:
         with closing(Store(home, durable=False)) as store:
             while (missing := round(3600 * size) - stored) > 0:
                 started = time.time() - 3600 * max(hours) - _DAY + stored
-                _fill(store, store.recordings.begin("simulated", started, encoder), min(missing, _DAY), vectors)
+                fill(store, store.recordings.begin("simulated", started, encoder), min(missing, _DAY), vectors, jpeg)
                 stored += min(missing, _DAY)
         start = time.monotonic()
         with running(home, "push", settings=settings.model_copy(update={"quota_gb": 1e6})) as service:
@@ -54,14 +56,20 @@ def bench_scale(settings: Settings, clip: Path, home: Path, hours: Sequence[floa
         )
 
 
-def _fill(store: Store, recording: int, seconds: int, vectors: Array) -> None:
-    jpeg = to_jpeg(Image.new("RGB", (32, 24)))
-    for t in range(seconds):
-        frame = frame_id(recording, t)
-        store.segments.add(Observation(frame, t, jpeg, vectors[t % len(vectors)], t % 4 == 0))
-        if t % 25 == 24:
-            text = f"A view of {_SEARCHES[t // 25 % 10]}."
-            store.notes.add(NewNote("summary", StreamSpan(recording, t - 24, t), text, (frame,), "window"))
+def fill(store: Store, recording: int, seconds: int, vectors: Array, jpeg: bytes) -> None:
+    """Gives a recording a frame for each second, and a summary for each window."""
+    for start in range(0, seconds, ROWS):
+        with store.database.transaction():
+            for t in range(start, min(start + ROWS, seconds)):
+                frame = frame_id(recording, t)
+                store.segments.add(Observation(frame, t, jpeg, vectors[t % len(vectors)], t % 4 == 0))
+                if t % 25 == 24:
+                    text = " ".join(_caption(t + number) for number in range(3))
+                    store.notes.add(NewNote("summary", StreamSpan(recording, t - 24, t), text, (frame,), "window"))
+
+
+def _caption(seed: int) -> str:
+    return "A person is looking at {} beside {} in a room with {}.".format(*random.Random(seed).sample(_SEARCHES, 3))
 
 
 def _numpy_scan(home: Path, query: Array) -> float:

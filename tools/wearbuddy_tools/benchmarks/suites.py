@@ -8,17 +8,20 @@ from typing import Any
 from wearbuddy.records.answers import Question
 from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.settings import Settings
+from wearbuddy_tools.benchmarks.ageing import bench_aged_recall, bench_days
 from wearbuddy_tools.benchmarks.bridge import bench_bridge
 from wearbuddy_tools.benchmarks.clusters import sweep_eps
 from wearbuddy_tools.benchmarks.dbscan import bench_dbscan
 from wearbuddy_tools.benchmarks.first_token import bench_first_token
 from wearbuddy_tools.benchmarks.ingest import bench_ingest
 from wearbuddy_tools.benchmarks.kills import bench_kills
+from wearbuddy_tools.benchmarks.long_memory import bench_long_memory
 from wearbuddy_tools.benchmarks.realtime import bench_realtime, embeddings_of
 from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.scale import bench_scale
 from wearbuddy_tools.benchmarks.soak import bench_soak
 from wearbuddy_tools.benchmarks.start_up import bench_help
+from wearbuddy_tools.evaluation.datasets import Case
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Bench:
     minutes: float
     kills: int
     hours: Sequence[float]
+    cases: Sequence[Case] = ()
 
     def run(self, suite: str) -> Iterator[dict[str, Any]]:
         if suite == "eps":
@@ -63,5 +67,10 @@ class Bench:
                 yield bench_kills(settings, first, home, self.kills)
             case "scale":
                 yield from bench_scale(settings, first, home, self.hours)
+            case "store":
+                yield from bench_long_memory(settings, first, home, self.hours)
+            case "ageing":
+                yield bench_days(settings, list(self.clips), home)
+                yield from bench_aged_recall(settings, self.cases, self.folder)
             case "bridge":
                 yield from bench_bridge(settings, first, home)

@@ -1,7 +1,8 @@
-"""`wearbuddy teach` and `wearbuddy bank`. All work with the service running or not."""
+"""`wearbuddy teach` and `wearbuddy bank`. All but `import` work with the service running or not."""
 
 import json
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -36,7 +37,7 @@ def teach(
 
 def list_(flags: Flags, as_json: Json = False) -> None:
     """List what has been taught."""
-    from wearbuddy.store.database import DATABASE
+    from wearbuddy.store.folder import DATABASE
 
     if (flags.settings().home / DATABASE).exists():
         with stored(flags) as memory:
@@ -86,6 +87,19 @@ def export(
     with stored(flags) as memory:
         save_archive(file, memory.export("bank"))
         say(f"Wrote {counted(len(memory.subjects()), 'subject')} to {file}.")
+
+
+def import_(flags: Flags, file: Annotated[Path, typer.Argument(help="A file that `bank export` wrote.")]) -> None:
+    """Add the subjects of an exported bank. The service must be stopped."""
+    from wearbuddy.store.bank_import import import_bank
+    from wearbuddy.store.store import Store
+
+    settings = flags.settings()
+    with closing(Store(settings.home)) as store:
+        added, left_out = import_bank(store, file, people=settings.remember_people)
+    say(f"Added {counted(len(added), 'subject')}.")
+    if left_out:
+        say(f"Left out, since the name is taken or remember_people is off: {', '.join(left_out)}.")
 
 
 def _print(subject: "Subject", as_json: bool, *, with_entries: bool) -> None:

@@ -15,7 +15,7 @@ from wearbuddy_tools.console import say
 log = logging.getLogger(__name__)
 
 _USUAL = ("latency", "ingest", "dbscan", "help")
-_OTHERS = ("realtime", "soak", "kills", "scale", "bridge", "eps")
+_OTHERS = ("realtime", "soak", "kills", "scale", "store", "ageing", "bridge", "eps")
 
 
 def bench(
@@ -49,7 +49,8 @@ def bench(
     settings = flags.settings()
     asked: dict[Path, list[Question]] = {}
     with ExitStack() as stack:
-        for case in read_cases(questions, clips) if questions else ():
+        cases = read_cases(questions, clips) if questions else []
+        for case in cases:
             asked.setdefault(case.video, []).append(case.question)
         if not asked:
             asked = dict(
@@ -57,7 +58,7 @@ def bench(
                 for video in (videos_in(clips) if clips else [None])
             )
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wearbuddy-bench-")))
-        benchmarks = Bench(settings, asked, folder, minutes, kills, sorted(hours or (8, 80)))
+        benchmarks = Bench(settings, asked, folder, minutes, kills, sorted(hours or (8, 80)), cases)
         for name in suite or _USUAL:
             try:
                 for record in benchmarks.run(name):

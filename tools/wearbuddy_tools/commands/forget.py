@@ -2,14 +2,18 @@
 
 import json
 import sys
+from contextlib import closing
 from datetime import datetime, timezone
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wearbuddy_tools.commands.options import End, Flags, Json, Start, Yes
 from wearbuddy_tools.commands.reaching import companion, stored
 from wearbuddy_tools.console import counted, say
+
+if TYPE_CHECKING:
+    from wearbuddy.records.memories import Forgotten
 
 
 def forget(
@@ -21,23 +25,49 @@ def forget(
     as_json: Json = False,
 ) -> None:
     """Erase a span of time, or everything, with all that was derived from it. This cannot be undone."""
-    from wearbuddy.clock import format_wall
     from wearbuddy.errors import InputError
     from wearbuddy.runtime.companion import says_what_to_forget
 
     if not says_what_to_forget(start, end, everything):
         raise InputError("Say what to forget: --from TIME --to TIME, or --all.")
-    with stored(flags) as memory:
-        span = memory.span(start, end)
-        what = "everything" if everything else f"{format_wall(span.start)} to {format_wall(span.end)}"
-        if not yes and not sys.stdin.isatty():
-            raise InputError(f"This would forget {what}, for good. Add --yes.")
-        if not yes:
-            frames = counted(len(memory.store.frames.within(span)), "frame")
-            typer.confirm(f"Forget {what} ({frames}), for good?", abort=True, err=True)
-    if not everything:  # the span as it was confirmed: "10 min ago" has moved on since
-        start, end = (datetime.fromtimestamp(wall, timezone.utc).isoformat() for wall in span)
-    with companion(flags, "write") as owner:
-        counts = owner.forget(start, end, everything=everything).model_dump()
+    what, forgotten = _forget_everything(flags, yes) if everything else _forget_span(flags, start, end, yes)
+    counts = forgotten.model_dump()
     listed = ", ".join(f"{name}: {number}" for name, number in counts.items())
     say(json.dumps(counts) if as_json else f"Forgot {what} ({listed}).")
+
+
+def _forget_span(flags: Flags, start: Start, end: End, yes: bool) -> tuple[str, "Forgotten"]:
+    from wearbuddy.clock import format_wall
+
+    with stored(flags) as memory:
+        span = memory.span(start, end)
+        what = f"{format_wall(span.start)} to {format_wall(span.end)}"
+        if not yes:
+            _confirm(what, f" ({counted(len(memory.store.frames.within(span)), 'frame')})")
+    # The span is sent as it was confirmed: "10 min ago" has moved on since.
+    start, end = (datetime.fromtimestamp(wall, timezone.utc).isoformat() for wall in span)
+    with companion(flags, "write") as owner:
+        return what, owner.forget(start, end, everything=False)
+
+
+def _forget_everything(flags: Flags, yes: bool) -> tuple[str, "Forgotten"]:
+    """It reads nothing first, since the memory may be ruined."""
+    from wearbuddy.api.client import Client
+    from wearbuddy.store.store import forget_everything_in
+
+    if not yes:
+        _confirm("everything")
+    home = flags.settings().home
+    client = Client.find(home)
+    if client is None:
+        return "everything", forget_everything_in(home)
+    with closing(client):
+        return "everything", client.forget(None, None, everything=True)
+
+
+def _confirm(what: str, size: str = "") -> None:
+    from wearbuddy.errors import InputError
+
+    if not sys.stdin.isatty():
+        raise InputError(f"This would forget {what}, for good. Add --yes.")
+    typer.confirm(f"Forget {what}{size}, for good?", abort=True, err=True)

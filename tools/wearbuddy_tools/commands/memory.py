@@ -1,7 +1,6 @@
-"""`wearbuddy memory`. All but `import` work with the service running or not."""
+"""`wearbuddy memory`. All work with the service running or not."""
 
 import json
-import zipfile
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -83,16 +82,18 @@ def import_(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Add a recording to the memory. The service must be stopped."""
+    """Add a recording to the memory. Run it again to finish one that was cut short: nothing is stored twice."""
+    from wearbuddy.api.file_import import FileImport
     from wearbuddy.clock import format_wall
-    from wearbuddy.runtime.importing import Import
 
-    planned = Import(flags.settings(), video, recorded)
+    planned = FileImport(video, flags.settings().fps, recorded)
     found = planned.probe
-    with progress_bar(video.name, found.seconds) as progress:
-        started = planned.run(progress)
-    record = {"frames": found.frames, "seconds": found.seconds, "started": started}
-    summary = f"Imported {counted(found.frames, 'frame')}, dated from {format_wall(started)}."
+    with companion(flags, "create") as memory, progress_bar(video.name, found.seconds) as progress:
+        started = planned.run(memory, progress).started
+    record = {"frames": found.frames, "seconds": found.seconds, "started": started, "added": planned.added}
+    summary = f"Imported {counted(planned.added, 'frame')}, dated from {format_wall(started)}."
+    if not planned.added:
+        summary = f"{video} is in the memory already, dated from {format_wall(started)}."
     say(json.dumps(record) if as_json else summary)
 
 
@@ -102,12 +103,18 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write everything remembered to a ZIP file of JPEGs and JSON Lines."""
-    from wearbuddy.files.archive import save_archive
+    from wearbuddy.files.archive import Member, save_archive, zipped
+
+    frames = 0
+
+    def count(member: Member) -> Member:
+        nonlocal frames
+        if member.name.startswith("frames/"):
+            frames += 1
+        return member
 
     with stored(flags) as memory:
-        save_archive(file, memory.export("memory"))
-    with zipfile.ZipFile(file) as archive:
-        frames = len([name for name in archive.namelist() if name.startswith("frames/")])
+        save_archive(file, zipped(map(count, memory.store.export())))
     summary = f"Wrote {counted(frames, 'frame')} to {file}."
     say(json.dumps({"file": str(file), "frames": frames}) if as_json else summary)
 
@@ -121,8 +128,10 @@ def sent(flags: Flags, as_json: Json = False) -> None:
         parts = []
         if each["answer"]:
             parts.append(f"the words of answer {each['answer']}")
+        if each.get("entries"):
+            parts.append(f"bank entries {' '.join(each['entries'])}")
         elif each["job"] == "build":
-            parts.append("bank entries")
+            parts.append("a name from the bank" if "entries" in each else "bank entries")
         frames = " ".join(str(picture["frame"]) for picture in each["pictures"])
         parts.append(f"frames {frames or 'none'}")
         line = f"{format_wall(each['wall'])} {each['job']} to {each['host']}: {', '.join(parts)}"

@@ -18,6 +18,9 @@ from wearbuddy.perception.ring import SHARED_MEMORY
 from wearbuddy.runtime.budget import available_memory, estimate_memory, require_memory
 from wearbuddy.runtime.loading import bundle_folder
 from wearbuddy.settings import Settings
+from wearbuddy.store import checking
+from wearbuddy.store.folder import DATABASE
+from wearbuddy.store.segment_files import SegmentFiles
 from wearbuddy.telemetry.sensors import power_mode
 from wearbuddy_models.board import detect_board, read_system_file
 from wearbuddy_models.bundle import Bundle
@@ -41,7 +44,7 @@ class Doctor:
         self.probes = {name: run_probe(name, self._settings) for name in ("tensorrt", "llama", "onnx", "numba")}
         yield from (self._jetpack(), self._system_packages(), self._tensorrt(), self._llama(), self._onnx())
         yield from (self._runtimes(), self._numpy(), self._shared_memory(), self._power(), self._camera())
-        yield from (self._host(), *self._bundle())
+        yield from (self._store(), self._host(), *self._bundle())
 
     def _jetpack(self) -> Check:
         if not (board := self._board):
@@ -186,6 +189,19 @@ class Doctor:
                 "Run `sudo systemctl restart nvargus-daemon`, and use csi://0.",
             )
         return Check("camera", "ok", found)
+
+    def _store(self) -> Check:
+        home = self._settings.home
+        if not (home / DATABASE).exists() and not SegmentFiles(home).ids():
+            return Check("store", "ok", "empty")
+        try:
+            found = checking.check(home, thorough=False)
+        except WearbuddyError as error:
+            return Check("store", "fail", str(error))
+        if found.sound:
+            return Check("store", "ok", f"{found.frames} frames")
+        lost = [f"Damaged frames: {sum(loss.frames for loss in found.lost)}."] if found.lost else []
+        return Check("store", "fail", " ".join(found.problems + lost), "Run `wearbuddy memory check`.")
 
     def _host(self) -> Check:
         keys = Keys(self._settings.home)

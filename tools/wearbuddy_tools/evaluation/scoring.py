@@ -10,7 +10,7 @@ from wearbuddy.records.record import Record
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError
 from wearbuddy_models.prompt import LanguageModel, chat
-from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.datasets import Case, Label
 
 MAX_WORDS = 25  # or a long enough answer would hold every keyword
 _TOP_EVIDENCE = 3
@@ -53,14 +53,11 @@ def score(case: Case, answer: Answer, judge: LanguageModel | None) -> Score:
         verdicts = [eligible and match for match in matches]
     if not verdicts:
         return Score()
-    times = [evidence.t for evidence in answer.evidence[:_TOP_EVIDENCE]]
     return Score(
         right=verdicts[0],
         right_any=any(verdicts),
         judged=judged,
-        evidence_found=any(start <= t <= end for t in times for start, end in label.evidence)
-        if label.evidence
-        else None,
+        evidence_found=has_the_evidence(answer, label) if label.evidence else None,
         base_right=label.base == (None if answer.base is None else str(answer.base)),
     )
 
@@ -87,3 +84,9 @@ def _judge(judge: LanguageModel, question: str, reference: str, prediction: str)
         return ["no", "yes"].index(verdict["correct"].lower()) == 1, range(6).index(int(verdict["score"]))
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise ModelError(f"The judge's reply is no verdict: {reply[:80]!r}. Use a server with JSON schemas.") from error
+
+
+def has_the_evidence(answer: Answer, label: Label) -> bool:
+    """Whether one of an answer's best frames lies in a span that the label gives."""
+    times = [evidence.t for evidence in answer.evidence[:_TOP_EVIDENCE]]
+    return any(start <= t <= end for t in times for start, end in label.evidence)

@@ -13,6 +13,7 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
 
 _FRAMES_PER_WINDOW = 3
+_ALL_DAMAGED = "The pictures of this time are damaged."
 
 
 class Summariser:
@@ -41,14 +42,15 @@ class Summariser:
         frames = self._store.frames.within(self._store.recordings.wall_span(span), recording=span.recording)
         if not frames:
             return []
-        chosen = tuple(frame.id for frame in _telling(frames))
+        whole = [frame for frame in frames if self._store.segments.is_whole(frame.id)]
+        chosen = tuple(frame.id for frame in _telling(whole))
         self._captions = {frame: self._captions[frame] for frame in chosen if frame in self._captions}
         missing = [frame for frame in chosen if frame not in self._captions]
         if missing:
             self._captions[missing[0]] = self._caption(Picture(missing[0]), cancel)
         if len(missing) > 1:
             raise Unfinished
-        text = " ".join(dict.fromkeys(self._captions[frame] for frame in chosen))
+        text = " ".join(dict.fromkeys(self._captions[frame] for frame in chosen)) or _ALL_DAMAGED
         shown = StreamSpan(span.recording, frames[0].t, frames[-1].t)
         return [NewNote("summary", shown, text, chosen, level="window")]
 

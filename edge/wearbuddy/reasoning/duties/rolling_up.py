@@ -35,12 +35,11 @@ class RollingUp:
         self._condense = condense
 
     def due(self, progress: Progress) -> Iterator[tuple[_Tally, int]]:
-        recording = progress.recording
-        if recording is None:
-            return
-        for tally in _TALLIES:
-            if self._told_until(recording, tally.below) - self._told_until(recording, tally.level) > tally.seconds:
-                yield tally, recording
+        # An imported recording is never the open one.
+        for recording in filter(None, [progress.recording, *self._store.imports.finished()]):
+            for tally in _TALLIES:
+                if self._told_until(recording, tally.below) - self._told_until(recording, tally.level) > tally.seconds:
+                    yield tally, recording
 
     def do(self, target: tuple[_Tally, int], cancel: Cancellation) -> Product:
         tally, recording = target

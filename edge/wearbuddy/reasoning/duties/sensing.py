@@ -39,7 +39,8 @@ class SensingEarlier(Sensing):
         self._finished: set[int] = set()
 
     def due(self, progress: Progress) -> Iterator[StreamSpan]:
-        ended = sorted(self._store.recordings.starts().keys() - {progress.recording}, reverse=True)
+        growing = {progress.recording, *self._store.imports.unfinished()}
+        ended = sorted(self._store.recordings.starts().keys() - growing, reverse=True)
         for recording in ended[: progress.earlier]:
             if recording in self._finished:
                 continue

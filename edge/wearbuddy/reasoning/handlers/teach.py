@@ -1,5 +1,6 @@
 """Requests such as "remember this as my mug". The runtime does the teaching, since only it writes the store."""
 
+from wearbuddy.bank.people import shows_a_person
 from wearbuddy.engines.engine import Commission
 from wearbuddy.language.plan import Plan
 from wearbuddy.reasoning.findings import Findings
@@ -7,16 +8,22 @@ from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.sighting import Sighting
 
+_ABOUT_PEOPLE = "People are remembered only through teach."
+
 
 class Teach(Handler):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         view = [Sighting(inquiry.now, "active")]
         if not plan.names:
-            refusal = 'Say "remember this as my ..." for a thing. People are remembered only through teach.'
-            return Findings(view, statement=refusal)
+            return Findings(view, statement=f'Say "remember this as my ..." for a thing. {_ABOUT_PEOPLE}')
         if inquiry.stale:
             return Findings(view, statement="I cannot see anything at the moment.")
         (name,) = plan.names
+        means = self.means
+        if shows_a_person(
+            means.likeness.encoder, means.store.segments.vectors(inquiry.now.id), name, means.likeness.seen
+        ):
+            return Findings(view, statement=f"That looks like a person. {_ABOUT_PEOPLE}")
         return Findings(view, statement=f"I will remember this as your {name}.", lesson=name)
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:

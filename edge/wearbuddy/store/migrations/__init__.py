@@ -6,7 +6,7 @@ A released migration is never edited: a change to the tables is a new file, and 
 import sqlite3
 from importlib.resources import files
 
-FORMAT = 2
+FORMAT = 3
 
 
 def format_of(connection: sqlite3.Connection) -> int:
@@ -14,9 +14,9 @@ def format_of(connection: sqlite3.Connection) -> int:
     return int(number)
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """Brings a database to the newest format. Each step is one transaction, so a kill leaves a whole format."""
-    for number in range(format_of(connection) + 1, FORMAT + 1):
+def migrate(connection: sqlite3.Connection, until: int = FORMAT) -> None:
+    """Brings a database to the format `until`. Each step is one transaction, so a kill leaves a whole format."""
+    for number in range(format_of(connection) + 1, until + 1):
         script = files(__name__).joinpath(f"{number}.sql").read_text(encoding="utf-8")
         with connection:  # rolls a failed step back
             connection.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;")

@@ -8,6 +8,7 @@ export function showHealth(status) {
     Dropped: `${status.dropped} of ${status.frames + status.dropped}`,
     Memory: `${Math.round(status.memory_mb)} MB`,
     Disk: `${(status.stored_mb / 1000).toFixed(2)} of ${status.quota_mb / 1000} GB`,
+    Days: `${status.days_held} held` + (status.days_that_fit === null ? "" : `, room for ${status.days_that_fit} of 8 hours`),
     Host: status.host || "None",
   };
   const card = ([name, value]) => el("div", { class: "card" }, el("dt", {}, name), el("dd", {}, value));

@@ -6,12 +6,15 @@ import { thumbnail } from "./pictures.js";
 
 const day = $("#day");
 day.valueAsNumber = Date.now() - 60000 * new Date().getTimezoneOffset();
+const PAGE = 500;
+let wanted = PAGE;
 let drawn = "";
 
 export async function loadTimeline() {
   if (!day.value) return;
   const from = new Date(`${day.value}T00:00`) / 1000;
-  const stretches = await get("/timeline", { from, to: from + 86400 });
+  const stretches = await get("/timeline", { from, to: from + 86400, limit: wanted });
+  $("#earlier").hidden = stretches.length < wanted;
   const state = JSON.stringify(stretches);
   if (state === drawn || $("#stretches").contains(document.activeElement)) return;
   drawn = state;
@@ -43,7 +46,14 @@ function render({ kind, start, end, tier, cluster, frame, text }) {
   return el("li", { class: `card ${tier ?? ""}` }, frame && thumbnail(frame, clock(start)), words);
 }
 
-on(day, "change", loadTimeline);
+on(day, "change", () => {
+  wanted = PAGE;
+  return loadTimeline();
+});
+on($("#earlier"), "click", () => {
+  wanted += PAGE;
+  return loadTimeline();
+});
 on($("#searching"), "submit", async ({ target }) => {
   const found = await get("/search", { q: target.words.value, limit: 7 });
   const results = found.map(({ frame, wall, tier, box, text }) => thumbnail(frame, `${clock(wall)}\n${text || tier}`, [{ box }]));

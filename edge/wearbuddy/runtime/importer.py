@@ -1,0 +1,78 @@
+"""The runtime's side of an import: a file's frames become a recording, beside any that is live."""
+
+import threading
+import time
+
+from PIL import Image
+
+from wearbuddy.errors import InputError, Unavailable
+from wearbuddy.records.memories import Imported
+from wearbuddy.runtime.faculties import Faculties
+from wearbuddy.runtime.housekeeper import Housekeeper
+from wearbuddy.runtime.recorder import Recorder
+from wearbuddy.store.frames import frame_id
+from wearbuddy.store.store import Store
+
+
+class Importer:
+    def __init__(self, store: Store, recorder: Recorder, housekeeper: Housekeeper, faculties: Faculties) -> None:
+        self._store = store
+        self._recorder = recorder
+        self._housekeeper = housekeeper
+        self._faculties = faculties
+        self._lock = threading.Lock()
+        self._under_way: set[int] = set()
+
+    def begin(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
+        """Opens the import of a file, or finds the one that it has had."""
+        encoder = self._faculties.encoder
+        store = self._store
+        if started is not None and not 0 <= started <= time.time():
+            raise InputError(
+                'A recording\'s date should be a date and time that has passed, such as "yesterday 14:00".'
+            )
+        with store.database.transaction():
+            imported = store.imports.find(digest)
+            if imported is None:
+                recording = store.recordings.add(
+                    source, self._ending_now(seconds) if started is None else started, encoder
+                )
+                imported = store.imports.begin(recording, digest)
+            self._under_way.add(imported.recording)
+        return imported
+
+    def add(self, recording: int, t: float, image: Image.Image) -> None:
+        """Stores a frame, unless the import has passed its time."""
+        store = self._store
+        self._housekeeper.keep_to_quota()
+        self._housekeeper.require_free_space()
+        with self._lock:
+            self._require_under_way(recording)
+            imported = store.imports.get(recording)
+            if t <= imported.until_t or imported.finished:
+                return
+            seen = self._faculties.perceiver.index(frame_id(recording, imported.frames), t, image)
+            with store.database.lock:
+                self._require_under_way(recording)
+                store.imports.add(recording, seen)
+
+    def finish(self, recording: int) -> Imported:
+        self._housekeeper.keep_to_quota()
+        with self._store.database.lock:
+            self._require_under_way(recording)
+            self._store.imports.finish(recording)
+            return self._store.imports.get(recording)
+
+    def call_off(self) -> None:
+        """Ends the imports that are under way, since the rest of their frames may be just what is being forgotten."""
+        with self._store.database.lock:
+            self._under_way.clear()
+
+    def _require_under_way(self, recording: int) -> None:
+        if recording not in self._under_way:
+            raise Unavailable("The import was stopped, by forgetting or by a restart. Run it again to go on.")
+
+    def _ending_now(self, seconds: float) -> float:
+        """The start of a recording that ends now. It follows the newest frame, unless a camera is recording anyway."""
+        started = time.time() - seconds
+        return started if self._recorder.live else self._recorder.start_after_newest(started)

@@ -1,0 +1,199 @@
+"""Making room under the quota: old frames become fewer and smaller, in steps, and only then go.
+
+The last hours stay whole. Evidence keeps its full picture at every step, and outlasts the frames around it.
+"""
+
+import io
+import math
+import shutil
+import threading
+import zlib
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from wearbuddy.sources.frame import to_jpeg
+from wearbuddy.store.frames import recording_of
+from wearbuddy.store.segment_files import Segment, Unreadable
+from wearbuddy.store.segment_index import Slot
+from wearbuddy.store.tables import Tables
+from wearbuddy_models.arrays import Array
+
+
+class Step(NamedTuple):
+    """A step of ageing keeps this `share` of the frames, at most `side` pixels long."""
+
+    share: float
+    side: int
+    quality: int
+
+
+STEPS = (Step(2 / 3, 1280, 80), Step(3 / 4, 768, 72))
+WHOLE_SECONDS = 3 * 3600  # of the newest footage, as far as that fits WHOLE_SHARE of the quota
+WHOLE_SHARE = 0.25
+_EVIDENCE_ONLY = len(STEPS) + 1  # the age at which nothing else is left
+_CITED = """
+    SELECT id FROM frames f WHERE segment = ? AND EXISTS (
+        SELECT 1 FROM provenance p
+        WHERE p.recording = f.recording AND p.end_t = f.t AND p.start_t = f.t AND p.owner = 'exchanges')
+"""
+
+
+class Room(NamedTuple):
+    """The size to keep to. `interrupted` is set by whatever cannot wait for a step to end."""
+
+    quota_bytes: float
+    interrupted: threading.Event
+
+
+def age_frames(tables: Tables, room: Room) -> int | None:
+    """Takes the gentlest step that is left, on the oldest segment, and returns the frames that it cost.
+
+    None if nothing is left to give up.
+    """
+    segments = tables.segments.select("ORDER BY last_t + (SELECT started FROM recordings WHERE id = recording)")
+    if not segments:
+        return None
+    older = segments[: -_newest_kept_whole(tables, segments, room.quota_bytes)]
+    free = shutil.disk_usage(tables.folder).free
+    shrinkable = [segment for segment in older if segment.age < len(STEPS) and segment.bytes < free]
+    if shrinkable:
+        return _shrink(tables, min(shrinkable, key=lambda segment: segment.age), room)
+    for segment in older:
+        if segment.age < _EVIDENCE_ONLY:
+            return _rewrite(tables, segment, _cited(tables, segment), _EVIDENCE_ONLY, room)
+    # The quota is too small even for the evidence and the last hours.
+    if len(segments) > 1:
+        with tables.database.transaction():
+            return tables.segments.remove_frames(segments[0].id, "1")
+    return _halve(tables, segments[0], room)
+
+
+def age_fully(tables: Tables) -> None:
+    """Takes every segment through every step, as a long time would, so that its cost can be measured."""
+    while young := tables.segments.select("WHERE age < ?", len(STEPS)):
+        _shrink(tables, young[0], Room(0, threading.Event()))
+
+
+def _newest_kept_whole(tables: Tables, segments: Sequence[Segment], quota_bytes: float) -> int:
+    """How many of the newest segments are the last hours. The very newest always is."""
+    lengths = dict(tables.database.rows("SELECT id, last_t - first_t FROM segments"))
+    seconds = 0.0
+    size = 0
+    for count, segment in enumerate(reversed(segments)):
+        size += segment.bytes
+        if seconds >= WHOLE_SECONDS or size > WHOLE_SHARE * quota_bytes:
+            return max(1, count)
+        seconds += lengths.get(segment.id, 0.0)
+    return len(segments)
+
+
+def _shrink(tables: Tables, segment: Segment, room: Room) -> int:
+    step = STEPS[segment.age]
+    slots = _sealed_slots(tables, segment)
+    vectors = tables.segments.vectors_of([slot.id for slot in slots])
+    readable = [slot for slot in slots if slot.id in vectors]
+    protected = _cited(tables, segment) | {slot.id for slot in slots if slot.keyframe}
+    kept = _most_telling([slot.id for slot in readable], vectors, protected, math.ceil(step.share * len(slots)))
+    return _rewrite(tables, segment, kept, segment.age + 1, room, step)
+
+
+def _halve(tables: Tables, segment: Segment, room: Room) -> int | None:
+    if segment.rows == 1:
+        return None
+    slots = _sealed_slots(tables, segment)
+    return _rewrite(tables, segment, {slot.id for slot in slots[len(slots) // 2 :]}, segment.age, room)
+
+
+def _most_telling(frames: list[int], vectors: dict[int, Array], protected: set[int], count: int) -> set[int]:
+    """Drops, one at a time, the frame that adds least to the one before it.
+
+    Two frames are as alike as their least alike regions, so that a glimpse of something small is kept.
+    """
+    views = {frame: vectors[frame].astype(np.float32) for frame in frames}
+    kept = list(frames)
+
+    def likeness_to_the_one_before(place: int) -> float:
+        if place == 0 or place >= len(kept) - 1 or kept[place] in protected:
+            return -math.inf
+        return float((views[kept[place]] * views[kept[place - 1]]).sum(axis=1).min())
+
+    likenesses = [likeness_to_the_one_before(place) for place in range(len(kept))]
+    while len(kept) > count and max(likenesses) > -math.inf:
+        place = int(np.argmax(likenesses))
+        del kept[place], likenesses[place]
+        likenesses[place] = likeness_to_the_one_before(place)
+    return set(kept)
+
+
+def _rewrite(
+    tables: Tables, old: Segment, kept: Collection[int], age: int, room: Room, step: Step | None = None
+) -> int:
+    """Replaces a segment by one with the frames `kept`, so that a crash leaves the old or the new, whole.
+
+    The slow part holds no lock on the database, so recording and answering go on.
+    """
+    segments = tables.segments
+    slots = _sealed_slots(tables, old)
+    cited = _cited(tables, old)
+    recording = recording_of(slots[0].id)
+    with tables.database.lock:
+        new = Segment(segments.reserve(), old.views, old.dimensions, age=age)
+    moved = []
+    for slot in (slot for slot in slots if slot.id in kept):
+        if room.interrupted.is_set():
+            return 0
+        try:
+            jpeg = segments.files.jpeg(old, slot)
+            vectors = segments.files.views(old, slot.row)
+        except Unreadable:
+            continue
+        if step and slot.id not in cited:
+            jpeg = _smaller(jpeg, step)
+        moved.append(slot._replace(row=new.rows, jpeg_offset=new.jpeg_bytes, jpeg_size=len(jpeg), crc=zlib.crc32(jpeg)))
+        segments.files.append(new, moved[-1], jpeg, vectors)
+        new = new._replace(rows=new.rows + 1, jpeg_bytes=new.jpeg_bytes + len(jpeg))
+    if moved:
+        segments.files.describe(new, segments.header(new, recording))
+        segments.sync(new, is_new=True)
+    with tables.database.transaction():
+        if not _cited(tables, old) <= cited:  # an answer has come to rest on it meanwhile, so it is done again
+            return 0
+        _move(tables, moved, new, recording)
+        return segments.remove_frames(old.id, "1")
+
+
+def _move(tables: Tables, slots: Sequence[Slot], segment: Segment, recording: int) -> None:
+    tables.segments.register(segment, recording, sealed=True)
+    for slot in slots:
+        tables.database.rows(
+            "UPDATE frames SET segment = ?, row = ?, jpeg_offset = ?, jpeg_size = ?, crc = ? WHERE id = ?",
+            segment.id,
+            slot.row,
+            slot.jpeg_offset,
+            slot.jpeg_size,
+            slot.crc,
+            slot.id,
+        )
+    tables.segments.settle(segment.id)
+
+
+def _sealed_slots(tables: Tables, segment: Segment) -> list[Slot]:
+    """A segment's frames, to which none can be added from now on."""
+    tables.database.rows("UPDATE segments SET sealed = 1 WHERE id = ? AND NOT sealed", segment.id)
+    return tables.segments.slots(segment.id)
+
+
+def _cited(tables: Tables, segment: Segment) -> set[int]:
+    return set(tables.database.column(_CITED, segment.id))
+
+
+def _smaller(jpeg: bytes, step: Step) -> bytes:
+    try:
+        with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+            image.thumbnail((step.side, step.side))
+            return min(jpeg, to_jpeg(image, step.quality), key=len)
+    except OSError:  # whatever cannot be decoded is kept as it is
+        return jpeg

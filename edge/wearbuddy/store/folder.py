@@ -1,0 +1,127 @@
+"""The folder of a memory: its names, its one writer's lock, its pause, and the temporary memories inside it."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from wearbuddy.errors import StoreError
+from wearbuddy.files.private import sync_path
+
+DATABASE = "memory.sqlite3"
+DATABASE_FILES = (f"{DATABASE}-wal", f"{DATABASE}-shm", f"{DATABASE}-journal", DATABASE)
+WIPING = "forgetting-everything"  # a file, while that is under way
+RESTORING = "memory.restoring"  # a folder, whose whole and checked contents are being moved into place
+SET_ASIDE = "memory.set-aside"  # a folder of what a repair could not use
+TEMPORARY = "memory.temporary"
+_PAUSED = "paused"
+_OWN_NAMES = ("memory.", "segments", WIPING, _PAUSED, "token", "service.json", "cores.lock", "keys", "tls", "sent.")
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Makes the folder, and holds the writer's lock on it. The kernel drops that with its holder, however it ends."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder that holds other things too is not ours to close. The files in it are private either way.
+        is_ours = all(path.name.startswith(_OWN_NAMES) for path in folder.iterdir())
+        if is_ours and folder.stat().st_mode & 0o077:
+            folder.chmod(folder.stat().st_mode & 0o700)
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        raise StoreError(f"Cannot keep a memory in {folder}: {error.strerror}. Choose another folder.") from error
+    try:
+        if not _take_lock(descriptor):
+            raise StoreError(f"Another wearbuddy is using {folder}. Stop it, or set another WEARBUDDY_HOME.")
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    """Turns the system's refusal of a write into one of our errors."""
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or error
+        raise StoreError(
+            f"Cannot write to the memory in {folder}: {reason}. Check the disk and its free space."
+        ) from error
+
+
+def is_paused(folder: Path) -> bool:
+    return (folder / _PAUSED).exists()
+
+
+def save_paused(folder: Path, paused: bool) -> None:
+    """A pause is an empty file, so it can be saved with no service, on a full disk, and beside a ruined database."""
+    with writing_in(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if paused:
+            (folder / _PAUSED).touch(0o600)
+        else:
+            (folder / _PAUSED).unlink(missing_ok=True)
+        sync_path(folder)
+
+
+@contextmanager
+def temporary_folder(home: Path) -> Iterator[Path]:
+    """A folder for memories that must not last. It is under `home`, so that forgetting reaches what a kill leaves."""
+    home_is_new = not home.exists()
+    with ExitStack() as stack:
+        try:
+            sweep_temporary(home)
+            folder = _claim_temporary(home, stack)
+        except OSError:  # a home that cannot be written
+            folder = Path(tempfile.mkdtemp(prefix="wearbuddy-"))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):  # only what is empty goes
+                (home / TEMPORARY).rmdir()
+                if home_is_new:
+                    home.rmdir()
+
+
+def sweep_temporary(home: Path) -> None:
+    """Removes the temporary folders whose owners have died."""
+    with suppress(FileNotFoundError), _opened(home / TEMPORARY) as parent:
+        fcntl.flock(parent, fcntl.LOCK_EX)  # no folder is between being made and being locked
+        for folder in (home / TEMPORARY).iterdir():
+            with suppress(FileNotFoundError, NotADirectoryError), _opened(folder) as descriptor:
+                if _take_lock(descriptor):
+                    shutil.rmtree(folder)
+
+
+def _claim_temporary(home: Path, stack: ExitStack) -> Path:
+    while True:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):  # another process has just removed the empty parent
+            (home / TEMPORARY).mkdir(mode=0o700, exist_ok=True)
+            with _opened(home / TEMPORARY) as parent:
+                fcntl.flock(parent, fcntl.LOCK_SH)
+                folder = Path(tempfile.mkdtemp(dir=home / TEMPORARY))
+                _take_lock(stack.enter_context(_opened(folder)))
+                return folder
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _take_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

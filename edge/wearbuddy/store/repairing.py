@@ -1,0 +1,176 @@
+"""Making a damaged memory whole again. What cannot be used is set aside, never deleted."""
+
+import shutil
+import tempfile
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+
+from wearbuddy.errors import StoreError
+from wearbuddy.records.memories import Checked
+from wearbuddy.store import checking
+from wearbuddy.store.checking import LostFrame
+from wearbuddy.store.database import NewerFormat, require_memory_in
+from wearbuddy.store.erasing import finish_erasures
+from wearbuddy.store.folder import DATABASE, DATABASE_FILES, SET_ASIDE, locked, temporary_folder, writing_in
+from wearbuddy.store.frames import recording_of
+from wearbuddy.store.salvaging import drop_orphans, salvage
+from wearbuddy.store.segment_files import SUFFIXES, Segment, SegmentFiles
+from wearbuddy.store.segment_index import SOURCE_CHARACTERS, Header
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.store import adopt_earlier_format, prepare_folder
+from wearbuddy.store.sweeping import sweep, unlisted
+from wearbuddy.store.tables import Tables
+
+
+def repair(folder: Path) -> Checked:
+    """Returns what is whole afterwards, the times that were lost, and what was done."""
+    if not SegmentFiles(folder).ids():
+        require_memory_in(folder)
+    with locked(folder), writing_in(folder):
+        prepare_folder(folder)
+        return _Repair(folder).run()
+
+
+class _Repair:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._files = SegmentFiles(folder)
+        self._done: list[str] = []
+        self._lost: dict[int, LostFrame] = {}
+
+    def run(self) -> Checked:
+        if not self._database_is_sound():
+            self._replace_database()
+        with closing(Tables(self._folder, writable=True)) as tables:
+            adopt_earlier_format(tables)
+            tables.database.rows("PRAGMA foreign_keys = OFF")  # salvaged rows may lack what they refer to, for now
+            sweep(tables)  # so that no frame which was being forgotten is taken in again
+            self._take_in_described(tables)
+            drop_orphans(tables)
+            self._drop_damaged(tables)
+            self._take_in_described(tables)  # a damaged frame may have a whole copy in another segment
+            self._set_aside_the_rest(tables)
+            self._mend_indexes(tables)
+            lost = list(checking.as_losses(each for each in self._lost.values() if not tables.frames.get(each.id)))
+            for loss in lost:
+                tables.recordings.add_gap(StreamSpan(loss.recording, loss.t, loss.end_t), "lost to damage")
+            finish_erasures(tables)
+            frames = tables.database.value("SELECT count(*) FROM frames")
+        return Checked(frames=frames, lost=lost, problems=[], repairs=self._done)
+
+    @cached_property
+    def _aside(self) -> Path:
+        (self._folder / SET_ASIDE).mkdir(mode=0o700, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix="repair-", dir=self._folder / SET_ASIDE))
+
+    def _database_is_sound(self) -> bool:
+        try:
+            with closing(Tables(self._folder)) as tables:
+                checking.require_sound_database(tables)
+        except NewerFormat:
+            raise
+        except StoreError:
+            return False
+        return True
+
+    def _replace_database(self) -> None:
+        old = self._folder / DATABASE
+        if not old.exists():
+            for name in DATABASE_FILES:
+                if (self._folder / name).exists():  # a log without its database would be played into the new one
+                    (self._folder / name).rename(self._aside / name)
+            self._done.append("The database was missing, so the notes, the history and the bank are lost.")
+            return
+        with temporary_folder(self._folder) as scratch:
+            incomplete = salvage(old, scratch / DATABASE)
+            for name in DATABASE_FILES:
+                if (self._folder / name).exists():
+                    shutil.copy(self._folder / name, self._aside)
+                    if name != DATABASE:
+                        (self._folder / name).unlink()
+            (scratch / DATABASE).replace(old)
+        partly = f"Rows may be lost from: {', '.join(incomplete)}." if incomplete else "No row was lost."
+        self._done.append(f"The database was rebuilt, and the damaged one is in {self._aside}. {partly}")
+
+    def _drop_damaged(self, tables: Tables) -> None:
+        for segment in tables.segments.select():
+            damaged = checking.damaged_frames(tables, segment)
+            if damaged:
+                self._lost.update({frame.id: frame for frame in damaged})
+                with tables.database.transaction():
+                    tables.segments.remove_frames(segment.id, f"id IN ({', '.join(str(each.id) for each in damaged)})")
+        sweep(tables)
+
+    def _take_in_described(self, tables: Tables) -> None:
+        taken = sum(self._take_in(tables, segment) for segment in sorted(self._files.ids()))
+        if taken:
+            self._done.append(f"Frames taken in again from the segments' own indexes: {taken}.")
+
+    def _take_in(self, tables: Tables, id_: int) -> int:
+        """Enters the frames that a segment's index has and the database lacks, and returns how many."""
+        database = tables.database
+        header, slots = self._files.index(id_)
+        if header is None:
+            return 0
+        segment = checking.as_described(header, id_, slots)
+        listed = {slot.row for slot in tables.segments.slots(id_)}
+        with database.transaction():
+            if not self._enter_recording(tables, header):
+                return 0
+            unknown = [slot for slot in slots if slot and slot.row not in listed]
+            whole = [slot for slot in unknown if checking.is_readable(self._files, segment, slot)]
+            for slot in set(unknown) - set(whole):
+                self._lost[slot.id] = LostFrame(slot.id, slot.t, header.started, (id_, slot.row))
+            new = [slot for slot in whole if not database.rows("SELECT 1 FROM frames WHERE id = ?", slot.id)]
+            if not new and not listed:
+                return 0
+            self._enter_segment(tables, segment, header.recording)
+            for slot in new:
+                database.insert("frames", **slot._asdict(), recording=recording_of(slot.id), segment=id_)
+            for slot in set(unknown) - set(new):  # or no forgetting could reach what is left of it
+                database.insert(
+                    "holes", segment=id_, row=slot.row, jpeg_offset=slot.jpeg_offset, jpeg_size=slot.jpeg_size
+                )
+            tables.segments.settle(id_)
+        return len(new)
+
+    def _enter_recording(self, tables: Tables, header: Header) -> bool:
+        """False if the database has another recording under that id, so the segment is from another memory."""
+        query = "SELECT source, encoder FROM recordings WHERE id = ?"
+        for source, encoder in tables.database.rows(query, header.recording):
+            return (source[-SOURCE_CHARACTERS:], encoder) == (header.source, header.encoder)
+        tables.database.insert(
+            "recordings", id=header.recording, source=header.source, started=header.started, encoder=header.encoder
+        )
+        return True
+
+    def _enter_segment(self, tables: Tables, segment: Segment, recording: int) -> None:
+        if not tables.segments.select("WHERE id = ?", segment.id):
+            tables.segments.register(segment, recording, sealed=True)
+        query = "UPDATE segments SET rows = max(rows, ?), jpeg_bytes = max(jpeg_bytes, ?) WHERE id = ?"
+        tables.database.rows(query, segment.rows, segment.jpeg_bytes, segment.id)
+
+    def _set_aside_the_rest(self, tables: Tables) -> None:
+        """Moves out the files, and the ends of files, that no index explains."""
+        strays = unlisted(tables)
+        for id_ in strays:
+            listed = tables.segments.select("WHERE id = ?", id_)
+            paths = [path for suffix in SUFFIXES if (path := self._files.path(id_, suffix)).exists()]
+            for path in paths:
+                if listed:
+                    shutil.copy(path, self._aside)
+                else:
+                    path.rename(self._aside / path.name)
+            for segment in listed:
+                self._files.cut_tails(segment)
+        if strays:
+            self._done.append(
+                f"Segments whose frames could not be placed in time: {len(strays)}. They are in {self._aside}."
+            )
+
+    def _mend_indexes(self, tables: Tables) -> None:
+        for segment in tables.segments.select():
+            if checking.lacks_its_index(tables, segment):
+                tables.segments.describe("id = ?", segment.id)
+                self._done.append(f"The index file of segment {segment.id} was written anew.")

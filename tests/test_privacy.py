@@ -1,0 +1,129 @@
+"""Every sentence and table row of docs/privacy.md names the test behind it. Those that have no other home are here."""
+
+import re
+import socket
+from pathlib import Path
+
+import pytest
+
+from support.live import all_bytes, api
+from support.world import footage, view
+from wearbuddy import Buddy, WearbuddyError
+from wearbuddy.engines import sent_log
+from wearbuddy.files.archive import save_archive
+from wearbuddy.live import access
+from wearbuddy.runtime import runtime as runtime_module
+from wearbuddy.store.folder import save_paused
+
+TESTS = Path(__file__).parent
+BEHIND = {
+    "Everything is in": "test_the_home_is_its_owners_alone",
+    "It is not encrypted": "test_words_are_in_the_clear_and_an_export_outlives_forgetting",
+    "Apart from downloading": "test_nothing_uses_the_network",
+    "`wearbuddy pause` releases": "test_a_pause_outlasts_a_restart",
+    "It also works with the service stopped": "test_a_pause_is_saved_with_no_service_and_holds_from_its_start",
+    "A pause that cannot be saved": "test_a_pause_that_cannot_be_saved_holds_and_says_so",
+    "The page shows whether": "test_ask_correct_follow_up_open_evidence_and_forget",
+    "| its frames": "test_forgetting_removes_exactly_its_span_and_the_store_goes_on",
+    "| notes that": "test_a_note_goes_with_any_span_that_it_drew_on",
+    "| answers given": "test_answers_from_the_span_go_with_their_follow_ups",
+    "| bank evidence": "test_forgetting_takes_a_live_clips_pictures_and_words_and_leaves_the_rest",
+    "| raw frames": "test_forgetting_leaves_no_byte_in_the_files_or_the_rings",
+    "| events that": "test_events_are_streamed_resumed_and_forgotten",
+    '"Now" is never': "test_now_is_never_before_the_newest_frame",
+    "The request is saved": "test_an_intent_that_was_committed_is_finished_even_by_a_reader",
+    "Results that": "test_a_result_from_before_a_forgetting_is_dropped",
+    "So is a picture": "test_an_upload_that_began_before_a_forgetting_or_in_a_pause_is_not_stored",
+    "An import that": "test_forgetting_stops_an_import",
+    "What was taught from files": "test_forgetting_takes_a_live_clips_pictures_and_words_and_leaves_the_rest",
+    "`bank delete` also": "test_deleting_a_subject_takes_the_answers_that_name_it",
+    "`--all` works on a ruined": "test_forget_all_works_on_a_ruined_database",
+    "It also works on a full disk": "test_forget_all_needs_no_free_space",
+    "It alone reaches": "test_forget_all_reaches_what_a_repair_set_aside",
+    "`retention_days`": "test_retention_forgets_old_days_and_keeps_lessons",
+    "The temporary memory": "test_a_temporary_memory_is_under_the_home_and_does_not_outlast_the_next_start",
+    "`memory export`": "test_an_export_has_every_word_and_picture",
+    "Forgetting does not reach": "test_words_are_in_the_clear_and_an_export_outlives_forgetting",
+    "The camera records": "test_a_person_is_remembered_only_when_switched_on_and_taught",
+    "Otherwise a lesson": "test_the_picture_decides_what_is_a_person_and_not_its_name",
+    "Wearer identity": "test_another_wearer_is_still_answered",
+    "The service listens": "test_the_service_is_on_loopback_and_a_deleted_token_is_replaced",
+    "Every route but": "test_every_route_but_healthz_needs_the_token",
+    "To change it": "test_the_service_is_on_loopback_and_a_deleted_token_is_replaced",
+    "The start-up link": "test_a_service_is_reached_by_its_link_or_its_address_and_token",
+    "Host and Origin": "test_a_foreign_host_or_origin_is_refused_even_with_the_token",
+    "Passwords in": "test_a_stream_is_awaited_and_rejoined_and_its_password_reaches_no_file",
+    "The page loads": "test_the_service_is_on_loopback_and_a_deleted_token_is_replaced",
+    "It speaks only": "test_the_page_speaks_only_with_a_voice_that_works_offline",
+    "Only the words": "test_two_commands_pair_and_only_the_evidence_leaves",
+    "They go encrypted": "test_an_unknown_key_a_wrong_host_and_a_revoked_key_get_nothing",
+    "Retracted entries": "test_a_host_is_sent_no_retracted_entry_and_no_earlier_wording",
+    "The host keeps": "test_with_no_flags_the_host_runs_the_bundle_and_keeps_no_frame_for_the_next_device",
+    "`wearbuddy memory sent`": "test_two_commands_pair_and_only_the_evidence_leaves",
+    "That log": "test_the_log_of_what_was_sent_outlives_forgetting_and_is_bounded",
+}
+
+
+def test_every_claim_has_a_test():
+    text = re.sub(r"(?s)```.*?```", "", (TESTS.parent / "docs" / "privacy.md").read_text())
+    rows = re.findall(r"(?m)^\|.*", text)[2:]
+    prose = " ".join(re.sub(r"(?m)^[#|].*", "", text).split())
+    claims = [*rows, *re.split(r"(?<=\.) ", prose)]
+    assert [claim for claim in claims if not claim.startswith(tuple(BEHIND))] == []
+    assert len(claims) == len(BEHIND)
+    defined = {name for file in TESTS.rglob("test_*.py") for name in re.findall(r"def (test_\w+)", file.read_text())}
+    assert set(BEHIND.values()) - defined == set()
+
+
+def test_words_are_in_the_clear_and_an_export_outlives_forgetting(world, tmp_path):
+    world = world(memory=tmp_path / "kept").see("mug")
+    world.ask("What is this zebracorn?")
+    assert b"zebracorn" in all_bytes(tmp_path / "kept")
+    save_archive(tmp_path / "kept" / "mine.zip", world.runtime.export("memory"))
+    world.runtime.forget(None, None, everything=True)
+    assert (tmp_path / "kept" / "mine.zip").stat().st_size
+
+
+def test_nothing_uses_the_network(tiny_settings, video, monkeypatch):
+    tried = []
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: tried.append(address))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: tried.append(address))
+    with Buddy(tiny_settings) as buddy:
+        buddy.watch(video, until=3)
+        assert buddy.ask("What is this?").answered_by == "device"
+    assert tried == []
+
+
+def test_a_pause_that_cannot_be_saved_holds_and_says_so(world, monkeypatch, video):
+    runtime = world(begin=False).runtime
+    runtime.recorder.begin_live("camera")
+    monkeypatch.setattr(runtime_module, "save_paused", lambda _, paused: save_paused(video / "no folder", paused))
+    with pytest.raises(WearbuddyError, match="Cannot write"):
+        runtime.set_paused(True)
+    assert not runtime.recorder.take(runtime.recorder.t, view("mug"))
+
+
+def test_another_wearer_is_still_answered(world):
+    world = world()
+    world.runtime.teach("me", "wearer", [footage(*[view("mug", (0, 0.5, 1, 1))] * 4)])
+    assert world.see("door", 5).ask("Is it me wearing the camera?").verdict == "no"
+    assert world.ask("Where did I see the door?").seen
+
+
+def test_the_service_is_on_loopback_and_a_deleted_token_is_replaced(serve):
+    service = serve("push")
+    assert access.service_url(service.home).startswith("http://127.0.0.1:")
+    with api(service) as http:
+        assert http.get("/").headers["content-security-policy"].startswith("default-src 'self';")
+    old = access.token(service.home)
+    (service.home / "token").unlink()
+    assert access.token(service.home) != old
+
+
+def test_the_log_of_what_was_sent_outlives_forgetting_and_is_bounded(world, tmp_path):
+    runtime = world(memory=tmp_path / "kept").runtime
+    for number in range(30):
+        sent_log.log_sent(tmp_path / "kept", {"number": number, "padding": " " * (1 << 20)})
+    runtime.forget(None, None, everything=True)
+    numbers = [record["number"] for record in sent_log.read_sent(tmp_path / "kept")]
+    assert (numbers[-1], 8 <= len(numbers) <= 16) == (29, True)

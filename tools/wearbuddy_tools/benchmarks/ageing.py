@@ -1,0 +1,97 @@
+"""What ageing gains in days, and what it costs in recall."""
+
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from PIL import ImageOps
+
+from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.runtime.housekeeper import Housekeeper
+from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.settings import Settings
+from wearbuddy.sources.recording import open_recording
+from wearbuddy.store.ageing import STEPS, age_fully
+from wearbuddy.store.capacity import DAY_SECONDS, capacity
+from wearbuddy.store.frames import frame_id
+from wearbuddy.store.segments import Observation
+from wearbuddy.store.spans import Span
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_tools.benchmarks.result import Result
+from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.scoring import has_the_evidence
+
+_SCALE = 200  # the quota and each day are both this many times smaller
+_RECORDINGS_A_DAY = 4
+_FULL_HD = (1920, 1080)
+
+
+def bench_days(settings: Settings, clips: Sequence[Path], home: Path) -> Result:
+    """Records the clips' frames at 1080p, over and over, until the quota first costs more than ageing."""
+    quota_gb = settings.quota_gb / _SCALE
+    frames_each = round(DAY_SECONDS * settings.fps / _SCALE / _RECORDINGS_A_DAY)
+    with closing(LocalRuntime(settings, home)) as runtime:
+        store = runtime.store
+        housekeeper = Housekeeper(settings.model_copy(update={"quota_gb": quota_gb}), store, runtime.problems)
+        samples = [seen for number, clip in enumerate(clips) for seen in _at_full_hd(runtime, clip, number)]
+        stream = itertools.cycle(samples)
+        recordings = 0
+        while not store.segments.select("WHERE age > ?", len(STEPS)):
+            started = 1e9 + recordings * 86400 / _RECORDINGS_A_DAY
+            recording = store.recordings.begin("simulated", started, runtime.faculties.encoder)
+            for number, seen in zip(range(frames_each), stream, strict=False):
+                frame = frame_id(recording, number)
+                store.segments.add(Observation(frame, number / settings.fps, seen.jpeg, seen.vectors, seen.keyframe))
+            housekeeper.keep_to_quota()
+            recordings += 1
+        foretold = capacity(store, settings.quota_gb * 1e9, settings.fps).days_that_fit or 0
+    days = (recordings - 1) / _RECORDINGS_A_DAY
+    frame_bytes = sum(len(seen.jpeg) + 2 * seen.vectors.size for seen in samples) / len(samples)
+    whole_gb = frame_bytes * DAY_SECONDS * settings.fps / 1e9
+    details = {"days": days, "quota_gb": settings.quota_gb, "days_foretold_by_status": round(foretold, 1)}
+    return Result("ageing", settings.quota_gb / max(days, 1e-9), whole_gb, "GB a day", "keeping every frame", details)
+
+
+def bench_aged_recall(settings: Settings, cases: Sequence[Case], folder: Path) -> Iterator[Result]:
+    """Asks each question that has labelled evidence of a fresh memory, and of the same one fully aged.
+
+    The memory has frames alone, and nothing in the rings, so neither notes nor fresh vectors can help.
+    """
+    recalls = [case for case in cases if case.label.category == "recall" and case.label.evidence]
+    if not recalls:
+        return
+    missed = {"fresh": 0, "aged": 0}
+    for video, its_cases in itertools.groupby(recalls, lambda case: case.video):
+        asked = list(its_cases)
+        with closing(LocalRuntime(settings, folder / video.stem)) as runtime:
+            imported = runtime.begin_import(video.name, video.stem, 0, None)
+            for frame in open_recording(video).frames(settings.fps):
+                runtime.import_frame(imported.recording, frame.t, frame.load())
+            missed["fresh"] += _misses(runtime, imported.started, asked)
+            age_fully(runtime.store)
+            runtime.faculties.reset()
+            missed["aged"] += _misses(runtime, imported.started, asked)
+    details = {"questions": len(recalls), **{f"{name}_found": len(recalls) - count for name, count in missed.items()}}
+    # Half a question is added to each, so that no miss at all still gives a ratio.
+    shares = {name: 100 * (count + 0.5) / len(recalls) for name, count in missed.items()}
+    yield Result("aged recall", shares["aged"], shares["fresh"], "% of evidence missed", "fresh frames", details)
+
+
+def _at_full_hd(runtime: LocalRuntime, clip: Path, number: int) -> Iterator[Observation]:
+    for frame in open_recording(clip).frames(runtime.settings.fps):
+        yield runtime.faculties.perceiver.index(frame_id(number, 0), frame.t, ImageOps.fit(frame.load(), _FULL_HD))
+
+
+def _misses(runtime: LocalRuntime, started: float, cases: Sequence[Case]) -> int:
+    missed = 0
+    for case in cases:
+        wall = started + case.question.at
+        now = runtime.store.frames.nearest(wall, Span(end=wall))
+        assert now is not None
+        inquiry = Inquiry("aged", case.question, now, False, time.monotonic())
+        answer = runtime.faculties.reasoner.answer(inquiry, lambda _: None, Cancellation()).exchange.answer
+        if not has_the_evidence(answer, case.label):
+            missed += 1
+    return missed
