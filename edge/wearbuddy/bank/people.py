@@ -29,7 +29,7 @@ def shows_a_person(encoder: Encoder, views: Array, name: str, seen: float) -> bo
     views = views.astype(np.float32)
 
     def scores(phrases: Sequence[str]) -> Array:
-        return views @ np.array([encoder.embed_phrase(phrase) for phrase in phrases]).T
+        return np.stack([views @ encoder.embed_phrase(phrase) for phrase in phrases], axis=1)
 
     as_people = scores(_PEOPLE)
     to_beat = np.maximum(scores(_LOOKALIKES).max(axis=1), _LEAST_TRACE * seen)

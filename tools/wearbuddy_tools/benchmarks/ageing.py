@@ -8,12 +8,13 @@ from pathlib import Path
 
 from PIL import ImageOps
 
+from wearbuddy.errors import InputError
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.runtime.housekeeper import Housekeeper
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.settings import Settings
 from wearbuddy.sources.recording import open_recording
-from wearbuddy.store.ageing import STEPS, age_fully
+from wearbuddy.store.ageing import age_fully
 from wearbuddy.store.capacity import DAY_SECONDS, capacity
 from wearbuddy.store.frames import frame_id
 from wearbuddy.store.segments import Observation
@@ -29,7 +30,7 @@ _FULL_HD = (1920, 1080)
 
 
 def bench_days(settings: Settings, clips: Sequence[Path], home: Path) -> Result:
-    """Records the clips' frames at 1080p, over and over, until the quota first costs more than ageing."""
+    """Records the clips' frames at 1080p, over and over, until the first recording is given up."""
     quota_gb = settings.quota_gb / _SCALE
     frames_each = round(DAY_SECONDS * settings.fps / _SCALE / _RECORDINGS_A_DAY)
     with closing(LocalRuntime(settings, home)) as runtime:
@@ -38,7 +39,7 @@ def bench_days(settings: Settings, clips: Sequence[Path], home: Path) -> Result:
         samples = [seen for number, clip in enumerate(clips) for seen in _at_full_hd(runtime, clip, number)]
         stream = itertools.cycle(samples)
         recordings = 0
-        while not store.segments.select("WHERE age > ?", len(STEPS)):
+        while not recordings or store.frames.last_of(1):
             started = 1e9 + recordings * 86400 / _RECORDINGS_A_DAY
             recording = store.recordings.begin("simulated", started, runtime.faculties.encoder)
             for number, seen in zip(range(frames_each), stream, strict=False):
@@ -54,14 +55,14 @@ def bench_days(settings: Settings, clips: Sequence[Path], home: Path) -> Result:
     return Result("ageing", settings.quota_gb / max(days, 1e-9), whole_gb, "GB a day", "keeping every frame", details)
 
 
-def bench_aged_recall(settings: Settings, cases: Sequence[Case], folder: Path) -> Iterator[Result]:
+def bench_aged_recall(settings: Settings, cases: Sequence[Case], folder: Path) -> Result:
     """Asks each question that has labelled evidence of a fresh memory, and of the same one fully aged.
 
     The memory has frames alone, and nothing in the rings, so neither notes nor fresh vectors can help.
     """
     recalls = [case for case in cases if case.label.category == "recall" and case.label.evidence]
     if not recalls:
-        return
+        raise InputError("This suite needs --questions of the category recall, with their evidence.")
     missed = {"fresh": 0, "aged": 0}
     for video, its_cases in itertools.groupby(recalls, lambda case: case.video):
         asked = list(its_cases)
@@ -76,7 +77,7 @@ def bench_aged_recall(settings: Settings, cases: Sequence[Case], folder: Path) -
     details = {"questions": len(recalls), **{f"{name}_found": len(recalls) - count for name, count in missed.items()}}
     # Half a question is added to each, so that no miss at all still gives a ratio.
     shares = {name: 100 * (count + 0.5) / len(recalls) for name, count in missed.items()}
-    yield Result("aged recall", shares["aged"], shares["fresh"], "% of evidence missed", "fresh frames", details)
+    return Result("aged recall", shares["aged"], shares["fresh"], "% of evidence missed", "fresh frames", details)
 
 
 def _at_full_hd(runtime: LocalRuntime, clip: Path, number: int) -> Iterator[Observation]:

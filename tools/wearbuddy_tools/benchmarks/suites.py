@@ -71,6 +71,7 @@ class Bench:
                 yield from bench_long_memory(settings, first, home, self.hours)
             case "ageing":
                 yield bench_days(settings, list(self.clips), home)
-                yield from bench_aged_recall(settings, self.cases, self.folder)
+            case "aged-recall":
+                yield bench_aged_recall(settings, self.cases, self.folder)
             case "bridge":
                 yield from bench_bridge(settings, first, home)
