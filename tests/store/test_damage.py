@@ -56,6 +56,9 @@ def test_a_ruined_database_costs_no_frame(home, ruin):
         store.frames.within(Span())
         whole_times(store)
     assert all_bytes(home / "segments") == before
+    if ruin == "missing":
+        with pytest.raises(WearbuddyError, match="frames but no database"):
+            Store(home, "read")
     assert not check(home).sound
     assert repair(home).frames == 35
     assert check(home).sound

@@ -13,6 +13,7 @@ from typing import Any
 from wearbuddy.errors import InputError, StoreError
 from wearbuddy.store.folder import DATABASE
 from wearbuddy.store.migrations import FORMAT, format_of, migrate
+from wearbuddy.store.segment_files import SegmentFiles
 
 _WRITER_PRAGMAS = ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY")
 _REMEDY = "Check the disk and its free space, or run `wearbuddy memory check --repair`."
@@ -135,8 +136,11 @@ def any_of(words: Iterable[str]) -> str:
 
 
 def require_memory_in(folder: Path) -> None:
-    if not (folder / DATABASE).exists():
-        raise StoreError(f"There is no memory in {folder} yet. Start one with `wearbuddy run` or `memory import`.")
+    if (folder / DATABASE).exists():
+        return
+    if SegmentFiles(folder).ids():
+        raise StoreError(f"{folder} has frames but no database. Put it back, or run `wearbuddy memory check --repair`.")
+    raise StoreError(f"There is no memory in {folder} yet. Start one with `wearbuddy run` or `memory import`.")
 
 
 def _open_to_write(path: Path, durable: bool) -> sqlite3.Connection:

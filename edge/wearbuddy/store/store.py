@@ -15,7 +15,6 @@ from wearbuddy.store.backup import finish_restoring
 from wearbuddy.store.database import Database, require_memory_in
 from wearbuddy.store.erasing import finish_erasures, is_erasing
 from wearbuddy.store.folder import (
-    DATABASE,
     RESTORING,
     TEMPORARY,
     WIPING,
@@ -50,7 +49,8 @@ class Store(Tables):
                     require_memory_in(folder)
                 stack.enter_context(locked(folder))
                 prepare_folder(folder)
-                _refuse_segments_without_database(folder)
+                if SegmentFiles(folder).ids():
+                    require_memory_in(folder)
             super().__init__(folder, writable=access != "read", durable=durable)
             stack.callback(super().close)
             if access != "read":
@@ -159,7 +159,10 @@ class Store(Tables):
     def _recover(self) -> None:
         adopt_earlier_format(self)
         if unlisted(self):
-            raise _unlisted_error(self.folder)
+            raise StoreError(
+                f"{self.folder / 'segments'} holds frames that the database does not list: it is empty, or an older "
+                "copy. No frame was deleted. Put the right one back, or run `wearbuddy memory check --repair`."
+            )
         # An append that a crash interrupted has left at most one frame behind.
         self.segments.overlong.update(segment.id for segment in self.segments.select("WHERE NOT sealed"))
         finish_erasures(self)
@@ -231,15 +234,3 @@ def _have_interrupted_work_finished(folder: Path) -> None:
     if interrupted:
         with suppress(StoreError):
             Store(folder, "write").close()
-
-
-def _refuse_segments_without_database(folder: Path) -> None:
-    if not (folder / DATABASE).exists() and SegmentFiles(folder).ids():
-        raise _unlisted_error(folder)
-
-
-def _unlisted_error(folder: Path) -> StoreError:
-    return StoreError(
-        f"{folder / 'segments'} holds frames that the database does not list: it is missing, or an older copy. Nothing "
-        "was changed. Put the right one back, or run `wearbuddy memory check --repair` to take the frames in again."
-    )
