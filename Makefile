@@ -21,7 +21,10 @@ lint:
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-LOCK = $(VENV)/bin/uv pip compile --quiet --no-header --no-annotate --upgrade pyproject.toml --python-version 3.10
+LOCK = $(VENV)/bin/uv pip compile --no-header --no-annotate --upgrade pyproject.toml --python-version 3.10
+GPU_PACKAGES = grep -E '^(cuda-bindings|mako|nvidia-|onnxruntime-gpu|pycuda|pytools|siphash24|tensorrt)'
 lock:
-	$(LOCK) --universal --extra dev --extra parity --output-file .ci/locked.txt
-	echo 'numpy==1.26.*' | $(LOCK) --extra dev --constraints - --output-file .ci/locked-numpy1.txt
+	$(LOCK) --quiet --universal --extra dev --extra parity --output-file .ci/locked.txt
+	echo 'numpy==1.26.*' | $(LOCK) --quiet --extra dev --constraints - --output-file .ci/locked-numpy1.txt
+	$(LOCK) --universal --extra gpu | $(GPU_PACKAGES) > .ci/locked-cuda12.txt
+	$(LOCK) --universal --extra gpu-cuda13 | $(GPU_PACKAGES) > .ci/locked-cuda13.txt

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import wearbuddy_export
-from support import tiny_models
+from support import tiny_models, tiny_qwen
 from support.media import write_scenes
 from support.stored import FIXTURES, read_json, write_json
 from support.world import ColourEncoder, ScriptedModels, World
@@ -56,6 +56,16 @@ def tiny_checkpoints(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_bundle(tiny_checkpoints, tmp_path_factory):
     return export_bundle(*tiny_checkpoints, tmp_path_factory.mktemp("bundle"), print)
+
+
+@pytest.fixture(scope="session")
+def qwen_checkpoint(tmp_path_factory):
+    return tiny_qwen.qwen(tmp_path_factory.mktemp("checkpoints") / "qwen")
+
+
+@pytest.fixture(scope="session")
+def qwen_bundle(tiny_checkpoints, qwen_checkpoint, tmp_path_factory):
+    return export_bundle(tiny_checkpoints[0], str(qwen_checkpoint), tmp_path_factory.mktemp("bundle"), print)
 
 
 @pytest.fixture

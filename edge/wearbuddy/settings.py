@@ -14,8 +14,10 @@ from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, Pydant
 
 from wearbuddy.errors import InputError, first_problem
 from wearbuddy.files.text import read_text
+from wearbuddy_models.contents import Contents
+from wearbuddy_models.llama.options import LlamaOptions
 from wearbuddy_models.manifest import FormName, Quantisation
-from wearbuddy_models.presets import PresetName, detect_preset, preset_values
+from wearbuddy_models.presets import BOARD_PRESETS, PresetName, detect_preset, preset_values
 from wearbuddy_models.runner_choice import Backend, Precision, RunnerChoice
 
 if sys.version_info >= (3, 11):
@@ -36,6 +38,11 @@ def _listed(value: object) -> object:
     return re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value
 
 
+def _unless_none(value: object) -> object:
+    """TOML and the environment have no null, so the word stands for it."""
+    return None if str(value).lower() in ("none", "") else value
+
+
 class Settings(BaseSettings):
     """docs/commands.md describes each setting."""
 
@@ -53,6 +60,7 @@ class Settings(BaseSettings):
     bundle: Folder | None = None
     index_model: str = "google/siglip-base-patch16-224"
     language_model: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+    preferred_model: Annotated[str | None, BeforeValidator(_unless_none)] = None
     speech_model: str = "openai/whisper-base"
     answer_model: str | None = None
     filter_model: str | None = None
@@ -61,6 +69,9 @@ class Settings(BaseSettings):
     backend: Backend = "auto"
     precision: Precision | None = None
     quantisation: Quantisation = "Q8_0"
+    preferred_quantisation: Quantisation = "Q4_K_M"
+    picture_tokens: int | None = Field(None, ge=16, le=16384)
+    batch_tokens: int | None = Field(None, ge=32, le=8192)
     threads: int = Field(default_factory=_cores, ge=1, le=256)
     context_tokens: int = Field(2048, ge=512, le=32768)
     kv_cache_mb: int = Field(256, ge=0)
@@ -112,6 +123,8 @@ class Settings(BaseSettings):
         if name in (None, "auto"):
             name = detect_preset(root)
         from_preset = preset_values(name, root) if name in get_args(PresetName) else {}
+        if "language_model" in given:  # a model that the user chose is not passed over for the preset's
+            from_preset = from_preset | {"preferred_model": None}
         return from_preset | given | {"preset": name}
 
     @model_validator(mode="after")
@@ -123,6 +136,24 @@ class Settings(BaseSettings):
     @property
     def encoders(self) -> RunnerChoice:
         return RunnerChoice(self.backend, self.threads, self.precision, self.cache / "engines")
+
+    @property
+    def llama(self) -> LlamaOptions:
+        """How language models are run. They share the KV cache equally."""
+        cache_bytes = (self.kv_cache_mb << 20) // len(set(self.models_by_role.values()))
+        return LlamaOptions(
+            self.threads, self.context_tokens, cache_bytes, self.gpu_layers, self.picture_tokens, self.batch_tokens
+        )
+
+    @property
+    def contents(self) -> Contents:
+        """What a bundle needs to hold for these settings."""
+        fp32 = self.preset in BOARD_PRESETS or self.encoders.wants_fp32_graphs
+        return Contents(fp32, frozenset({self.quantisation}), self.preferred_model, self.preferred_quantisation)
+
+    @property
+    def uses_bundled_model(self) -> bool:
+        return None in self.models_by_role.values()
 
     @property
     def models_by_role(self) -> dict[str, str | None]:
@@ -142,6 +173,7 @@ class Settings(BaseSettings):
     def as_variables(self) -> dict[str, str]:
         """The environment variables that give another wearbuddy process these same settings."""
         values = self.model_dump(mode="json", exclude_none=True)
+        values.setdefault("preferred_model", "none")
         return {
             f"WEARBUDDY_{name.upper()}": value if isinstance(value, str) else json.dumps(value)
             for name, value in values.items()

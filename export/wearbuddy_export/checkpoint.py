@@ -9,7 +9,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from wearbuddy_export.pins import PINS
-from wearbuddy_models.arrays import Floats
+from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.bundle import sha256
 from wearbuddy_models.errors import ModelError
 from wearbuddy_models.hub import download
@@ -33,6 +33,7 @@ class Checkpoint:
                     self._shard_of |= dict.fromkeys(tensors.keys(), shard)
             except (SafetensorError, OSError) as error:
                 raise ModelError(f"{shard} cannot be read ({error}). Download it again.") from error
+        self.bytes = sum(shard.stat().st_size for shard in shards)
         files = [*shards, self.file("config.json"), self.file("tokenizer.json")]
         self.source = Origin(name=name, revision=revision, sha256={file.name: sha256(file) for file in files})
 
@@ -40,10 +41,17 @@ class Checkpoint:
         return tensor in self._shard_of
 
     def __getitem__(self, tensor: str) -> Floats:
+        return np.asarray(self._stored(tensor), np.float32)
+
+    def halved(self, tensor: str) -> Array:
+        """In FP16, without passing through fp32: a large model's embeddings would take gigabytes."""
+        return self._stored(tensor).astype(np.float16)
+
+    def _stored(self, tensor: str) -> Array:
         if tensor not in self:
             raise ModelError(f"{self.name} has no tensor {tensor}: its weights do not match its config.json.")
         with safe_open(self._shard_of[tensor], "np") as tensors:
-            return np.asarray(tensors.get_tensor(tensor), np.float32)
+            return np.asarray(tensors.get_tensor(tensor))
 
     def names(self, prefix: str) -> list[str]:
         return [name for name in self._shard_of if name.startswith(prefix)]
@@ -63,11 +71,12 @@ class Checkpoint:
         if (found := self.config.get("model_type")) not in supported:
             raise ModelError(f"{self.name} is a {found} model. The {role} model can be: {', '.join(supported)}.")
 
-    def preprocessing(self, size: int) -> Preprocessing:
+    def preprocessing(self, size: int, height: int | None = None) -> Preprocessing:
         config = self.json("preprocessor_config.json")
         resample = _PILLOW_FILTERS.get(config.get("resample"), "bicubic")
+        mean, std = config["image_mean"], config["image_std"]
         return Preprocessing.model_validate(
-            {"size": size, "resample": resample, "mean": config["image_mean"], "std": config["image_std"]}
+            {"size": size, "height": height, "resample": resample, "mean": mean, "std": std}
         )
 
 

@@ -1,8 +1,6 @@
-"""Builds one TensorRT engine and proves it against the bundle's references. It runs as a process of its own."""
+"""Builds one TensorRT engine and proves it against the bundle's references. It is called in a process apart."""
 
-import argparse
 import os
-import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -26,15 +24,18 @@ def build_engine(
     bundle: Bundle, graph: GraphName, precision: EnginePrecision, file: EngineFile, workspace_mb: int
 ) -> str:
     """Returns a line that says what was built."""
-    gpu, model = the_gpu(), onnx.load(bundle.path(bundle.manifest.graph_files(graph)["fp32"]))
-    if gpu.version.startswith("8.") and (problems := problems_for_tensorrt_8(model)):
+    gpu = the_gpu()
+    if gpu.major < 10 and precision == "mixed":
+        raise ModelError(f"TensorRT {gpu.version} cannot take its types from a graph.")
+    model = onnx.load(bundle.path(bundle.graph_file(graph, "fp32")))
+    if gpu.major < 10 and (problems := problems_for_tensorrt_8(model)):
         raise ModelError(f"TensorRT {gpu.version} cannot parse this graph: {'; '.join(problems)}.")
     # From version 11 there is no flag: the types are those in the file.
     by_flag = precision == "fp16" and hasattr(gpu.trt.BuilderFlag, "FP16")
-    mixed = precision == "fp16" and not by_flag
+    mixed = precision != "fp32" and not by_flag
     serialised = (to_mixed_precision(model) if mixed else model).SerializeToString()
     del model
-    plan = gpu.run(partial(_plan, gpu, serialised, by_flag, workspace_mb, file.timing_cache))
+    plan = gpu.cuda.run(partial(_plan, gpu, serialised, by_flag, mixed, workspace_mb, file.timing_cache))
     with closing(TensorRtRunner(plan, precision)) as runner:
         cosine = validate(partial(runner.run, cancel=Cancellation()), bundle, graph)
     _replace(file.path, plan)
@@ -42,15 +43,13 @@ def build_engine(
     return f"{runner.backend}{how}, cosine {cosine:.4f} to the reference"
 
 
-def _plan(gpu: Gpu, model: bytes, half: bool, workspace_mb: int, timings: Path) -> bytes:
+def _plan(gpu: Gpu, model: bytes, half: bool, mixed: bool, workspace_mb: int, timings: Path) -> bytes:
     trt = gpu.trt
     try:
         builder = trt.Builder(gpu.logger)
     except TypeError as error:  # how the bindings report a null builder
         raise ModelError("TensorRT cannot use this GPU. Check that the driver suits its version.") from error
-    # The flags' bits mean different things in each major version.
-    flags = 1 << int(trt.NetworkDefinitionCreationFlag.EXPLICIT_BATCH) if gpu.version.startswith("8.") else 0
-    network = checked(builder.create_network(flags), "make a network")
+    network = checked(builder.create_network(_network_flags(gpu, mixed)), "make a network")
     parser = trt.OnnxParser(network, gpu.logger)
     if not parser.parse(model):
         errors = " ".join(str(parser.get_error(number)) for number in range(parser.num_errors))
@@ -63,6 +62,16 @@ def _plan(gpu: Gpu, model: bytes, half: bool, workspace_mb: int, timings: Path) 
     plan = bytes(checked(builder.build_serialized_network(network, config), "build the engine"))
     _replace(timings, bytes(checked(cache.serialize(), "save its timings")))
     return plan
+
+
+def _network_flags(gpu: Gpu, mixed: bool) -> int:
+    """Their bits mean different things in each major version. From 11 every network is strongly typed."""
+    flag = gpu.trt.NetworkDefinitionCreationFlag
+    if gpu.major < 10:
+        return 1 << int(flag.EXPLICIT_BATCH)
+    if gpu.major == 10 and mixed:
+        return 1 << int(flag.STRONGLY_TYPED)
+    return 0
 
 
 def _timing_cache(config: Any, path: Path) -> Any:
@@ -81,20 +90,3 @@ def _replace(path: Path, data: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     partial_file.replace(path)
-
-
-if __name__ == "__main__":
-    command_line = argparse.ArgumentParser()
-    for argument in ("bundle", "graph", "precision", "engine", "workspace_mb"):
-        command_line.add_argument(argument)
-    given = command_line.parse_args()
-    try:
-        target = EngineFile(Path(given.engine))
-        print(
-            build_engine(Bundle.open(Path(given.bundle)), given.graph, given.precision, target, int(given.workspace_mb))
-        )
-    except (ModelError, OSError) as failure:
-        print(failure)
-        sys.exit(1)
-    except KeyboardInterrupt:
-        sys.exit(130)

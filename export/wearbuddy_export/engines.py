@@ -1,25 +1,24 @@
 """Sees to it that each graph has an engine, or a recorded reason why not.
 
-Run as a program, since it starts CUDA. Each build is a further process, whose memory goes back when it ends.
+It starts CUDA, so it is called in a process of its own. Each build is a further one, whose memory then goes back.
 """
 
-import argparse
-import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import get_args
 
 from filelock import FileLock
 
+from wearbuddy_models.apart import call_apart
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.errors import ModelError
 from wearbuddy_models.manifest import EnginePrecision, GraphName
 from wearbuddy_models.tensorrt.engine_file import EngineFile
+from wearbuddy_models.tensorrt.gpu import the_gpu
 
 
 def ensure_engines(
     bundle: Bundle,
+    graphs: Sequence[GraphName],
     folder: Path,
     precisions: Sequence[EnginePrecision],
     workspace_mb: int,
@@ -28,41 +27,24 @@ def ensure_engines(
     retry: bool = False,
 ) -> None:
     """The first of `precisions` that proves right is kept. Unless `retry`, a rejected one is not built again."""
-    for graph in get_args(GraphName):
-        for precision in precisions:
+    for graph in graphs:
+        for precision in the_gpu().worth_trying(precisions):
             file = EngineFile.of(folder, bundle, graph, precision)
             file.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(file.path.with_name("lock")):
                 if not file.path.exists() and (retry or not file.rejection.exists()):
                     report(f"Building the {graph} engine in {precision}. On an Orin this can take minutes.")
-                    arguments = bundle.folder, graph, precision, file.path, workspace_mb
-                    command = [sys.executable, "-m", "wearbuddy_export.engine_builder", "--", *map(str, arguments)]
-                    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-                    outcome = (
-                        result.stdout.strip() or f"the builder died with status {result.returncode}: out of memory?"
-                    )
-                    report(f"  {'Built' if file.path.exists() else 'Rejected'}: {outcome}")
-                    file.rejection.unlink(missing_ok=True)
-                    if not file.path.exists() and result.returncode != 130:
-                        file.rejection.write_text(outcome)
+                    report(f"  {_build(bundle, graph, precision, file, workspace_mb)}")
             if file.path.exists():
                 break
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--retry", action="store_true")
-    for name, kind in (("bundle", Path), ("folder", Path), ("workspace_mb", int)):
-        parser.add_argument(name, type=kind)
-    parser.add_argument("precisions", nargs="*")
-    given = parser.parse_args()
+def _build(bundle: Bundle, graph: GraphName, precision: EnginePrecision, file: EngineFile, workspace_mb: int) -> str:
+    """Returns a line that says how it went."""
+    file.rejection.unlink(missing_ok=True)
     try:
-        settings = given.folder, given.precisions, given.workspace_mb
-        ensure_engines(
-            Bundle.open(given.bundle), *settings, lambda line: print(line, file=sys.stderr), retry=given.retry
-        )
-    except (ModelError, OSError) as error:
-        print(error)
-        sys.exit(1)
-    except KeyboardInterrupt:
-        sys.exit(130)
+        built = call_apart("wearbuddy_export.engine_builder:build_engine", bundle, graph, precision, file, workspace_mb)
+    except ModelError as error:
+        file.rejection.write_text(str(error))
+        return f"Rejected: {error}"
+    return f"Built: {built}"

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from wearbuddy_export.shared_weights import SharedWeights
 from wearbuddy_models.arrays import Array
 from wearbuddy_models.manifest import EncoderPrecision
 
@@ -16,13 +17,15 @@ IR_VERSION = 8
 ONNX_RUNTIME = "com.microsoft"  # its own operators: only int8 graphs, which nothing else runs, may use them
 # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, which full-range weights overflow.
 _WEIGHT_RANGE = 63
+_SHARED_ABOVE = 1024  # bytes. Shapes and scalars must be in the graph, for its own shapes to be inferred.
 
 
 class Graph:
-    """Values are named by strings. An array given as an input becomes a constant."""
+    """Values are named by strings. An array given as an input becomes a constant, kept in `shared` if it is large."""
 
-    def __init__(self, precision: EncoderPrecision) -> None:
+    def __init__(self, precision: EncoderPrecision, shared: SharedWeights | None = None) -> None:
         self.precision = precision
+        self._shared = shared
         opsets = [helper.make_opsetid("", OPSET)]
         if precision == "int8":
             opsets.append(helper.make_opsetid(ONNX_RUNTIME, 1))
@@ -46,6 +49,14 @@ class Graph:
 
     def transpose(self, value: str, *axes: int) -> str:
         return self.op("Transpose", value, perm=axes)
+
+    def halves(self, value: str) -> list[str]:
+        """The two halves of the last axis."""
+        return self._node("Split", [value], 2, {"axis": -1})
+
+    def layer_norm(self, value: str, weight: Array, bias: Array, epsilon: float) -> str:
+        # The native operator: written out, it overflows in FP16.
+        return self.op("LayerNormalization", value, weight, bias, epsilon=epsilon)
 
     def linear(self, value: str, weight: Array, bias: Array | None = None) -> str:
         """`weight` is [outputs, inputs], as checkpoints store it."""
@@ -88,12 +99,14 @@ class Graph:
     ) -> list[str]:
         name = f"{kind}_{len(self._graph.node)}"
         results = [f"{name}:{number}" for number in range(outputs)]
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         self._graph.node.append(helper.make_node(kind, names, results, name, **attributes))
         return results
 
-    def _constant(self, value: Array | float) -> str:
+    def constant(self, value: Array | float) -> str:
         name = f"constant_{len(self._graph.initializer)}"
         array = value if isinstance(value, np.ndarray) else np.array(value, np.float32)
-        self._graph.initializer.append(numpy_helper.from_array(array, name))
-        return name
+        shared = self._shared if array.nbytes > _SHARED_ABOVE else None
+        tensor = shared.tensor(name, array) if shared else numpy_helper.from_array(array, name)
+        self._graph.initializer.append(tensor)
+        return tensor.name

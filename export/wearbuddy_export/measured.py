@@ -1,17 +1,18 @@
 """The parts of a bundle that come from running its encoders: reference outputs, and the background of phrases."""
 
 import os
+from collections import defaultdict
 from contextlib import closing
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
 
+from wearbuddy_models.arrays import Array
 from wearbuddy_models.bundle import Bundle, describe
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, to_input
-from wearbuddy_models.manifest import GraphName, Manifest
-from wearbuddy_models.references import REFERENCES
+from wearbuddy_models.manifest import REFERENCES, GraphName, Manifest
+from wearbuddy_models.references import textured_picture
 from wearbuddy_models.runner_choice import RunnerChoice
 
 _VAGUE = (
@@ -22,36 +23,27 @@ _PHRASES = ("a red mug", "keys on a wooden table", "two dogs in the snow", "plat
 
 
 def measure(bundle: Bundle) -> Manifest:
-    manifest, runners = bundle.manifest, RunnerChoice("cpu", len(os.sched_getaffinity(0)), "fp32")
+    """Writes the references, from the fp32 graphs, and returns the manifest with them and the background in it."""
+    manifest = bundle.manifest
+    runners = RunnerChoice("cpu", len(os.sched_getaffinity(0)), "fp32")
+    pictures = [textured_picture(seed) for seed in range(len(_PHRASES))]
     with closing(IndexEncoder(bundle, runners)) as encoder:
         background = np.mean([encoder.embed_phrase(phrase) for phrase in _VAGUE], axis=0, dtype=float).round(6)
-        pictures = [_picture(seed) for seed in range(len(_PHRASES))]
-        inputs: dict[GraphName, list[Any]] = {
-            "image": [encoder.resize(picture) for picture in pictures],
-            "text": [np.array([encoder.token_ids(phrase)], np.int32) for phrase in _PHRASES],
-            "tower": [to_input(picture, manifest.language.preprocessing) for picture in pictures],
-        }
-    arrays: dict[str, Any] = {}
-    for graph, values in inputs.items():
-        with closing(runners.load(bundle, graph)) as runner:
-            arrays |= {
-                f"{graph}_inputs": values,
-                f"{graph}_outputs": [runner.run(each, Cancellation()) for each in values],
-            }
-    np.savez_compressed(bundle.folder / REFERENCES, **arrays)
+        images = [encoder.resize(picture) for picture in pictures]
+        texts = [np.array([encoder.token_ids(phrase)], np.int32) for phrase in _PHRASES]
+    references: dict[str, dict[str, Any]] = defaultdict(dict)
+    references[REFERENCES] = _run(runners, bundle, "image", images) | _run(runners, bundle, "text", texts)
+    for language in filter(None, (manifest.language, manifest.preferred)):
+        for size in (language, *language.other_sizes):
+            inputs = [to_input(picture, size.preprocessing) for picture in pictures]
+            references[size.references] |= _run(runners, bundle.answering_with(language.at(size)), "tower", inputs)
+    for name, arrays in references.items():
+        np.savez_compressed(bundle.folder / name, **arrays)
     index = manifest.index.model_copy(update={"background": tuple(background.tolist())})
-    return manifest.model_copy(
-        update={"index": index, "files": manifest.files | {REFERENCES: describe(bundle.folder / REFERENCES)}}
-    )
+    files = manifest.files | {name: describe(bundle.folder / name) for name in references}
+    return manifest.model_copy(update={"index": index, "files": files})
 
 
-def _picture(seed: int) -> Image.Image:
-    """Shapes on a cloudy ground, with grain: edges, flat areas and texture at every scale, as photos have."""
-    random, side = np.random.default_rng(seed), 512
-    image = Image.fromarray(random.integers(0, 256, (2 + 3 * seed, 2 + 3 * seed, 3), np.uint8))
-    draw = ImageDraw.Draw(image := image.resize((side, side), Image.Resampling.BICUBIC))
-    for _ in range(3 + 12 * seed):
-        x, y, size = random.integers(20, side - 100, 3).tolist()
-        shape = draw.ellipse if seed % 2 else draw.rectangle
-        shape((x, y, x + size / (1 + seed), y + size / 2), fill=tuple(random.integers(0, 256, 3).tolist()))
-    return Image.fromarray(np.clip(np.asarray(image) + random.normal(0, 4, (side, side, 1)), 0, 255).astype(np.uint8))
+def _run(runners: RunnerChoice, bundle: Bundle, graph: GraphName, inputs: list[Array]) -> dict[str, Any]:
+    with closing(runners.load(bundle, graph)) as runner:
+        return {f"{graph}_inputs": inputs, f"{graph}_outputs": [runner.run(each, Cancellation()) for each in inputs]}

@@ -1,4 +1,4 @@
-"""FP16 for TensorRT 11, which takes its types from the graph."""
+"""FP16 that cannot overflow, for a strongly typed TensorRT network, which takes its types from the graph."""
 
 from collections import Counter
 

@@ -51,7 +51,9 @@ def _pool(tower: Tower, graph: Graph, patches: str, views: tuple[Box, ...]) -> s
     query = (weights[0] @ tower["head.probe"].ravel() + biases[0]).reshape(1, tower.heads, 1, -1)
     keys = tower.split_heads(graph, graph.linear(patches, weights[1], biases[1]), 0, 2, 3, 1)
     values = tower.split_heads(graph, graph.linear(patches, weights[2], biases[2]), 0, 2, 1, 3)
-    scores = graph.op("MatMul", query * np.float32(query.shape[-1] ** -0.5), keys)
+    # A row for each view from the start: TensorRT fuses attention only if no shape changes between its products.
+    queries = np.repeat(query * np.float32(query.shape[-1] ** -0.5), len(views), axis=2)
+    scores = graph.op("MatMul", queries, keys)
     scores = graph.op("Add", scores, masks.reshape(1, 1, len(views), -1))
     pooled = graph.op("MatMul", graph.op("Softmax", scores, axis=-1), values)
     pooled = graph.reshape(graph.transpose(pooled, 0, 2, 1, 3), -1, tower.width)

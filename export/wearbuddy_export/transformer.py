@@ -1,7 +1,7 @@
 """A pre-norm transformer as ONNX nodes: the towers of SigLIP, CLIP and SmolVLM."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,7 @@ class Tower:
         self.layers = len({name.split(".layers.")[1].split(".")[0] for name in checkpoint.names(f"{prefix}.encoder.")})
         self.heads: int = config.get("num_attention_heads", 16 if config.get("model_type") == "smolvlm_vision" else 12)
         self.epsilon: float = config.get("layer_norm_eps", 1e-6)
-        self.activation: str = config.get("hidden_act", "gelu_pytorch_tanh")
-        if self.activation not in _ACTIVATIONS:
-            raise ModelError(f"{checkpoint.name} uses the activation {self.activation}, which cannot be exported.")
+        self._activate = activation(checkpoint, config.get("hidden_act", "gelu_pytorch_tanh"))
 
     def __getitem__(self, name: str) -> Any:
         return self._checkpoint[f"{self._prefix}.{name}"]
@@ -76,44 +74,54 @@ class Tower:
         return self.norm(graph, state, final_norm)
 
     def norm(self, graph: Graph, value: str, name: str) -> str:
-        # The native operator: written out, it overflows in FP16.
-        return graph.op("LayerNormalization", value, self[f"{name}.weight"], self[f"{name}.bias"], epsilon=self.epsilon)
+        return graph.layer_norm(value, self[f"{name}.weight"], self[f"{name}.bias"], self.epsilon)
 
     def linear(self, graph: Graph, value: str, name: str) -> str:
         return graph.linear(value, self[f"{name}.weight"], self[f"{name}.bias"])
 
     def mlp(self, graph: Graph, value: str, name: str) -> str:
-        return self.linear(
-            graph, _ACTIVATIONS[self.activation](graph, self.linear(graph, value, f"{name}.fc1")), f"{name}.fc2"
-        )
+        return self.linear(graph, self._activate(graph, self.linear(graph, value, f"{name}.fc1")), f"{name}.fc2")
 
     def split_heads(self, graph: Graph, value: str, *axes: int) -> str:
         return graph.transpose(graph.reshape(value, 1, self.length, self.heads, self.width // self.heads), *axes)
 
     def _attention(self, graph: Graph, value: str, name: str, causal: bool) -> str:
-        if graph.precision == "int8" and not causal:  # the fused operator never holds the whole matrix of scores
-            projected = [self.linear(graph, value, f"{name}.{part}_proj") for part in "qkv"]
-            mixed = graph.op("MultiHeadAttention", *projected, domain=ONNX_RUNTIME, num_heads=self.heads)
-            return self.linear(graph, mixed, f"{name}.out_proj")
-        scale = np.float32((self.width // self.heads) ** -0.5)
-        queries = graph.linear(value, self[f"{name}.q_proj.weight"] * scale, self[f"{name}.q_proj.bias"] * scale)
-        queries = self.split_heads(graph, queries, 0, 2, 1, 3)
-        keys = self.split_heads(graph, self.linear(graph, value, f"{name}.k_proj"), 0, 2, 3, 1)
-        values = self.split_heads(graph, self.linear(graph, value, f"{name}.v_proj"), 0, 2, 1, 3)
-        scores = graph.op("MatMul", queries, keys)
-        if causal:
-            scores = graph.op("Add", scores, np.triu(np.full((1, 1, self.length, self.length), -1e4, np.float32), 1))
-        mixed = graph.op("MatMul", graph.op("Softmax", scores, axis=-1), values)
-        mixed = graph.reshape(graph.transpose(mixed, 0, 2, 1, 3), 1, self.length, self.width)
+        queries, keys, values = (self.linear(graph, value, f"{name}.{part}_proj") for part in "qkv")
+        mixed = attend(graph, queries, keys, values, self.length, self.width, self.heads, causal=causal)
         return self.linear(graph, mixed, f"{name}.out_proj")
 
 
+def attend(
+    graph: Graph, queries: str, keys: str, values: str, length: int, width: int, heads: int, *, causal: bool = False
+) -> str:
+    """Attention with several heads: [1, length, width] in and out."""
+    if graph.precision == "int8" and not causal:  # the fused operator never holds the whole matrix of scores
+        return graph.op("MultiHeadAttention", queries, keys, values, domain=ONNX_RUNTIME, num_heads=heads)
+
+    def by_head(value: str, *axes: int) -> str:
+        return graph.transpose(graph.reshape(value, 1, length, heads, width // heads), *axes)
+
+    # Scaled before the product, which could overflow in FP16.
+    queries = graph.op("Mul", queries, (width // heads) ** -0.5)
+    scores = graph.op("MatMul", by_head(queries, 0, 2, 1, 3), by_head(keys, 0, 2, 3, 1))
+    if causal:
+        scores = graph.op("Add", scores, np.triu(np.full((1, 1, length, length), -1e4, np.float32), 1))
+    mixed = graph.op("MatMul", graph.op("Softmax", scores, axis=-1), by_head(values, 0, 2, 1, 3))
+    return graph.reshape(graph.transpose(mixed, 0, 2, 1, 3), 1, length, width)
+
+
 def normalised_pixels(graph: Graph, preprocessing: Preprocessing) -> str:
-    """From the graph's uint8 input to [1, 3, size, size] floats."""
-    size = preprocessing.size
-    pixels = graph.op("Cast", graph.input("pixels", TensorProto.UINT8, [1, size, size, 3]), to=TensorProto.FLOAT)
+    """From the graph's uint8 input to [1, 3, height, width] floats."""
+    width, height = preprocessing.width_and_height
+    pixels = graph.op("Cast", graph.input("pixels", TensorProto.UINT8, [1, height, width, 3]), to=TensorProto.FLOAT)
     mean, std = (255 * np.array(x, np.float32).reshape(3, 1, 1) for x in (preprocessing.mean, preprocessing.std))
     return graph.op("Div", graph.op("Sub", graph.transpose(pixels, 0, 3, 1, 2), mean), std)
+
+
+def activation(checkpoint: Checkpoint, name: str) -> Callable[[Graph, str], str]:
+    if name not in _ACTIVATIONS:
+        raise ModelError(f"{checkpoint.name} uses the activation {name}, which cannot be exported.")
+    return _ACTIVATIONS[name]
 
 
 def _gelu(graph: Graph, x: str) -> str:

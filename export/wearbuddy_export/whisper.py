@@ -1,7 +1,6 @@
-"""Whisper's safetensors as a CTranslate2 model, without PyTorch. First use runs this as a program."""
+"""Whisper's safetensors as a CTranslate2 model, without PyTorch."""
 
 import shutil
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from filelock import FileLock
 from tokenizers import Tokenizer
 
 from wearbuddy_export.checkpoint import Checkpoint, fetch
-from wearbuddy_models.errors import WearbuddyError
 
 
 def export_whisper(model: str, folder: Path) -> None:
@@ -80,11 +78,3 @@ def _specify(checkpoint: Checkpoint) -> Any:
     )
     spec.config.lang_ids, spec.config.alignment_heads = sorted(generation.get("lang_to_id", {}).values()), []
     return spec
-
-
-if __name__ == "__main__":
-    try:
-        export_whisper(sys.argv[1], Path(sys.argv[2]))
-    except (WearbuddyError, OSError) as error:
-        print(error)
-        sys.exit(1)

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from wearbuddy_models.errors import ModelError
-from wearbuddy_models.manifest import FORMAT, FileRecord, Manifest
+from wearbuddy_models.manifest import FORMAT, EncoderPrecision, FileRecord, GraphName, LanguageManifest, Manifest
 
 MANIFEST = "manifest.json"
 _REMEDY = "Copy the bundle again, or make it anew with `wearbuddy export --force`."
@@ -59,6 +59,19 @@ class Bundle:
         if (size := path.stat().st_size) != record.size:
             raise ModelError(f"{path} has {size} bytes, not {record.size}. {_REMEDY}")
         return path
+
+    def graph_file(self, graph: GraphName, precision: EncoderPrecision) -> str:
+        files = self.manifest.graph_files(graph)
+        if precision not in files:
+            raise ModelError(
+                f"{self.folder} has no {precision} graphs, since it was made for another machine. "
+                "`wearbuddy export --out FOLDER` makes a bundle for any."
+            )
+        return files[precision]
+
+    def answering_with(self, language: LanguageManifest) -> "Bundle":
+        """This bundle as it is used: with one language model, the one that was chosen."""
+        return Bundle(self.folder, self.manifest.model_copy(update={"language": language, "preferred": None}))
 
     def verify(self) -> None:
         for name, record in self.manifest.files.items():

@@ -14,9 +14,8 @@ from wearbuddy_models.runner_choice import Runner, RunnerChoice
 
 
 def to_input(image: Image.Image, preprocessing: Preprocessing) -> Array:
-    """The graphs' input: uint8, [1, size, size, 3]."""
-    resample = Image.Resampling[preprocessing.resample.upper()]
-    return np.asarray(image.resize((preprocessing.size, preprocessing.size), resample))[None]
+    """The graphs' input: uint8, [1, height, width, 3]."""
+    return np.asarray(preprocessing.resize(image))[None]
 
 
 class IndexEncoder:

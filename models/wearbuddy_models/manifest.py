@@ -1,16 +1,20 @@
 """The description of a bundle: where its models came from, how to feed them and what they can do."""
 
 import hashlib
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, get_args
 
+from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field
 
 from wearbuddy_models.prompt import WHOLE, Box
 
-FORMAT = 1
+FORMAT = 2
+REFERENCES = "references.npz"
+POINTING_TOKENS = 1024  # Qwen's boxes are reliable only in a picture of at least this many
 
 EncoderPrecision = Literal["fp32", "int8"]
-EnginePrecision = Literal["fp16", "fp32"]
+EnginePrecision = Literal["fp16", "mixed", "fp32"]  # in the order in which they are tried
 GraphName = Literal["image", "text", "tower"]
 Quantisation = Literal["F16", "Q8_0", "Q4_K_M"]
 FormName = Literal["scored", "prompted"]
@@ -32,14 +36,26 @@ class Origin(_Record):
     revision: str | None
     sha256: dict[str, str]
 
+    def is_named(self, model: str) -> bool:
+        """Whether `model`, a hub name or a folder, is this one."""
+        return self.name in (model, Path(model).expanduser().resolve().name)
+
 
 class Preprocessing(_Record):
-    """A picture is stretched to a square of `size`; `mean` and `std` are applied inside the graph."""
+    """A picture is stretched to `size` by `height`; `mean` and `std` are applied inside the graph."""
 
     size: int = Field(gt=0)
+    height: int | None = Field(None, gt=0, description="if the picture is not square")
     resample: Literal["bilinear", "bicubic", "lanczos"]
     mean: tuple[float, float, float]
     std: tuple[float, float, float]
+
+    @property
+    def width_and_height(self) -> tuple[int, int]:
+        return self.size, self.height or self.size
+
+    def resize(self, image: Image.Image) -> Image.Image:
+        return image.resize(self.width_and_height, Image.Resampling[self.resample.upper()])
 
 
 class Calibration(_Record):
@@ -72,9 +88,8 @@ class IndexManifest(_Record):
     def identity(self) -> str:
         """Equal for encoders whose vectors can be compared, whatever their precision, back end or name."""
         weights = sorted(digest for name, digest in self.source.sha256.items() if not name.endswith(".json"))
-        return hashlib.sha256(repr((weights, self.preprocessing.size, [*map(tuple, self.views)])).encode()).hexdigest()[
-            :16
-        ]
+        described = repr((weights, self.preprocessing.size, [*map(tuple, self.views)]))
+        return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
 class ChatFormat(_Record):
@@ -88,6 +103,7 @@ class ChatFormat(_Record):
     before_picture: str
     after_picture: str
     first_user: str | None = Field(None, description="in place of `user` for the first turn")
+    earlier_assistant: str | None = Field(None, description="in place of `assistant` for a turn that is over")
 
 
 class Capabilities(_Record):
@@ -96,25 +112,70 @@ class Capabilities(_Record):
     grounding: bool = False
 
 
-class LanguageManifest(_Record):
-    """The multimodal model: a vision tower, and a text model that reads the tower's tokens."""
+class TowerSize(_Record):
+    """A vision tower for one size of picture."""
 
-    source: Origin
     preprocessing: Preprocessing
     tokens_per_picture: int = Field(gt=0)
+    grid: tuple[int, int] | None = Field(None, description="the tokens' rows and columns, for a model with M-RoPE")
+    tower: dict[EncoderPrecision, FileName] = Field(description="empty if libmtmd sees in its place")
+    references: FileName = REFERENCES
+
+
+class LanguageManifest(TowerSize):
+    """A multimodal model: a vision tower at its usual size, and a text model that reads the tower's tokens."""
+
+    source: Origin
+    other_sizes: tuple[TowerSize, ...] = ()
+    tower_weights: dict[EncoderPrecision, FileName] = Field({}, description="where the sizes share them")
     width: int = Field(gt=0)
-    tower: dict[EncoderPrecision, FileName]
     weights: dict[Quantisation, FileName]
+    quantisation: Quantisation | None = Field(None, description="the one to load, whatever the settings say")
+    batch: int = Field(128, gt=0, description="the tokens that llama.cpp reads at once")
     mmproj: FileName
     chat: ChatFormat
     capabilities: Capabilities
+    needs_trial: bool = Field(False, description="whether the tower must first reproduce libmtmd on each device")
+
+    def weights_in(self, quantisation: Quantisation) -> str | None:
+        return self.weights.get(self.quantisation or quantisation)
+
+    def at(self, size: TowerSize) -> "LanguageManifest":
+        """This model with only one of its sizes. It points only if that is large enough."""
+        points = self.capabilities.grounding and size.tokens_per_picture >= POINTING_TOKENS
+        values = {name: getattr(size, name) for name in TowerSize.model_fields}
+        capabilities = self.capabilities.model_copy(update={"grounding": points})
+        return self.model_copy(update={**values, "other_sizes": (), "capabilities": capabilities})
+
+    def nearest_to(self, tokens: int | None) -> "LanguageManifest":
+        """This model at the size that is closest to `tokens`, or else at its usual one."""
+        wanted = tokens or self.tokens_per_picture
+        return self.at(min((self, *self.other_sizes), key=lambda size: abs(size.tokens_per_picture - wanted)))
+
+    def without_tower(self) -> "LanguageManifest":
+        return self.model_copy(update={"tower": {}})
 
 
 class Manifest(_Record):
+    """`preferred` is a better model than `language`, which answers in its place wherever it proves to work."""
+
     format: int = FORMAT
     index: IndexManifest
     language: LanguageManifest
+    preferred: LanguageManifest | None = None
     files: dict[FileName, FileRecord]
+
+    @property
+    def graphs(self) -> list[GraphName]:
+        return [graph for graph in get_args(GraphName) if self.graph_files(graph)]
 
     def graph_files(self, graph: GraphName) -> dict[EncoderPrecision, str]:
         return {"image": self.index.image, "text": self.index.text, "tower": self.language.tower}[graph]
+
+    def graph_bytes(self, graph: GraphName, precision: EncoderPrecision) -> int:
+        """The size of a graph with its weights. 0 if it is absent."""
+        own = self.graph_files(graph).get(precision)
+        if own is None:
+            return 0
+        shared = self.language.tower_weights.get(precision) if graph == "tower" else None
+        return sum(self.files[name].size for name in (own, shared) if name)

@@ -8,6 +8,7 @@ from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.cores import turn
 from wearbuddy_models.errors import ModelError, NotInstalled
+from wearbuddy_models.onnx_runtime import import_onnx_runtime
 
 _PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
     # A Jetson's memory is shared, so the arena may not double itself.
@@ -19,20 +20,21 @@ _PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
 }
 
 
+def require_provider(provider: Literal["cuda", "cpu"]) -> None:
+    if _PROVIDERS[provider][0] not in import_onnx_runtime().get_available_providers():
+        raise NotInstalled(
+            f"The {provider} back end is not in this build of ONNX Runtime. "
+            "Install onnxruntime-gpu, or use --backend cpu."
+        )
+
+
 class OnnxRunner:
     """Fails rather than run on another provider than the one asked for, as ONNX Runtime silently would."""
 
     def __init__(self, path: Path, provider: Literal["cuda", "cpu"], threads: int) -> None:
-        try:
-            import onnxruntime
-        except ImportError as error:
-            raise NotInstalled(f"ONNX Runtime cannot be imported ({error}). Run `wearbuddy doctor`.") from error
+        require_provider(provider)
+        onnxruntime = import_onnx_runtime()
         wanted, self._run_options = _PROVIDERS[provider][0], onnxruntime.RunOptions
-        if wanted not in onnxruntime.get_available_providers():
-            raise NotInstalled(
-                f"The {provider} back end is not in this build of ONNX Runtime. "
-                "Install onnxruntime-gpu, or use --backend cpu."
-            )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4

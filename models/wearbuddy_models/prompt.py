@@ -29,6 +29,11 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class DetailedPicture(Picture):
+    """A picture to point in, for which a model needs more tokens than to say what it shows."""
+
+
+@dataclass(frozen=True)
 class Turn:
     role: Literal["user", "assistant"]
     parts: tuple[str | Picture, ...]

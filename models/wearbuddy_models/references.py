@@ -3,20 +3,21 @@
 from collections.abc import Callable
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.errors import ModelError
-from wearbuddy_models.manifest import GraphName
+from wearbuddy_models.manifest import REFERENCES, GraphName
 
-REFERENCES = "references.npz"
 MIN_COSINE = 0.98
 _MIN_CONTRAST = 0.9
 
 
 def samples(bundle: Bundle, graph: GraphName) -> tuple[Array, Array]:
     """Several distinct inputs, and the fp32 graph's outputs for them on the CPU."""
-    with np.load(bundle.path(REFERENCES)) as arrays:
+    name = bundle.manifest.language.references if graph == "tower" else REFERENCES
+    with np.load(bundle.path(name)) as arrays:
         return arrays[f"{graph}_inputs"], arrays[f"{graph}_outputs"]
 
 
@@ -26,14 +27,27 @@ def validate(run: Callable[[Array], Floats], bundle: Bundle, graph: GraphName) -
     found = np.array([run(value) for value in inputs])
     if found.shape != expected.shape or not np.isfinite(found).all():
         raise ModelError("its output has the wrong shape, or is not finite.")
-    cosine = _lowest_cosine(found, expected)
+    cosine = lowest_cosine(found, expected)
     if cosine < MIN_COSINE:
         raise ModelError(f"its cosine to the bundle's reference is {cosine:.3f}, below {MIN_COSINE}.")
     # Embeddings of different pictures are close to begin with, so a near-constant output can pass the first test.
-    if _lowest_cosine(found - found.mean(axis=0), expected - expected.mean(axis=0)) < _MIN_CONTRAST:
+    if lowest_cosine(found - found.mean(axis=0), expected - expected.mean(axis=0)) < _MIN_CONTRAST:
         raise ModelError("it does not tell the bundle's reference inputs apart.")
     return cosine
 
 
-def _lowest_cosine(first: Array, second: Array) -> float:
+def lowest_cosine(first: Array, second: Array) -> float:
+    """Of several outputs, each of one or more rows, the mean cosine of the one that agrees least."""
     return float((unit(first) * unit(second)).sum(axis=-1).reshape(len(first), -1).mean(axis=1).min())
+
+
+def textured_picture(seed: int) -> Image.Image:
+    """Shapes on a cloudy ground, with grain: edges, flat areas and texture at every scale, as photos have."""
+    random, side = np.random.default_rng(seed), 512
+    image = Image.fromarray(random.integers(0, 256, (2 + 3 * seed, 2 + 3 * seed, 3), np.uint8))
+    draw = ImageDraw.Draw(image := image.resize((side, side), Image.Resampling.BICUBIC))
+    for _ in range(3 + 12 * seed):
+        x, y, size = random.integers(20, side - 100, 3).tolist()
+        shape = draw.ellipse if seed % 2 else draw.rectangle
+        shape((x, y, x + size / (1 + seed), y + size / 2), fill=tuple(random.integers(0, 256, 3).tolist()))
+    return Image.fromarray(np.clip(np.asarray(image) + random.normal(0, 4, (side, side, 1)), 0, 255).astype(np.uint8))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.errors import ModelError, NotInstalled
+from wearbuddy_models.onnx_runtime import require_cores_for_onnx_runtime
 
 SAMPLE_RATE = 16000
 _UNLIKELY = -1.2  # a mean log-likelihood at which words are made up from noise
@@ -25,6 +26,7 @@ class Recogniser:
     def __init__(self, folder: Path, threads: int) -> None:
         from faster_whisper import WhisperModel
 
+        require_cores_for_onnx_runtime()  # the voice detector runs in it
         try:
             self._model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
         except RuntimeError as error:

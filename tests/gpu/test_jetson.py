@@ -81,8 +81,8 @@ def test_the_doctor_passes_a_healthy_machine(cli, tiny_bundle):
     assert cli("doctor", "--bundle", tiny_bundle.folder).returncode == 0
 
 
-@pytest.mark.parametrize(("release", "locked"), [("R36", "locked-numpy1.txt"), ("R39", "locked.txt")])
-def test_the_install_script_on_a_jetson(tmp_path, release, locked):
+@pytest.mark.parametrize(("release", "locked", "cuda"), [("R36", "locked-numpy1.txt", 12), ("R39", "locked.txt", 13)])
+def test_the_install_script_on_a_jetson(tmp_path, release, locked, cuda):
     root = jetson(tmp_path, f"{release} (release), REVISION: 2.0")
     env = {
         "PATH": os.environ["PATH"],
@@ -98,7 +98,9 @@ def test_the_install_script_on_a_jetson(tmp_path, release, locked):
         ".[demo,gpu]",
     ):
         assert part in plan
-    assert plan.splitlines()[-2].endswith(f"install --constraint .ci/{locked} onnxruntime")
+    assert plan.splitlines()[-2].endswith(
+        f"--constraint=.ci/{locked} --constraint=.ci/locked-cuda{cuda}.txt onnxruntime"
+    )
 
 
 @pytest.mark.network

@@ -12,7 +12,7 @@ from llama_cpp import mtmd_cpp
 from onnx import TensorProto, helper, numpy_helper
 
 from support.media import scene
-from support.tiny_qwen import qwen
+from support.tiny_qwen import IDS
 from wearbuddy import Buddy, Settings, WearbuddyError
 from wearbuddy_export.writer import export_bundle
 from wearbuddy_models.cancellation import Cancellation, Cancelled
@@ -20,7 +20,7 @@ from wearbuddy_models.encoders import IndexEncoder
 from wearbuddy_models.gguf_files import find_gguf
 from wearbuddy_models.llama.context import Context, Entry
 from wearbuddy_models.llama.loading import LlamaLoader
-from wearbuddy_models.prompt import Picture, chat
+from wearbuddy_models.prompt import DetailedPicture, Picture, chat
 from wearbuddy_models.runner_choice import RunnerChoice
 from wearbuddy_tools.demo import sample_photo
 
@@ -28,8 +28,8 @@ GO = Cancellation()
 
 
 @pytest.fixture(scope="module")
-def files(tmp_path_factory):
-    return find_gguf(str(qwen(tmp_path_factory.mktemp("qwen"))), "Q8_0")
+def files(qwen_bundle):
+    return find_gguf(str(qwen_bundle.folder), "F16")
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_stored_chunks_give_the_logits_of_libmtmds_own_path(files, model):
         mtmd_cpp.mtmd_bitmap_init(160, 96, np.ctypeslib.as_ctypes(np.array(scene(n, (160, 96))).ravel()))
         for n in (1, 2)
     ]
-    text = b"<|im_start|>user\n%sand%sWhat?<|im_end|>\n<|im_start|>assistant\n<think></think" % (
+    text = b"<|im_start|>user\n%sand%sWhat?<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n" % (
         (mtmd_cpp.mtmd_default_marker(),) * 2
     )
     chunks, end = mtmd_cpp.mtmd_input_chunks_init(), llama_cpp.llama_pos()
@@ -64,7 +64,7 @@ def test_stored_chunks_give_the_logits_of_libmtmds_own_path(files, model):
     )
     assert mtmd_cpp.mtmd_helper_eval_chunks(encoder, context.handles[1], chunks, 0, 0, 128, False, end) == 0
     assert end.value < mtmd_cpp.mtmd_helper_get_n_tokens(chunks)
-    (logits,) = context.decode([Entry(0, end.value, *context.tokenize(">", control=False), True)], GO)
+    (logits,) = context.decode([Entry(0, end.value, *context.tokenize("\n", control=False), True)], GO)
     expected = (logits - np.log(np.exp(logits).sum()))[context.tokenize("abc", control=False)]
     for _ in range(2):
         assert likelihoods(model, Picture(1), "and", Picture(2), "What?") == pytest.approx(expected, abs=0.02)
@@ -93,6 +93,64 @@ def test_an_abort_leaves_nothing_in_the_recurrent_state(model, monkeypatch, deco
     with pytest.raises(Cancelled):
         likelihoods(model, *prompt, cancel=cancel)
     assert likelihoods(model, *prompt) == pytest.approx(expected, abs=1e-3)
+
+
+def test_an_earlier_reply_has_no_empty_thought(model):
+    layout = model.lay_out(chat("And now?", after=[("Hello", "Hi.")]))
+    assert (IDS["<think>"] in layout.prefix[0], IDS["<think>"] in layout.tail) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("size", "options", "picture", "least", "most"),
+    [
+        ((1920, 1080), {}, Picture(0), 200, 256),
+        ((1920, 1080), {"context_tokens": 8192}, Picture(0), 850, 1024),
+        ((1920, 1080), {"picture_tokens": 2100}, Picture(0), 2040, 2040),
+        ((320, 256), {}, Picture(0), 80, 80),
+        ((4000, 30), {}, Picture(0), 1, 256),
+        ((1920, 1080), {}, DetailedPicture(0), 1024, 1152),
+        ((640, 480), {}, DetailedPicture(0), 1024, 1152),
+    ],
+)
+def test_a_picture_takes_the_tokens_that_it_is_allowed_and_enough_to_point_in(
+    files, size, options, picture, least, most
+):
+    with closing(LlamaLoader(1, **options).from_gguf(files, lambda _: scene(0, size))[0]) as model:
+        markers = 2
+        assert least <= model.sight.size(picture).tokens - markers <= most
+
+
+def test_a_picture_that_must_be_read_at_once_is_never_split(files, monkeypatch):
+    monkeypatch.setattr(mtmd_cpp, "mtmd_decode_use_non_causal", lambda *_: True)  # as for Gemma
+    with closing(LlamaLoader(1).from_gguf(files, lambda _: scene(0, (512, 512)))[0]) as model:
+        assert np.isfinite(likelihoods(model, Picture(0))).all()
+    small_batches = LlamaLoader(1, batch_tokens=128).from_gguf(files, lambda _: scene(0, (512, 512)))[0]
+    with closing(small_batches), pytest.raises(WearbuddyError, match="256 tokens at once"):
+        likelihoods(small_batches, Picture(0))
+
+
+@pytest.mark.parametrize(
+    ("projectors", "chosen"), [(["F32", "BF16", "f16"], "f16"), (["F32", "BF16"], "BF16"), (["Q8_0"], "Q8_0")]
+)
+def test_one_projector_of_any_type_is_downloaded_and_the_hub_is_not_asked_again(
+    tmp_path, monkeypatch, projectors, chosen
+):
+    listed, asked = ["m-Q4_K_M.gguf", "m-Q8_0.gguf", *(f"mmproj-m-{kind}.gguf" for kind in projectors)], []
+
+    def snapshot(_repository, allow_patterns, local_files_only=False, revision=None):
+        asked.extend([] if local_files_only else ["download"])
+        for name in allow_patterns:
+            (tmp_path / name).touch()
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda _: asked.append("list") or listed)
+    for _ in range(2):
+        assert find_gguf("maker/m", "Q8_0") == (tmp_path / "m-Q8_0.gguf", tmp_path / f"mmproj-m-{chosen}.gguf")
+    assert (asked, len(list(tmp_path.glob("*.gguf")))) == (["list", "download"], 2)
+    assert find_gguf("maker/m:q4_k_m", "Q8_0").weights.name == "m-Q4_K_M.gguf"
+    with pytest.raises(WearbuddyError, match="no single GGUF file in Q2_K"):
+        find_gguf("maker/m:Q2_K", "Q8_0")
 
 
 def test_models_fill_separate_roles_and_a_blind_one_may_only_answer(files, tiny_bundle):

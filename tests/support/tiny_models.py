@@ -44,7 +44,7 @@ class Weights(dict):
         self.norm(f"{prefix}.post_layernorm")
 
 
-def _save(folder, weights, config, normalizer=None):
+def save(folder, weights, config, normalizer=None, control=CONTROL):
     folder.mkdir(parents=True)
     save_file(dict(weights), folder / "model.safetensors")
     vocabulary = [*sorted(pre_tokenizers.ByteLevel.alphabet()), "Ġt"]
@@ -52,7 +52,7 @@ def _save(folder, weights, config, normalizer=None):
     if normalizer:
         tokenizer.normalizer = normalizer
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    tokenizer.add_special_tokens(CONTROL)
+    tokenizer.add_special_tokens(control)
     tokenizer.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 261)])
     tokenizer.save(str(folder / "tokenizer.json"))
     preprocessing = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3, "resample": 3}
@@ -77,7 +77,7 @@ def siglip(folder, seed=0):
     tower = {"num_attention_heads": 2}
     # Random weights would see a person in half of all pictures. These know no word for one.
     no_people = normalizers.Replace(Regex("a (person|man|woman|child|face)"), "an object")
-    return _save(folder, weights, {"model_type": "siglip", "vision_config": tower, "text_config": tower}, no_people)
+    return save(folder, weights, {"model_type": "siglip", "vision_config": tower, "text_config": tower}, no_people)
 
 
 def smolvlm(folder):
@@ -96,4 +96,4 @@ def smolvlm(folder):
         "vision_config": {"num_attention_heads": 2, "image_size": 64},
         "text_config": {"num_attention_heads": 1, "num_hidden_layers": 1},
     }
-    return _save(folder, weights, config)
+    return save(folder, weights, config)

@@ -1,114 +1,99 @@
-"""Qwen3.5 with random weights: recurrent layers, M-RoPE, and a projector whose token count follows the picture."""
+"""Qwen3.5 with random weights, as transformers saves it: recurrent layers, M-RoPE, and a tower for any size."""
 
-import gguf
 import numpy as np
-from tokenizers import pre_tokenizers
 
-from wearbuddy_export.gguf_text import finish
+from support.tiny_models import WIDTH, Weights, save
 
-WIDTH = 64
-CONTROL = ["<|im_start|>", "<|im_end|>", "<|vision_start|>", "<|vision_end|>"]
+CONTROL = ["<|endoftext|>", "<|im_start|>", "<|im_end|>", "<|vision_start|>", "</s>"]
+CONTROL += ["<|vision_end|>", "<|image_pad|>", "<think>", "</think>"]
+IDS = {token: number for number, token in enumerate(CONTROL, 257)}
 TEMPLATE = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
-    "<|im_start|>assistant\n{% if enable_thinking is false %}<think></think>{% endif %}"
+    "<|im_start|>assistant\n{% if enable_thinking is false %}<think>\n\n</think>\n\n{% endif %}"
 )
+TEXT = {
+    "vocab_size": 257 + len(CONTROL),
+    "hidden_size": 64,
+    "intermediate_size": 64,
+    "num_hidden_layers": 2,
+    "layer_types": ["linear_attention", "full_attention"],
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+    "head_dim": 64,
+    "linear_conv_kernel_dim": 4,
+    "linear_key_head_dim": 32,
+    "linear_value_head_dim": 32,
+    "linear_num_key_heads": 2,
+    "linear_num_value_heads": 4,
+    "rope_parameters": {
+        "rope_type": "default",
+        "rope_theta": 100.0,
+        "partial_rotary_factor": 0.5,
+        "mrope_section": [6, 5, 5],
+        "mrope_interleaved": True,
+    },
+}
+VISION = {
+    "depth": 2,
+    "hidden_size": WIDTH,
+    "intermediate_size": 2 * WIDTH,
+    "num_heads": 2,
+    "out_hidden_size": 64,
+    "num_position_embeddings": 36,
+}
 
 
-def _write(path, architecture, values, shapes, prepare=lambda _: None):
-    writer, random = gguf.GGUFWriter(path, architecture), np.random.default_rng(0)
-    adders = {
-        int: writer.add_uint32,
-        float: writer.add_float32,
-        bool: writer.add_bool,
-        str: writer.add_string,
-        list: writer.add_array,
-    }
-    for key, value in values.items():
-        adders[type(value)](f"{architecture}.{key}", value)
-    prepare(writer)
+def _add_tower(weights):
+    weights.add("model.visual.patch_embed.proj.weight", WIDTH, 3, 2, 16, 16)
+    weights.add("model.visual.patch_embed.proj.bias", WIDTH)
+    weights.add("model.visual.pos_embed.weight", 36, WIDTH)
+    for block in ("model.visual.blocks.0", "model.visual.blocks.1"):
+        weights.norm(f"{block}.norm1")
+        weights.norm(f"{block}.norm2")
+        weights.linear(f"{block}.attn.qkv", 3 * WIDTH)
+        weights[f"{block}.attn.qkv.weight"] *= 2  # sharp attention, in which positions matter
+        weights.linear(f"{block}.attn.proj")
+        weights.linear(f"{block}.mlp.linear_fc1", 2 * WIDTH)
+        weights.linear(f"{block}.mlp.linear_fc2", WIDTH, 2 * WIDTH)
+    weights.norm("model.visual.merger.norm")
+    weights.linear("model.visual.merger.linear_fc1", 4 * WIDTH, 4 * WIDTH)
+    weights.linear("model.visual.merger.linear_fc2", 64, 4 * WIDTH)
+
+
+def _add_text_model(weights):
+    shapes = {"embed_tokens.weight": (TEXT["vocab_size"], 64), "norm.weight": (64,)}
+    for layer in ("layers.0", "layers.1"):
+        shapes |= {f"{layer}.{name}_layernorm.weight": (64,) for name in ("input", "post_attention")}
+        shapes |= {f"{layer}.mlp.{name}_proj.weight": (64, 64) for name in ("gate", "up", "down")}
+    recurrent = {"A_log": (4,), "dt_bias": (4,), "conv1d.weight": (256, 1, 4), "norm.weight": (32,)}
+    recurrent |= {"in_proj_qkv.weight": (256, 64), "in_proj_z.weight": (128, 64), "out_proj.weight": (64, 128)}
+    recurrent |= {"in_proj_a.weight": (4, 64), "in_proj_b.weight": (4, 64)}
+    attending = {"q_proj": (256, 64), "k_proj": (64, 64), "v_proj": (64, 64), "o_proj": (64, 128)}
+    attending |= {"q_norm": (64,), "k_norm": (64,)}
+    shapes |= {f"layers.0.linear_attn.{name}": shape for name, shape in recurrent.items()}
+    shapes |= {f"layers.1.self_attn.{name}.weight": shape for name, shape in attending.items()}
     for name, shape in shapes.items():
-        tensor = random.normal(0, np.prod(shape[1:] or [100]) ** -0.5, shape) + (
-            len(shape) == 1 and name.endswith("weight")
-        )
-        writer.add_tensor(name, (-np.abs(tensor) if name.endswith("ssm_a") else tensor).astype(np.float32))
-    finish(writer)
-    return path
+        weights.add(f"model.language_model.{name}", *shape)
+    weights["model.language_model.layers.0.linear_attn.norm.weight"] += 1
+    weights["model.language_model.layers.0.linear_attn.A_log"] += np.array([-3, -2, -1, 0], np.float32)
+    weights["model.language_model.layers.0.linear_attn.dt_bias"] *= 20
+    weights["model.language_model.layers.1.self_attn.q_norm.weight"] += 3
+    weights.add("lm_head.weight", TEXT["vocab_size"], 64)
+    weights.add("mtp.fc.weight", 64, 128)  # for drafting, which llama.cpp is not given
 
 
 def qwen(folder):
-    words = [*sorted(pre_tokenizers.ByteLevel.alphabet()), "Ġt"]
-
-    def tokenizer(writer):
-        writer.add_tokenizer_model("gpt2")
-        writer.add_tokenizer_pre("qwen2")
-        writer.add_token_list(words + CONTROL)
-        writer.add_token_types([gguf.TokenType.NORMAL] * len(words) + [gguf.TokenType.CONTROL] * len(CONTROL))
-        writer.add_token_merges(["Ġ t"])
-        writer.add_eos_token_id(len(words) + 1)
-        writer.add_chat_template(TEMPLATE)
-
-    square, row = (WIDTH, WIDTH), (WIDTH,)
-    both = dict.fromkeys(("attn_norm", "post_attention_norm"), row) | dict.fromkeys(
-        ("ffn_gate", "ffn_up", "ffn_down"), square
-    )
-    recurrent = {
-        "attn_qkv": (192, WIDTH),
-        "attn_gate": square,
-        "ssm_conv1d": (192, 4),
-        "ssm_norm": (32,),
-        "ssm_out": square,
+    weights = Weights(2)
+    _add_tower(weights)
+    _add_text_model(weights)
+    config = {
+        "model_type": "qwen3_5",
+        "text_config": TEXT,
+        "vision_config": VISION,
+        "image_token_id": IDS["<|image_pad|>"],
+        "vision_start_token_id": IDS["<|vision_start|>"],
+        "vision_end_token_id": IDS["<|vision_end|>"],
     }
-    recurrent |= dict.fromkeys(("ssm_alpha", "ssm_beta"), (2, WIDTH))
-    attending = {"attn_q": (128, WIDTH), "attn_q_norm": row, "attn_k_norm": row} | dict.fromkeys(
-        ("attn_k", "attn_v", "attn_output"), square
-    )
-    shapes = {
-        f"blk.{n}.{name}.weight": shape
-        for n, own in enumerate((recurrent, attending))
-        for name, shape in (both | own).items()
-    }
-    shapes |= {"blk.0.ssm_dt.bias": (2,), "blk.0.ssm_a": (2,), "output_norm.weight": row}
-    shapes |= dict.fromkeys(("token_embd.weight", "output.weight"), (len(words) + len(CONTROL), WIDTH))
-    values = {
-        "block_count": 2,
-        "context_length": 4096,
-        "embedding_length": WIDTH,
-        "feed_forward_length": WIDTH,
-        "full_attention_interval": 2,
-    }
-    values |= {"attention.head_count": 1, "attention.head_count_kv": 1, "attention.layer_norm_rms_epsilon": 1e-6}
-    values |= {"rope.dimension_count": 16, "rope.dimension_sections": [3, 3, 2, 0], "ssm.conv_kernel": 4}
-    values |= {"ssm.inner_size": 64, "ssm.state_size": 32, "ssm.time_step_rank": 2, "ssm.group_count": 2}
-    _write(folder / "qwen-Q8_0.gguf", "qwen35", values, shapes, tokenizer)
-
-    layers = {f"v.blk.0.{name}": square for name in ("attn_out", "ffn_up", "ffn_down")} | {
-        "v.blk.0.attn_qkv": (192, WIDTH)
-    }
-    layers |= dict.fromkeys(("v.blk.0.ln1", "v.blk.0.ln2", "v.post_ln"), row) | {
-        "mm.0": (WIDTH, 256),
-        "mm.2": square,
-        "v.patch_embd": (WIDTH, 3, 16, 16),
-    }
-    shapes = {f"{name}.weight": shape for name, shape in layers.items()} | {
-        f"{name}.bias": shape[:1] for name, shape in layers.items()
-    }
-    shapes |= {"v.patch_embd.weight.1": (WIDTH, 3, 16, 16), "v.position_embd.weight": (16, WIDTH)}
-    vision = {
-        "projection_dim": WIDTH,
-        "image_size": 64,
-        "patch_size": 16,
-        "embedding_length": WIDTH,
-        "feed_forward_length": WIDTH,
-    }
-    vision |= {
-        "block_count": 1,
-        "attention.head_count": 1,
-        "attention.layer_norm_epsilon": 1e-6,
-        "image_mean": [0.5] * 3,
-        "image_std": [0.5] * 3,
-    }
-    values = {"has_vision_encoder": True, "projector_type": "qwen3vl_merger", "use_gelu": True}
-    _write(
-        folder / "mmproj-F16.gguf", "clip", values | {f"vision.{key}": value for key, value in vision.items()}, shapes
-    )
+    save(folder, weights, config, control=CONTROL)
+    (folder / "chat_template.jinja").write_text(TEMPLATE)
     return folder

@@ -53,7 +53,8 @@ class OwnModel:
     def __init__(self, settings: Settings, bundle: Bundle) -> None:
         self._manifest = bundle.manifest
         self._index = IndexEncoder(bundle, settings.encoders)
-        self._tower = VisionTower(bundle, settings.encoders)
+        needs_tower = settings.uses_bundled_model and bundle.manifest.language.tower
+        self._tower = VisionTower(bundle, settings.encoders) if needs_tower else None
         self._models = LanguageModels(settings, bundle, self._visual_tokens, self._image)
         self._jpegs: Jpegs = {}
         self._vectors: dict[Picture, Floats] = {}
@@ -86,6 +87,7 @@ class OwnModel:
         return self._vectors[picture]
 
     def _visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
+        assert self._tower is not None
         return self._tower.encode(self._image(picture), cancel)
 
     def _image(self, picture: Picture) -> Image.Image:

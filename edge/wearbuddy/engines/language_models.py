@@ -43,18 +43,20 @@ class LanguageModels:
         timer = timer or Timer()
         names = settings.models_by_role  # None is the bundle's own model
         distinct_names = list(dict.fromkeys(names.values()))  # the answerer first: it is the largest
-        cache_bytes = (settings.kv_cache_mb << 20) // len(distinct_names)
-        loader = LlamaLoader(settings.threads, settings.context_tokens, cache_bytes, settings.gpu_layers)
+        loader = LlamaLoader.of(settings.llama)
+        language = bundle.manifest.language
         self._models: dict[str | None, LlamaModel] = {}
         loaded: dict[str | None, Role] = {}
         # If anything fails, the stack closes the models that were loaded before it.
         with ExitStack() as stack, timer.footprint("language models"):
             for name in distinct_names:
+                able = language.capabilities
                 if name:
                     model, able = loader.from_gguf(find_gguf(name, settings.quantisation), image)
-                else:
+                elif language.tower:
                     model = loader.from_bundle(bundle, settings.quantisation, visual_tokens)
-                    able = bundle.manifest.language.capabilities
+                else:
+                    model = loader.from_bundle_with_mtmd(bundle, settings.quantisation, image)
                 self._models[name] = stack.enter_context(closing(model))
                 model.on_count = timer.count
                 form = settings.form or able.form

@@ -76,7 +76,7 @@ class Capturer:
             self._newest = None
             self._last_progress = math.inf
         if self._reader:
-            self._reader.join(1.2)
+            self._reader.join(self._source.release_seconds)
             self._reader = None
 
     def _connect(self) -> None:

@@ -45,6 +45,7 @@ class Process(Generic[Served]):
     name: str
     runs: Literal["always", "once it is called"]
     loader: Callable[[Shared], Callable[[Parent], Served]]
+    release_seconds: Callable[[Shared], float] = lambda _: 1.0
 
 
 def _load_perceiver(settings: Settings, bundle: Bundle, rings: Rings, frames: FrameRing, parent: Parent) -> Perception:
@@ -77,7 +78,10 @@ def _load_reasoner(settings: Settings, bundle: Bundle, rings: Rings, parent: Par
 
 
 CAPTURE: Process[Capturer] = Process(
-    "capture", "always", lambda shared: partial(Capturer, shared.source, shared.settings.fps, shared.frames)
+    "capture",
+    "always",
+    lambda shared: partial(Capturer, shared.source, shared.settings.fps, shared.frames),
+    lambda shared: shared.source.release_seconds,
 )
 PERCEIVE: Process[Perception] = Process(
     "perceive",

@@ -30,20 +30,27 @@ CALL_SECONDS = 120.0
 ACKNOWLEDGE_SECONDS = 10.0  # for a call that does next to no work
 _SILENT_SECONDS = 15.0
 _RESTART_SECONDS = 45.0  # that a call waits for a restart
+_EXIT_SECONDS = 0.4
 _MAX_BACKOFF = 30.0
 _FIRST_STARTS = 3  # after which a process that has never loaded is given up
 
 
 class Supervisor(Generic[Served]):
-    """`load` is sent to each new process, and makes the object that it serves."""
+    """`load` is sent to each new process, and makes the object that it serves.
 
-    def __init__(self, name: str, load: Callable[[Parent], Served], hub: Hub, problems: Problems) -> None:
+    A process that is to end has `release_seconds` to let go of what it holds, before it is killed.
+    """
+
+    def __init__(
+        self, name: str, load: Callable[[Parent], Served], hub: Hub, problems: Problems, release_seconds: float
+    ) -> None:
         self.name = name
         self.started = False
         self.restarts = 0
         self.failure = ""  # why it was last started again
         self.backends: dict[str, str] = {}
         self._recipe = worker.Recipe(load)
+        self._grace_seconds = release_seconds + _EXIT_SECONDS
         self._hub = hub
         self._problems = problems
         self._process: subprocess.Popen[bytes] | None = None
@@ -98,7 +105,7 @@ class Supervisor(Generic[Served]):
         self.restart("was stopped")
 
     def join(self) -> None:
-        self._thread.join(2)
+        self._thread.join(self._grace_seconds + _EXIT_SECONDS)
 
     def _call(self, invocation: Invocation, timeout: float) -> Any:
         self.start()
@@ -163,7 +170,7 @@ class Supervisor(Generic[Served]):
         finally:
             self._loaded = False
             channel.hang_up()
-            status = _reap(process)
+            status = _reap(process, self._grace_seconds)
         self.failure = f"The {self.name} process {self._ended_because or _how_it_ended(status)}."
         return max(0.0, time.monotonic() - loaded_at)
 
@@ -188,10 +195,10 @@ class Supervisor(Generic[Served]):
         return True
 
 
-def _reap(process: "subprocess.Popen[bytes]") -> int:
+def _reap(process: "subprocess.Popen[bytes]", grace_seconds: float) -> int:
     """Gives a process a moment to release what it holds, ends it and its children, and returns its status."""
     with suppress(subprocess.TimeoutExpired):
-        process.wait(1.5)
+        process.wait(grace_seconds)
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     return process.wait()

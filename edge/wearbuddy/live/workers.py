@@ -21,7 +21,8 @@ class Workers:
         hub = Hub(samples, problems.events, timer, lambda: self.perceiver)
         self._frames = shared.frames
         self._supervisors = {
-            process: Supervisor(process.name, process.loader(shared), hub, problems) for process in PROCESSES
+            process: Supervisor(process.name, process.loader(shared), hub, problems, process.release_seconds(shared))
+            for process in PROCESSES
         }
         self._essential = [self.of(process) for process in PROCESSES if process.runs == "always"]
         self.perceiver: PerceiverProxy = PerceiverProxy(self.of(PERCEIVE), shared.rings, timer)

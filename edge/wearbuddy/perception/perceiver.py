@@ -46,7 +46,7 @@ class Perceiver:
         self._store = store
         self._timer = timer
         self._frames = frames
-        self._needs_tower = None in settings.models_by_role.values()
+        self._needs_tower = settings.uses_bundled_model and bool(bundle.manifest.language.tower)
         self._tower: VisionTower | None = None
         self._recording: int | None = None
         with timer.footprint("index encoder"):

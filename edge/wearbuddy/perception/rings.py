@@ -14,7 +14,7 @@ from wearbuddy_models.manifest import Manifest
 from wearbuddy_models.prompt import Picture
 
 BUDGET_BYTES = 36_000_000  # what the 64 MB for all rings leaves beside a live source's raw frames
-_MIN_TOKEN_SLOTS = 16
+_MIN_TOKEN_SLOTS = 4  # the largest pictures take 5 MB each
 _PICTURE_KEY = struct.Struct("q4f")
 
 
@@ -50,7 +50,7 @@ class Rings:
         if token_slots < _MIN_TOKEN_SLOTS:
             raise InputError(
                 f"{embeddings.slots} frames do not fit the shared rings. "
-                "Lower fps, active_seconds or semi_active_seconds."
+                "Lower fps, active_seconds, semi_active_seconds or picture_tokens."
             )
         return cls(Ring(embeddings), Ring(clusters), Ring(RingShape(picture, token_slots)))
 

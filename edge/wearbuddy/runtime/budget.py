@@ -23,7 +23,7 @@ def estimate_memory(settings: Settings, bundle: Bundle) -> dict[str, float]:
     precision = _encoder_precision(settings, on_gpu=on_gpu)
     language_models = sum(_language_model_bytes(bundle, name, settings) for name in names)
     encoders = _encoder_bytes(bundle, "image", precision) + _encoder_bytes(bundle, "text", precision)
-    if None in names:  # only the bundle's own model uses its vision tower
+    if settings.uses_bundled_model:  # no other uses the vision tower
         encoders += _encoder_bytes(bundle, "tower", precision)
     return {
         "language models": language_models,
@@ -43,20 +43,18 @@ def _encoder_precision(settings: Settings, *, on_gpu: bool) -> str:
 
 
 def _encoder_bytes(bundle: Bundle, graph: GraphName, precision: str) -> float:
-    manifest = bundle.manifest
-    files = manifest.graph_files(graph)
-    if precision == "int8" and "int8" in files:
-        return manifest.files[files["int8"]].size
-    bytes_as_fp32 = manifest.files[files["fp32"]].size
-    shrinks_by = 2 if precision == "fp16" else 1
-    return bytes_as_fp32 / shrinks_by
+    as_int8 = bundle.manifest.graph_bytes(graph, "int8")
+    as_fp32 = bundle.manifest.graph_bytes(graph, "fp32")
+    if as_int8 and (precision == "int8" or not as_fp32):
+        return as_int8
+    return as_fp32 / 2 if precision in ("fp16", "mixed") else as_fp32
 
 
 def _language_model_bytes(bundle: Bundle, name: str | None, settings: Settings) -> int:
     if name:
         return find_gguf(name, settings.quantisation).bytes
     manifest = bundle.manifest
-    file_name = manifest.language.weights.get(settings.quantisation, "")
+    file_name = manifest.language.weights_in(settings.quantisation) or ""
     weights = manifest.files.get(file_name)
     return weights.size if weights else 0
 

@@ -3,14 +3,12 @@
 import hashlib
 import logging
 import re
-import subprocess
-import sys
 from pathlib import Path
 
-from wearbuddy.runtime.budget import require_memory
+from wearbuddy.runtime.model_choice import ModelChoice
 from wearbuddy.settings import Settings
+from wearbuddy_models.apart import call_apart, tell
 from wearbuddy_models.bundle import MANIFEST, Bundle
-from wearbuddy_models.errors import ModelError
 from wearbuddy_models.speech import require_voice
 
 log = logging.getLogger(__name__)
@@ -37,40 +35,30 @@ def _model_identity(model: str) -> str:
 
 
 def load_bundle(settings: Settings) -> Bundle:
-    """Opens the bundle. One that belongs in the cache is exported on first use."""
+    """Opens the bundle. One that belongs in the cache is exported on first use, and again if it lacks a form."""
     folder = bundle_folder(settings)
-    if not settings.bundle and not (folder / MANIFEST).exists():
+    if settings.bundle:
+        return Bundle.open(folder)
+    if (folder / MANIFEST).exists():
+        bundle = Bundle.open(folder)
+        lacking = settings.contents.lacking_from(bundle.manifest)
+        if not lacking:
+            return bundle
+        log.info("Adding %s to %s", " and ".join(lacking), folder)
+    else:
         log.info("First use: exporting the models to %s", folder)
-        # In a process of its own, whose gigabytes go back to the system before the models load.
-        _run_export("wearbuddy_export", "--", settings.index_model, settings.language_model, str(folder))
+    # Its gigabytes go back to the system before the models load.
+    arguments = settings.index_model, settings.language_model, folder, tell, settings.contents
+    call_apart("wearbuddy_export.writer:export_bundle", *arguments, complete=True)
     return Bundle.open(folder)
 
 
-def build_engines(settings: Settings, bundle: Bundle, *, retry: bool = False) -> None:
-    """Builds the encoders' TensorRT engines. Does nothing where TensorRT is absent, or they are built.
-
-    With `retry`, an engine that was rejected is built again. A failure is only a warning, unless the settings ask
-    for TensorRT by name.
-    """
-    runners = settings.encoders
-    if not runners.wants_engines:
-        return
-    options = ["--retry"] if retry else []
-    arguments = [bundle.folder, runners.engines, settings.workspace_mb, *runners.engine_precisions]
-    try:
-        _run_export("wearbuddy_export.engines", *options, "--", *map(str, arguments))
-    except ModelError as error:
-        if settings.backend == "tensorrt":
-            raise
-        log.warning("TensorRT is not used. %s", error)
-
-
 def ready_bundle(settings: Settings) -> Bundle:
-    """Exports, downloads and builds what is missing before any model loads, and refuses what cannot fit."""
-    bundle = load_bundle(settings)
-    require_memory(settings, bundle)
-    build_engines(settings, bundle)
-    return bundle
+    """The bundle, with the language model that will answer here.
+
+    It exports, downloads, builds and tries what it must before any model loads, and refuses what cannot fit.
+    """
+    return ModelChoice(settings, load_bundle(settings)).choose()
 
 
 def speech_folder(settings: Settings) -> Path:
@@ -86,14 +74,5 @@ def speech_folder(settings: Settings) -> Path:
     folder = settings.cache / "speech" / name
     if not folder.exists():
         log.info("First use: converting %s to %s", settings.speech_model, folder)
-        _run_export("wearbuddy_export.whisper", settings.speech_model, str(folder))
+        call_apart("wearbuddy_export.whisper:export_whisper", settings.speech_model, folder)
     return folder
-
-
-def _run_export(module: str, *arguments: str) -> None:
-    """Runs an export module in a process of its own. If it fails, what it printed is the error's message."""
-    result = subprocess.run([sys.executable, "-m", module, *arguments], stdout=subprocess.PIPE, text=True, check=False)
-    if result.returncode:
-        raise ModelError(
-            result.stdout.strip() or f"The export stopped with status {result.returncode}. It needs 3 GB of memory."
-        )

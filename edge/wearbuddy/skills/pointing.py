@@ -6,7 +6,7 @@ from pydantic import Field
 
 from wearbuddy.skills.structured import Reply, ask_for, quoted
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.prompt import Box, LanguageModel, Picture
+from wearbuddy_models.prompt import Box, DetailedPicture, LanguageModel, Picture
 
 GRID = 1000  # a model gives a box in thousandths of the picture
 
@@ -27,7 +27,7 @@ def point(model: LanguageModel, picture: Picture, question: str, cancel: Cancell
         model,
         _Grounding,
         cancel,
-        picture,
+        DetailedPicture(picture.frame, picture.box),
         f"The wearer of this camera asks: {quoted(question)}\nReply in JSON with two boxes, each [left, top, "
         f'right, bottom] from 0 to {GRID}, or null: "target" around the thing meant, and "hands" around the '
         "wearer's hands.",

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from wearbuddy.errors import InputError
 from wearbuddy.sources.camera import Camera
-from wearbuddy.sources.gstreamer import CsiCamera, GStreamer
+from wearbuddy.sources.csi_camera import CsiCamera
+from wearbuddy.sources.gstreamer import GStreamer
 from wearbuddy.sources.network_stream import NetworkStream
 from wearbuddy.sources.played_file import PlayedFile
 from wearbuddy.sources.pushed_frames import PushedFrames

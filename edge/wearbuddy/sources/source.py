@@ -22,6 +22,7 @@ class Source(ABC):
     decoder: ClassVar[str] = "FFmpeg"
     pushed: ClassVar[bool] = False  # clients send its frames, so there is nothing to connect to
     finite: ClassVar[bool] = False  # the end of its frames is not a fault
+    release_seconds: ClassVar[float] = 1.2  # that it may take to let go of its device
 
     def __repr__(self) -> str:
         return redact(self.address)

@@ -1,7 +1,6 @@
-"""A Jetson's temperatures, power and power mode, from sysfs. A sensor that is missing or off is left out."""
+"""A Jetson's temperatures and power, from sysfs. A sensor that is missing or off is left out."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,18 +57,3 @@ def total_watts(rails: dict[str, float]) -> float | None:
             return rails[name]
     # On an AGX the memory's rail, VDDQ, is part of the 5 V rail.
     return sum(watts for name, watts in rails.items() if not name.startswith("VDDQ"))
-
-
-def power_mode(root: Path) -> str | None:
-    """The name of the board's present power mode, or None if it is not known.
-
-    A mode's number means different things on each board, so its name comes from the board's own table.
-    """
-    status = read_system_file(root / "var/lib/nvpmodel/status")
-    table = read_system_file(root / "etc/nvpmodel.conf")
-    current = re.search(r"pmode:(\d+)", status)
-    if not current:
-        return None
-    names = dict(re.findall(r"POWER_MODEL ID=(\d+) NAME=(\S+)", table))
-    number = int(current[1])  # the status pads it with zeros, and the table does not
-    return names.get(str(number))

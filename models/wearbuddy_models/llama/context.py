@@ -14,7 +14,8 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.cores import turn
 from wearbuddy_models.errors import ModelError
 
-BATCH = 128  # also how often a GPU, which has no abort hook, notices a cancellation
+_MAX_OUTPUTS = 128  # in one batch. llama.cpp reserves a megabyte for each, with a vocabulary like Qwen's.
+_M_ROPE = (llama_cpp.LLAMA_ROPE_TYPE_MROPE, llama_cpp.LLAMA_ROPE_TYPE_IMROPE)
 
 log = logging.getLogger(__name__)
 
@@ -41,14 +42,21 @@ class Entry(NamedTuple):
 
 
 class Context:
-    """`gpu_layers` below 0 offloads all. `handles` are for libmtmd."""
+    """`gpu_layers` below 0 offloads all. `handles` are for libmtmd.
 
-    def __init__(self, path: Path, size: int, threads: int, *, sequences: int = 16, gpu_layers: int = -1) -> None:
+    `batch` is the tokens that are read at once. A GPU has no abort hook, so it notices a cancellation between batches.
+    """
+
+    def __init__(
+        self, path: Path, size: int, threads: int, *, sequences: int = 16, gpu_layers: int = -1, batch: int = 128
+    ) -> None:
         start_library()
         self.sequences = sequences
+        self.batch = min(batch, size)
         params = llama_cpp.llama_context_default_params()
         params.n_ctx, params.n_seq_max = size, sequences
-        params.n_batch = params.n_ubatch = BATCH
+        params.n_batch = params.n_ubatch = self.batch
+        params.n_outputs_max = min(self.batch, _MAX_OUTPUTS)
         params.n_threads = params.n_threads_batch = threads
         params.kv_unified = True  # sequences share cells, so a fork costs nothing
         params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED
@@ -73,8 +81,10 @@ class Context:
         self.vocabulary_size = llama_cpp.llama_vocab_n_tokens(self.vocabulary)
         self.width = llama_cpp.llama_model_n_embd_inp(self._model)
         self.size = size
-        self._token_batch: Any = llama_cpp.llama_batch_init(BATCH, 0, 1)
-        self._row_batch: Any = llama_cpp.llama_batch_init(BATCH, self.width, 1)
+        self._token_batch: Any = llama_cpp.llama_batch_init(self.batch, 0, 1)
+        self._position_axes = 4 if llama_cpp.llama_model_rope_type(self._model) in _M_ROPE else 1
+        # A batch allots one position to a token, so it is made larger to hold every axis.
+        self._row_batch: Any = llama_cpp.llama_batch_init(self.batch * self._position_axes, self.width, 1)
 
     def _load(self, path: Path, gpu_layers: int, params: Any) -> bool:
         model_params = llama_cpp.llama_model_default_params()
@@ -135,8 +145,10 @@ class Context:
     def decode(self, entries: Sequence[Entry], cancel: Cancellation) -> Iterator[Floats]:
         """Yields the logits of each entry that wants them. Each array is valid until the next is taken."""
         batch = self._token_batch
-        for start in range(0, len(entries), BATCH):
-            chunk = entries[start : start + BATCH]
+        outputs = len([entry for entry in entries if entry.wants_logits])
+        step = self.batch if outputs <= _MAX_OUTPUTS else min(self.batch, _MAX_OUTPUTS)
+        for start in range(0, len(entries), step):
+            chunk = entries[start : start + step]
             for slot, entry in enumerate(chunk):
                 batch.token[slot] = entry.token
                 self._place(batch, slot, entry.sequence, entry.position, entry.wants_logits)
@@ -149,18 +161,22 @@ class Context:
     def decode_tokens(self, sequence: int, position: int, tokens: Sequence[int], cancel: Cancellation) -> None:
         list(self.decode([Entry(sequence, at, token, False) for at, token in enumerate(tokens, position)], cancel))
 
-    def decode_rows(self, sequence: int, position: int, rows: Array, cancel: Cancellation) -> None:
-        """Feeds visual tokens as embeddings."""
-        if rows.ndim != 2 or rows.shape[1] != self.width:
+    def decode_rows(self, sequence: int, positions: Array, rows: Array, cancel: Cancellation) -> None:
+        """Feeds visual tokens as embeddings. `positions` has a row for each of the model's axes of position."""
+        if rows.shape != (positions.shape[1], self.width):
             raise ModelError(f"Visual tokens of shape {rows.shape} do not fit a model of width {self.width}.")
+        if len(positions) != self._position_axes:
+            raise ModelError(f"The model places visual tokens on {self._position_axes} axes, not {len(positions)}.")
         if not np.isfinite(rows).all():  # llama.cpp would accept them, and spoil other sequences
             raise ModelError("The vision tower gave values that are not finite. Try --backend cpu.")
         batch = self._row_batch
-        for start in range(0, len(rows), BATCH):
-            chunk = rows[start : start + BATCH]
+        for start in range(0, len(rows), self.batch):
+            chunk = rows[start : start + self.batch]
             np.ctypeslib.as_array(batch.embd, chunk.shape)[:] = chunk
             for slot in range(len(chunk)):
-                self._place(batch, slot, sequence, position + start + slot, False)
+                self._place(batch, slot, sequence, 0, False)
+            placed = positions[:, start : start + self.batch]
+            np.ctypeslib.as_array(batch.pos, placed.shape)[:] = placed
             self._run(batch, len(chunk), cancel)
 
     def _run(self, batch: Any, count: int, cancel: Cancellation) -> None:

@@ -29,8 +29,7 @@ def lay_out(
         if number == last_exchange > 0:
             prefix.append(tuple(tokens))
             tokens = []
-        user = chat.user if number or chat.first_user is None else chat.first_user
-        tokens += control(user if turn.role == "user" else chat.assistant)
+        tokens += control(_opening(chat, prompt, number))
         for place, (is_text, parts) in enumerate(groupby(turn.parts, lambda part: isinstance(part, str))):
             if is_text:
                 tokens += text(("" if place else chat.before_text) + "".join(map(str, parts)))
@@ -42,3 +41,11 @@ def lay_out(
         if number < len(prompt) - 1:
             tokens += control(chat.end_turn)
     return Layout(tuple(prefix), tuple(tokens))
+
+
+def _opening(chat: ChatFormat, prompt: Prompt, number: int) -> str:
+    """The control text that begins a turn."""
+    if prompt[number].role == "user":
+        return chat.first_user if number == 0 and chat.first_user is not None else chat.user
+    is_over = number < len(prompt) - 1
+    return chat.earlier_assistant if is_over and chat.earlier_assistant is not None else chat.assistant

@@ -34,24 +34,24 @@ class LlamaModel:
     """Serves one call at a time. It closes its `context` and its `sight`."""
 
     def __init__(self, context: Context, chat: ChatFormat, sight: Sight, cache_bytes: int = 256 << 20) -> None:
-        self._context, self._chat, self._sight, self._cache_bytes = context, chat, sight, cache_bytes
-        self._lanes = (
-            context.sequences // 2
-        )  # prompts in one batch; each needs a second sequence to try continuations on
+        self._context, self._chat, self.sight, self._cache_bytes = context, chat, sight, cache_bytes
+        # The prompts in one batch. Each needs a second sequence to try continuations on.
+        self._lanes = context.sequences // 2
         self._saved: OrderedDict[tuple[Run, ...], ctypes.Array[ctypes.c_uint8]] = OrderedDict()
         self.backend = self._context.backend
+        self.on_gpu = self._context.on_gpu
         self.on_count: Callable[[str, float], None] = lambda _name, _amount: None  # hears how the cache fares
 
     def close(self) -> None:
         self._saved.clear()
-        self._sight.close()
+        self.sight.close()
         self._context.close()
 
     def wipe(self) -> None:
         """Overwrites all that is held of earlier prompts."""
         while self._saved:
             self._evict()
-        self._sight.wipe()
+        self.sight.wipe()
         self._context.clear(wipe=True)
 
     def lay_out(self, prompt: Prompt) -> Layout:
@@ -75,6 +75,13 @@ class LlamaModel:
                     yield text
                 if count < max_tokens:
                     (logits,) = self._context.decode([Entry(0, position + count - 1, token, True)], cancel)
+
+    def first_logits(self, prompt: Prompt, cancel: Cancellation) -> Floats:
+        """The logits of the reply's first token."""
+        layout = self.lay_out(prompt)
+        self._require_room(self._size(layout).tokens)
+        (logits,) = self._prefill([layout], cancel)
+        return logits
 
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
         layout = self.lay_out(prompt)
@@ -174,7 +181,7 @@ class LlamaModel:
             self.on_count("cache/KV picture hits", sum(isinstance(run, Picture) for run in prefix[:known]))
         for count, run in enumerate(prefix[known:], known + 1):
             if isinstance(run, Picture):
-                self._sight.feed(lane, position, run, cancel)
+                self.sight.feed(lane, position, run, cancel)
             else:
                 self._context.decode_tokens(lane, position, run, cancel)
             size = self._size(Layout((run,), ()))
@@ -200,7 +207,7 @@ class LlamaModel:
 
     def _size(self, layout: Layout) -> Size:
         sizes = [
-            self._sight.size(run) if isinstance(run, Picture) else Size(len(run), len(run))
+            self.sight.size(run) if isinstance(run, Picture) else Size(len(run), len(run))
             for run in (*layout.prefix, layout.tail)
         ]
         return Size(sum(size.tokens for size in sizes), sum(size.positions for size in sizes))

@@ -16,12 +16,14 @@ from PIL import Image
 from wearbuddy_models.arrays import Array
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError
-from wearbuddy_models.llama.context import BATCH, Context, forward_log
+from wearbuddy_models.llama.context import Context, forward_log
+from wearbuddy_models.llama.picture_scale import scale_for_pointing, scale_within
 from wearbuddy_models.llama.sight import Size
-from wearbuddy_models.prompt import Picture
+from wearbuddy_models.prompt import DetailedPicture, Picture
 
-_MAX_SIDE = 512  # about 250 tokens for Qwen; larger pictures are tiled or cost more
+_BYTES_PER_PIXEL = 12  # libmtmd keeps a picture as floats
 _CACHE_BYTES = 96 << 20
+_KEPT_SCALES = 256  # every crop has a size of its own
 
 
 @dataclass
@@ -38,14 +40,26 @@ class _Seen:
 
 
 class Mtmd:
-    def __init__(self, context: Context, mmproj: Path, image: Callable[[Picture], Image.Image], threads: int) -> None:
+    """Pictures are scaled to cost at most `most_tokens`, where that is given and the model allows."""
+
+    def __init__(
+        self,
+        context: Context,
+        mmproj: Path,
+        image: Callable[[Picture], Image.Image],
+        threads: int,
+        most_tokens: int | None = None,
+    ) -> None:
         mtmd.mtmd_helper_log_set(forward_log, ctypes.c_void_p())
         params = mtmd.mtmd_context_params_default()
         params.use_gpu, params.n_threads, params.warmup, params.print_timings = context.on_gpu, threads, False, False
         self._encoder: Any = mtmd.mtmd_init_from_file(bytes(mmproj), context.handles[0], params)
         if not self._encoder:
             raise ModelError(f"{mmproj} is not this model's vision projector. Run with --verbose for the reason.")
-        self._context, self._image = context, image
+        self._context = context
+        self._image = image
+        self._most_tokens = most_tokens
+        self._scales: dict[tuple[tuple[int, int], bool], float] = {}
         self._seen: OrderedDict[Picture, _Seen] = OrderedDict()
 
     def size(self, picture: Picture) -> Size:
@@ -61,19 +75,17 @@ class Mtmd:
                 tokens: Any = mtmd.mtmd_input_chunk_get_tokens_text(chunk, ctypes.pointer(count))
                 self._context.decode_tokens(sequence, position, tokens[: count.value], cancel)
             else:
+                self._require_batch_for(chunk)
                 if number not in seen.rows:
                     cancel.check()
                     seen.rows[number] = self._encode(chunk)
                 self._context.abortable(partial(self._replay, chunk, seen.rows[number], sequence, position), cancel)
             position += mtmd.mtmd_input_chunk_get_n_pos(chunk)
 
-    def overview(self, picture: Picture) -> Array:
-        """The tokens of the picture's last image chunk, which shows all of it where the others are tiles."""
-        chunks = self._look(picture).chunks
-        parts: list[Any] = [mtmd.mtmd_input_chunks_get(chunks, n) for n in range(mtmd.mtmd_input_chunks_size(chunks))]
-        return self._encode(
-            [p for p in parts if mtmd.mtmd_input_chunk_get_type(p) != mtmd.MTMD_INPUT_CHUNK_TYPE_TEXT][-1]
-        )
+    def tokens(self, picture: Picture, cancel: Cancellation) -> Array:
+        """Those of the picture's last image chunk, which shows all of it where the others are tiles."""
+        cancel.check()
+        return self._encode(_image_chunks(self._look(picture).chunks)[-1])
 
     def wipe(self) -> None:
         while self._seen:
@@ -90,19 +102,44 @@ class Mtmd:
             while sum(seen.bytes for seen in self._seen.values()) > _CACHE_BYTES:
                 self._drop_oldest()
             image = self._image(picture).convert("RGB")
-            image.thumbnail((_MAX_SIDE, _MAX_SIDE))
-            bitmap: Any = mtmd.mtmd_bitmap_init(*image.size, np.ctypeslib.as_ctypes(np.array(image).ravel()))
-            chunks: Any = mtmd.mtmd_input_chunks_init()
-            marker = mtmd.mtmd_default_marker()  # alone: no user's text passes through libmtmd's parser
-            text: Any = mtmd.mtmd_input_text(marker, len(marker), False, True)
-            status = mtmd.mtmd_tokenize(self._encoder, chunks, text, (mtmd.mtmd_bitmap_p_ctypes * 1)(bitmap), 1)
-            mtmd.mtmd_bitmap_free(bitmap)
-            if status:
-                mtmd.mtmd_input_chunks_free(chunks)
-                raise ModelError(f"libmtmd cannot prepare a picture of {image.width} x {image.height}.")
-            self._seen[picture] = _Seen(chunks, 12 * _MAX_SIDE**2)
+            image = _scaled(image, self._scale(image.size, isinstance(picture, DetailedPicture)))
+            self._seen[picture] = _Seen(self._chunks(image), _BYTES_PER_PIXEL * image.width * image.height)
         self._seen.move_to_end(picture)
         return self._seen[picture]
+
+    def _scale(self, size: tuple[int, int], for_pointing: bool) -> float:
+        if self._most_tokens is None:
+            return 1.0
+        if len(self._scales) > _KEPT_SCALES:
+            self._scales.clear()
+        if (size, for_pointing) not in self._scales:
+            find = scale_for_pointing if for_pointing else scale_within
+            self._scales[size, for_pointing] = find(self._most_tokens, max(size), partial(self._cost, size))
+        return self._scales[size, for_pointing]
+
+    def _cost(self, size: tuple[int, int], scale: float) -> int:
+        chunks = self._chunks(Image.new("RGB", _scaled_size(size, scale)))
+        cost = sum(map(mtmd.mtmd_input_chunk_get_n_tokens, _image_chunks(chunks)))
+        mtmd.mtmd_input_chunks_free(chunks)
+        return cost
+
+    def _chunks(self, image: Image.Image) -> Any:
+        bitmap: Any = mtmd.mtmd_bitmap_init(*image.size, np.ctypeslib.as_ctypes(np.array(image).ravel()))
+        chunks: Any = mtmd.mtmd_input_chunks_init()
+        marker = mtmd.mtmd_default_marker()  # alone: no user's text passes through libmtmd's parser
+        text: Any = mtmd.mtmd_input_text(marker, len(marker), False, True)
+        status = mtmd.mtmd_tokenize(self._encoder, chunks, text, (mtmd.mtmd_bitmap_p_ctypes * 1)(bitmap), 1)
+        mtmd.mtmd_bitmap_free(bitmap)
+        if status:
+            mtmd.mtmd_input_chunks_free(chunks)
+            raise ModelError(f"libmtmd cannot prepare a picture of {image.width} x {image.height}.")
+        return chunks
+
+    def _require_batch_for(self, chunk: Any) -> None:
+        """Where a picture's tokens all attend to each other, as in Gemma, splitting it would blind its parts."""
+        count = mtmd.mtmd_input_chunk_get_n_tokens(chunk)
+        if count > self._context.batch and mtmd.mtmd_decode_use_non_causal(self._encoder, chunk):
+            raise ModelError(f"This model reads a picture's {count} tokens at once. Raise `batch_tokens` to that.")
 
     def _encode(self, chunk: Any) -> Array:
         if mtmd.mtmd_encode_chunk(self._encoder, chunk):
@@ -127,7 +164,7 @@ class Mtmd:
                 data,
                 position,
                 sequence,
-                BATCH,
+                self._context.batch,
                 after,
                 no_callback,
                 None,
@@ -139,3 +176,16 @@ class Mtmd:
         for rows in seen.rows.values():
             rows.fill(0)
         mtmd.mtmd_input_chunks_free(seen.chunks)
+
+
+def _image_chunks(chunks: Any) -> list[Any]:
+    parts: list[Any] = [mtmd.mtmd_input_chunks_get(chunks, n) for n in range(mtmd.mtmd_input_chunks_size(chunks))]
+    return [part for part in parts if mtmd.mtmd_input_chunk_get_type(part) != mtmd.MTMD_INPUT_CHUNK_TYPE_TEXT]
+
+
+def _scaled_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _scaled(image: Image.Image, scale: float) -> Image.Image:
+    return image.resize(_scaled_size(image.size, scale), Image.Resampling.BICUBIC)

@@ -39,7 +39,7 @@ def chat_format(context: Context) -> ChatFormat:
                 strftime_now=lambda _: "",
                 **special,
             )
-            first, _, user, assistant = text.split(_MARK)
+            first, earlier_assistant, user, assistant = text.split(_MARK)
             lacks_bos = llama_cpp.llama_vocab_get_add_bos(vocabulary) and not first.startswith(special["bos_token"])
             # A space belongs to the word after it.
             space = " " if first.endswith(" ") and user.endswith(" ") else ""
@@ -48,6 +48,7 @@ def chat_format(context: Context) -> ChatFormat:
                 first_user=first.removesuffix(space),
                 user=user.removesuffix(space),
                 assistant=assistant,
+                earlier_assistant=earlier_assistant.removesuffix(space),
                 before_text=space,
                 end_turn="",
                 before_picture="",

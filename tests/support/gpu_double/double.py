@@ -9,6 +9,7 @@ import threading
 
 FAULTS = os.environ.get("DOUBLE_FAULTS", "").split(",")
 memory = {}  # by device address
+graphs = set()  # that are not destroyed yet
 _threads, stack = set(), []
 
 
@@ -40,8 +41,7 @@ def recorded(cls):
         @functools.wraps(method)
         def call(self, *arguments):
             record(f"{cls.__name__}.{method.__name__}", [type(each).__name__ for each in arguments])
-            if cls.__name__ != "Logger":
-                in_context()
+            in_context()
             if method.__name__ in FAULTS:
                 return False if method.__name__.startswith(("set_", "execute", "parse")) else None
             return method(self, *arguments)

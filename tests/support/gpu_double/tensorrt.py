@@ -23,8 +23,9 @@ class _Enum:
         return type(self.name, (int,), {})(self.values[member])
 
 
+_NETWORK_FLAGS = {8: {"EXPLICIT_BATCH": 0}, 10: {"EXPLICIT_BATCH": 0, "STRONGLY_TYPED": 1}, 11: {"STRONGLY_TYPED": 0}}
 BuilderFlag = _Enum("BuilderFlag", **({"FP16": 0} if _MAJOR < 11 else {}))
-NetworkDefinitionCreationFlag = _Enum("NetworkDefinitionCreationFlag", **({"EXPLICIT_BATCH": 0} if _MAJOR < 11 else {}))
+NetworkDefinitionCreationFlag = _Enum("NetworkDefinitionCreationFlag", **_NETWORK_FLAGS[_MAJOR])
 MemoryPoolType, TensorIOMode = _Enum("MemoryPoolType", WORKSPACE=0), _Enum("TensorIOMode", INPUT=1)
 
 
@@ -41,24 +42,25 @@ def nptype(dtype):
     return {"tensor(uint8)": np.uint8, "tensor(int32)": np.int32, "tensor(float)": np.float32}[dtype]
 
 
-@recorded
-class Logger:
-    def __init__(self, _severity):
-        pass
+class ILogger:
+    """Its subclasses are the only loggers here: TensorRT's own prints to stdout."""
 
-
-Logger.WARNING = type("Severity", (), {})()
+    WARNING, INFO = 2, 3
 
 
 @recorded
 class Builder:
-    def __init__(self, _logger):
+    def __init__(self, logger):
+        logger.log(ILogger.INFO, "Init builder kernel library")
+        logger.log(ILogger.WARNING, "Some tactics do not have sufficient workspace")
         if "Builder" in FAULTS:
             raise TypeError("pybind11::init(): factory function returned nullptr")
 
     def create_network(self, flags):
-        rule(flags == (_MAJOR < 10), "EXPLICIT_BATCH is needed on 8 alone")
-        return INetworkDefinition()
+        rule(flags in {8: [1], 10: [0, 2], 11: [0]}[_MAJOR], "these flags mean something else in this version")
+        network = INetworkDefinition()
+        network.strongly_typed = _MAJOR > 10 or flags == 2
+        return network
 
     def create_builder_config(self):
         return IBuilderConfig()
@@ -68,8 +70,10 @@ class Builder:
         if "abort" in FAULTS:
             os.abort()
         halves = any(tensor.data_type == onnx.TensorProto.FLOAT16 for tensor in network.model.graph.initializer)
-        rule(not (halves and _MAJOR < 11), "strong typing is incomplete before 10.12")
-        return memoryview((b"H" if config.half or halves else b"F") + network.model.SerializeToString())
+        rule(not halves or network.strongly_typed, "a weakly typed network ignores the graph's types")
+        rule(not (config.half and network.strongly_typed), "a strongly typed network takes no precision flag")
+        kind = b"M" if halves else b"H" if config.half else b"F"
+        return memoryview(kind + network.model.SerializeToString())
 
 
 @recorded
@@ -119,7 +123,7 @@ class Runtime:
 
     def deserialize_cuda_engine(self, plan):
         engine = ICudaEngine()
-        engine.half, engine.session = plan[:1] == b"H", onnxruntime.InferenceSession(plan[1:])
+        engine.kind, engine.session = plan[:1], onnxruntime.InferenceSession(plan[1:])
         engine.tensors = {each.name: each for each in (*engine.session.get_outputs(), *engine.session.get_inputs())}
         return engine
 
@@ -156,12 +160,14 @@ class IExecutionContext:
     def execute_async_v3(self, stream):
         rule(self.addresses.keys() == self.engine.tensors.keys(), "a tensor has no address")
         rule(stream in streams, "the default stream was used")
+        if streams[stream].capturing and "uncapturable" in FAULTS:
+            return False
         streams[stream].queue.append(self._compute)
         return True
 
     def _compute(self):
         output, given = self.engine.tensors.values()
         value = memory[self.addresses[given.name]].view(nptype(given.type)).reshape(given.shape)
-        wrong = "constant" in FAULTS or (self.engine.half and "half" in FAULTS)
+        wrong = "constant" in FAULTS or {b"H": "half", b"M": "mixed"}.get(self.engine.kind) in FAULTS
         (result,) = self.engine.session.run(None, {given.name: np.ones_like(value) if wrong else value})
         memory[self.addresses[output.name]][:] = result.ravel().view(np.uint8)

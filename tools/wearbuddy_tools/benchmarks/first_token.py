@@ -7,6 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from PIL import Image
+
 from wearbuddy.records.answers import Answer, Question
 from wearbuddy.settings import Settings
 from wearbuddy.skills.scored_answerer import BRIEFLY
@@ -14,7 +16,7 @@ from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.llama.context import Context
+from wearbuddy_models.llama.loading import LlamaLoader
 from wearbuddy_models.llama.model import LlamaModel
 from wearbuddy_models.llama.mtmd import Mtmd
 from wearbuddy_models.llama.sight import StoredTokens
@@ -43,14 +45,13 @@ class _Peer:
 
     def __init__(self, settings: Settings, bundle: Bundle, store: Tables) -> None:
         language = bundle.manifest.language
-        context = Context(
-            bundle.path(language.weights[settings.quantisation]),
-            settings.context_tokens,
-            settings.threads,
-            gpu_layers=settings.gpu_layers,
-        )
-        self._mtmd = Mtmd(context, bundle.path(language.mmproj), store.image, settings.threads)
-        sight = StoredTokens(context, language.tokens_per_picture, lambda picture, _: self._mtmd.overview(picture))
+        context = LlamaLoader.of(settings.llama).bundle_context(bundle, settings.quantisation)
+
+        def image(picture: Picture) -> Image.Image:
+            return language.preprocessing.resize(store.image(picture))
+
+        self._mtmd = Mtmd(context, bundle.path(language.mmproj), image, settings.threads)
+        sight = StoredTokens(context, language.tokens_per_picture, self._mtmd.tokens, language.grid)
         self._model = LlamaModel(context, language.chat, sight)
 
     def close(self) -> None:

@@ -2,17 +2,14 @@
 
 import json
 import logging
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from wearbuddy_tools.commands.options import Flags, Json
 from wearbuddy_tools.console import say
-
-if TYPE_CHECKING:
-    from wearbuddy_tools.diagnosis.check import Check
+from wearbuddy_tools.diagnosis.check import Check
 
 log = logging.getLogger(__name__)
 
@@ -28,26 +25,28 @@ def doctor(
     """Check this machine, and say how to mend what is wrong. Exit with 1 if anything fails."""
     from wearbuddy_tools.diagnosis.bug_report import write_report
     from wearbuddy_tools.diagnosis.doctor import Doctor
+    from wearbuddy_tools.diagnosis.self_test import SelfTest
+    from wearbuddy_tools.diagnosis.verdict import as_table, figures_of, verdict
 
     settings = flags.settings()
-    checks = []
-    logs: dict[str, str] = {}
     examiner = Doctor(settings)
-
-    def examine() -> "Iterator[Check]":
-        yield from examiner.checks()
-        if self_test:
-            from wearbuddy_tools.diagnosis import self_test as trials
-
-            log.info("Trying each back end. Engines that are not built yet take minutes.")
-            yield from trials.self_test(settings, examiner.probes, logs)
-
-    for check in examine():
-        checks.append(check)
-        remedy = f"\n{'':20}{check.remedy}" if check.remedy else ""
-        say(json.dumps(check._asdict()) if as_json else f"{check.status:5}{check.name:15}{check.found}{remedy}")
+    checks = [_shown(check, as_json) for check in examiner.checks()]
     if self_test:
-        write_report(report, settings, checks, logs)
-        log.info("The report is in %s.", report)
+        log.info("Trying each back end. Engines that are not built yet take minutes.")
+        trials = SelfTest(settings)
+        checks += [_shown(check, as_json) for check in trials.checks(examiner.probes)]
+        checks.append(outcome := verdict(checks))
+        figures = figures_of(trials.headline)
+        try:
+            write_report(report, settings, checks, trials.logs, figures)
+            log.info("The report is in %s.", report)
+        finally:
+            say(json.dumps(outcome._asdict() | figures) if as_json else f"\n{as_table(checks, trials.headline)}")
     if any(check.status == "fail" for check in checks):
         raise typer.Exit(1)
+
+
+def _shown(check: Check, as_json: bool) -> Check:
+    remedy = f"\n{'':20}{check.remedy}" if check.remedy else ""
+    say(json.dumps(check._asdict()) if as_json else f"{check.status:5}{check.name:15}{check.found}{remedy}")
+    return check

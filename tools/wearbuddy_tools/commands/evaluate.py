@@ -105,12 +105,12 @@ def followups(
     """Find which earlier exchange each question follows up, and rewrite it."""
     from wearbuddy.engines.forms import form_of
     from wearbuddy.engines.language_models import LanguageModels
-    from wearbuddy.runtime.loading import load_bundle
+    from wearbuddy.runtime.loading import ready_bundle
     from wearbuddy_tools.evaluation.followups import predict, read_followups, summarise_followups
 
     cases = read_followups(file)
     settings = flags.settings()
-    bundle = load_bundle(settings)
+    bundle = ready_bundle(settings)
     predictions = []
     with closing(LanguageModels(settings, bundle)) as models, progress_bar(file.name, len(cases)) as progress:
         role = models.roles.filter

@@ -2,49 +2,105 @@
 
 import json
 import logging
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wearbuddy_tools.commands.options import Flags, Json
 from wearbuddy_tools.console import say
 
+if TYPE_CHECKING:
+    from wearbuddy import Settings
+    from wearbuddy_models.bundle import Bundle
+    from wearbuddy_models.contents import Contents
+
 log = logging.getLogger(__name__)
+
+_ANOTHER_FOLDER = "Add --force to replace it, or choose another --out."
 
 
 def export(
     flags: Flags,
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where to write. Default: the cache.")] = None,
+    for_preset: Annotated[
+        str | None,
+        typer.Option("--for", metavar="PRESET", help="Only what cpu, orin-nano, orin-nx or agx-orin needs."),
+    ] = None,
     index_model: Annotated[
         str | None,
         typer.Option(metavar="MODEL", help="SigLIP, SigLIP 2, CLIP or your own ONNX: a hub name or a folder."),
     ] = None,
-    language_model: Annotated[str | None, typer.Option(metavar="MODEL", help="A SmolVLM hub name or folder.")] = None,
+    language_model: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="SmolVLM or Qwen3.5: a hub name or a folder.")
+    ] = None,
+    preferred_model: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="A second one, used where it passes its check; or none.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the bundle that is there.")] = False,
     as_json: Json = False,
 ) -> None:
     """Export the models to a bundle that works offline, or check the one that is there. Then build its engines."""
-    from wearbuddy.runtime.loading import build_engines, bundle_folder
+    from wearbuddy.runtime.loading import bundle_folder
     from wearbuddy_export.writer import export_bundle
     from wearbuddy_models.errors import ModelError
-    from wearbuddy_models.manifest import GraphName
 
-    named = {"index_model": index_model, "language_model": language_model}
-    settings = flags.settings(**named)
+    models = {"index_model": index_model, "language_model": language_model, "preferred_model": preferred_model}
+    settings = _settings_for(flags, for_preset, models)
+    contents = settings.contents if for_preset or not out else _for_any_machine(settings)
+    folder = out or bundle_folder(settings)
+    is_cached = not out and not settings.bundle
     bundle = export_bundle(
-        settings.index_model, settings.language_model, out or bundle_folder(settings), log.info, force=force
+        settings.index_model, settings.language_model, folder, log.info, contents, force=force, complete=is_cached
     )
-    sources = bundle.manifest.index.source.name, bundle.manifest.language.source.name
-    for wanted, held in zip(named.values(), sources, strict=True):
-        if wanted and held not in (wanted, Path(wanted).resolve().name):
-            raise ModelError(
-                f"{bundle.folder} already holds {held}. Add --force to replace it, or choose another --out."
-            )
+    manifest = bundle.manifest
+    for wanted, held in ((index_model, manifest.index.source), (language_model, manifest.language.source)):
+        if wanted and not held.is_named(wanted):
+            raise ModelError(f"{bundle.folder} already holds {held.name}. {_ANOTHER_FOLDER}")
+    if for_preset and (lacking := contents.lacking_from(manifest)):
+        raise ModelError(f"{bundle.folder} holds a bundle without {' or '.join(lacking)}. {_ANOTHER_FOLDER}")
+    if not contents.has_preferred_in(manifest):
+        missing = f"{contents.preferred_model} in {contents.preferred_quantisation}"
+        if preferred_model:
+            raise ModelError(f"{bundle.folder} works, but is without {missing}. Add --force to export it anew.")
+        log.warning("%s works, but is without %s. Add --force to export it anew.", bundle.folder, missing)
     bundle.verify()
-    build_engines(settings, bundle, retry=True)
-    if settings.backend in ("tensorrt", "cuda"):
-        for graph in get_args(GraphName):
-            settings.encoders.load(bundle, graph).close()
-    record = {"bundle": str(bundle.folder), "index_model": sources[0], "language_model": sources[1]}
+    if not for_preset:
+        _prepare_here(settings, bundle)
+    record = {
+        "bundle": str(bundle.folder),
+        "index_model": manifest.index.source.name,
+        "language_model": manifest.language.source.name,
+        "preferred_model": manifest.preferred.source.name if manifest.preferred else None,
+        "bytes": sum(file.size for file in manifest.files.values()),
+    }
     say(json.dumps(record) if as_json else str(bundle.folder))
+
+
+def _settings_for(flags: Flags, preset: str | None, models: dict[str, str | None]) -> "Settings":
+    """Another machine's bundle depends on its preset, and not on the GPU that is here."""
+    from wearbuddy.errors import InputError
+    from wearbuddy_models.presets import BOARD_PRESETS
+
+    if preset is None:
+        return flags.settings(**models)
+    if preset not in ("cpu", *BOARD_PRESETS):
+        raise InputError(f"--for takes cpu, {', '.join(BOARD_PRESETS)}, not {preset}.")
+    return flags.settings(**models, preset=preset, backend="cpu")
+
+
+def _for_any_machine(settings: "Settings") -> "Contents":
+    from wearbuddy_models.contents import Contents
+
+    return replace(settings.contents, fp32=True, quantisations=Contents().quantisations)
+
+
+def _prepare_here(settings: "Settings", bundle: "Bundle") -> None:
+    """Builds the engines and runs the trials, again if they failed before. What fits is settled at each start."""
+    from wearbuddy.runtime.model_choice import ModelChoice
+
+    chosen = ModelChoice(settings, bundle, retry=True).choose(must_fit=False)
+    if settings.backend in ("tensorrt", "cuda"):
+        for graph in chosen.manifest.graphs:
+            settings.encoders.load(chosen, graph).close()

@@ -14,6 +14,8 @@ from wearbuddy_tools.console import say, stop_on_signals
 
 log = logging.getLogger(__name__)
 
+_CONTEXT_TOKENS = 8192  # a host has the memory, and a picture may then take 1,024 tokens
+
 
 def host(
     flags: Flags,
@@ -49,6 +51,8 @@ def host(
         hosted = ServedModel(server, model, os.environ.get("WEARBUDDY_SERVER_KEY"), server_context, parallel)
     else:
         settings = flags.settings(answer_model=model, filter_model=model, summary_model=model, bank_model=model)
+        if model and "context_tokens" not in settings.model_fields_set:
+            settings = settings.model_copy(update={"context_tokens": _CONTEXT_TOKENS})
         hosted = OwnModel(settings, ready_bundle(settings))
     keys = Keys(settings.home)
     with closing(Host(keys, hosted, listen, port)) as running:

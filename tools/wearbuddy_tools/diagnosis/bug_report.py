@@ -12,10 +12,17 @@ from wearbuddy.sources.source import redact
 from wearbuddy_tools.diagnosis.check import Check
 
 
-def write_report(path: Path, settings: Settings, checks: Sequence[Check], logs: Mapping[str, str]) -> None:
+def write_report(
+    path: Path,
+    settings: Settings,
+    checks: Sequence[Check],
+    logs: Mapping[str, str],
+    figures: Mapping[str, float | None],
+) -> None:
     report = {
         "platform": platform.platform(),
         "checks": [check._asdict() for check in checks],
+        "figures": figures,
         "logs": logs,
         "settings": {name: redact(str(value)) for name, value in settings},
         "packages": dict(sorted((each.name, each.version) for each in metadata.distributions() if each.name)),

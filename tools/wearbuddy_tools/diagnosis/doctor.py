@@ -17,19 +17,22 @@ from wearbuddy.engines.link import Link
 from wearbuddy.perception.ring import SHARED_MEMORY
 from wearbuddy.runtime.budget import available_memory, estimate_memory, require_memory
 from wearbuddy.runtime.loading import bundle_folder
+from wearbuddy.runtime.model_choice import ModelChoice
 from wearbuddy.settings import Settings
 from wearbuddy.store import checking
 from wearbuddy.store.folder import DATABASE
 from wearbuddy.store.segment_files import SegmentFiles
-from wearbuddy.telemetry.sensors import power_mode
 from wearbuddy_models.board import detect_board, read_system_file
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_models.onnx_runtime import advice_for_offline_cores
+from wearbuddy_models.power_modes import offline_cores, power_mode
 from wearbuddy_tools.diagnosis.check import Check
 from wearbuddy_tools.diagnosis.probes import run_probe
 
 _RINGS_BYTES = 64e6
+_ARGUS_PLUGIN = "usr/lib/*/gstreamer-1.0/libgstnvarguscamerasrc.so"
 _REINSTALL = "Run `make install`."
 
 
@@ -82,6 +85,8 @@ class Doctor:
         found = self.probes["tensorrt"]
         if "error" not in found:
             return Check("TensorRT", "ok", f"{found['version']} on {found['gpu']}")
+        if "libnvdla_compiler" in found["error"]:  # some JetPack 6 images lack it
+            return Check("TensorRT", "fail", found["error"], "Run `sudo apt install nvidia-l4t-dla-compiler`.")
         if self._board:
             return Check(
                 "TensorRT", "fail", found["error"], "Run `sudo apt install nvidia-jetpack`, then `make install`."
@@ -105,7 +110,8 @@ class Doctor:
     def _onnx(self) -> Check:
         found = self.probes["onnx"]
         if "error" in found:
-            return Check("ONNX provider", "fail", found["error"], _REINSTALL)
+            says_its_remedy = "cores are offline" in found["error"]
+            return Check("ONNX provider", "fail", found["error"], "" if says_its_remedy else _REINSTALL)
         if found["provider"] != found["listed"]:
             return Check(
                 "ONNX provider",
@@ -154,6 +160,9 @@ class Doctor:
 
     def _power(self) -> Check:
         mode = power_mode(self._root)
+        if self._board and (offline := offline_cores(self._root)):
+            found = f"{mode or 'unknown'}, with {len(offline)} cores offline"
+            return Check("power mode", "warn", found, advice_for_offline_cores(self._root))
         if (watts := re.search(r"(\d+)W", mode or "")) and int(watts[1]) < 25:
             return Check(
                 "power mode",
@@ -188,6 +197,9 @@ class Doctor:
                 f"{found}; Argus is not running",
                 "Run `sudo systemctl restart nvargus-daemon`, and use csi://0.",
             )
+        if "vi-output" in found and not next(self._root.glob(_ARGUS_PLUGIN), None):
+            remedy = "Run `sudo apt install nvidia-l4t-gstreamer`."
+            return Check("camera", "fail", f"{found}; GStreamer lacks nvarguscamerasrc", remedy)
         return Check("camera", "ok", found)
 
     def _store(self) -> Check:
@@ -233,18 +245,28 @@ class Doctor:
         name = "bundle"
         try:
             (bundle := Bundle.open(folder)).verify()
-            yield Check(
-                name,
-                "ok",
-                f"{bundle.manifest.index.source.name} and {bundle.manifest.language.source.name}, hashes match",
-            )
+            manifest = bundle.manifest
+            models = [model.source.name for model in (manifest.index, manifest.language, manifest.preferred) if model]
+            yield Check(name, "ok", f"{' and '.join(models)}, hashes match")
+            if settings.preferred_model:
+                yield self._preferred_model(bundle)
             name = "memory"
+            bundle = bundle.answering_with(manifest.language.nearest_to(settings.picture_tokens))
             require_memory(settings, bundle)
             needed = sum(estimate_memory(settings, bundle).values())
             found = f"about {needed / 1e9:.1f} GB needed, {available_memory(settings) / 1e9:.1f} GB available"
             yield Check(name, "ok", found + self._largest_block())
         except WearbuddyError as error:
             yield Check(name, "fail", str(error))
+
+    def _preferred_model(self, bundle: Bundle) -> Check:
+        """Whether it is there and fits. The self-test says whether it works."""
+        try:
+            candidate = ModelChoice(self._settings, bundle).candidate()
+        except WearbuddyError as error:
+            return Check("preferred", "warn", str(error))
+        needed = sum(estimate_memory(self._settings, candidate).values())
+        return Check("preferred", "ok", f"{candidate.manifest.language.source.name}, in about {needed / 1e9:.1f} GB")
 
     def _largest_block(self) -> str:
         """Fragmented memory makes CUDA's allocations fail, until a reboot or a drop of the caches."""

@@ -4,21 +4,25 @@ Each imports its own libraries, so that one which is broken fails only its own p
 """
 
 import json
+import logging
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, redirect_stdout
 from functools import partial
+from logging.handlers import BufferingHandler
 from typing import Any, get_args
 
 from wearbuddy_models.errors import NotInstalled
 
 
 def _tensorrt() -> dict[str, Any]:
+    from wearbuddy_models.manifest import EnginePrecision
     from wearbuddy_models.tensorrt.gpu import the_gpu
 
-    return {"version": the_gpu().version, "gpu": the_gpu().name}
+    gpu = the_gpu()
+    return {"version": gpu.version, "gpu": gpu.cuda.name, "precisions": gpu.worth_trying(get_args(EnginePrecision))}
 
 
 def _llama() -> dict[str, Any]:
@@ -29,9 +33,11 @@ def _llama() -> dict[str, Any]:
 
 def _onnx() -> dict[str, Any]:
     """A provider can be listed and still not start, so a session is made."""
-    import onnxruntime
     from onnx import TensorProto, helper
 
+    from wearbuddy_models.onnx_runtime import import_onnx_runtime
+
+    onnxruntime = import_onnx_runtime()
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
     graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", [x], [y])
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
@@ -56,16 +62,15 @@ def _numba() -> dict[str, Any]:
 def _encoders() -> dict[str, Any]:
     """Builds each graph, checks it against its reference, and times it."""
     from wearbuddy import Settings
-    from wearbuddy.runtime.loading import build_engines, load_bundle
+    from wearbuddy.runtime.loading import load_bundle
+    from wearbuddy.runtime.model_choice import ModelChoice
     from wearbuddy_models.cancellation import Cancellation
-    from wearbuddy_models.manifest import GraphName
     from wearbuddy_models.references import samples, validate
 
-    settings = Settings()
-    bundle = load_bundle(settings)
-    found = {}
-    build_engines(settings, bundle, retry=True)
-    for graph in get_args(GraphName):
+    settings = Settings(preferred_model=None)  # its tower is tried with the answers
+    bundle = ModelChoice(settings, load_bundle(settings), retry=True).choose(must_fit=False)
+    found: dict[str, Any] = {}
+    for graph in bundle.manifest.graphs:
         with closing(settings.encoders.load(bundle, graph)) as runner:
             cosine = validate(partial(runner.run, cancel=Cancellation()), bundle, graph)
             times = []
@@ -73,22 +78,20 @@ def _encoders() -> dict[str, Any]:
                 start = time.perf_counter()
                 runner.run(value, Cancellation())
                 times.append(time.perf_counter() - start)
-        found[graph] = f"{1000 * statistics.median(times):.1f} ms, cosine {cosine:.4f}"
+        found[graph] = f"{1000 * statistics.median(times):.1f} ms, cosine {cosine:.4f}, {runner.backend}"
     return found
 
 
 def _answer() -> dict[str, Any]:
-    """Three pictures in a row: a stale cache would give one answer for all."""
-    from PIL import Image
+    """The headline figures, and each fall-back that the product announced on the way."""
+    from wearbuddy import Settings
+    from wearbuddy_tools.diagnosis.headline import measure_headline
 
-    from wearbuddy import Buddy
-
-    with Buddy() as buddy:
-        answers = {}
-        for colour in ("red", "green", "blue"):
-            buddy.observe(Image.new("RGB", (256, 256), colour))
-            answers[colour] = buddy.ask("What colour is this?")
-    return {colour: f"{each.answer!r} after {each.first_token_ms:.0f} ms" for colour, each in answers.items()}
+    warnings = BufferingHandler(sys.maxsize)
+    warnings.setLevel(logging.WARNING)
+    logging.basicConfig(handlers=[warnings, logging.StreamHandler()])
+    found = measure_headline(Settings())
+    return found | {"notices": list(dict.fromkeys(record.getMessage() for record in warnings.buffer))}
 
 
 _PROBES: dict[str, Callable[[], dict[str, Any]]] = {

@@ -66,6 +66,7 @@ class Stream:
     def __init__(self):
         in_context()
         self.handle, self.queue, self.used = len(streams) + 1, [], False
+        self.capturing = False
         streams[self.handle] = self
 
     @property
@@ -74,6 +75,7 @@ class Stream:
 
     def synchronize(self):
         in_context()
+        rule(not self.capturing, "a stream was synchronised during its capture")
         self.used = True
         while self.queue:
             self.queue.pop(0)()
@@ -87,3 +89,8 @@ def memcpy_htod_async(target, source, stream):
 def memcpy_dtoh_async(target, source, stream):
     in_context()
     stream.queue.append(lambda: np.copyto(np.frombuffer(target.base, np.uint8), memory[source]))
+
+
+def memcpy_dtod_async(target, source, size, stream):
+    in_context()
+    stream.queue.append(lambda: np.copyto(memory[target][:size], memory[source][:size]))

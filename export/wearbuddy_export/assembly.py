@@ -1,0 +1,80 @@
+"""Fills a folder with a bundle's files."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from wearbuddy_export.checkpoint import Checkpoint, fetch
+from wearbuddy_export.index import export_index
+from wearbuddy_export.language import export_language
+from wearbuddy_export.measured import measure
+from wearbuddy_export.own_encoder import DESCRIPTION, export_own
+from wearbuddy_models.bundle import Bundle, describe
+from wearbuddy_models.contents import Contents
+from wearbuddy_models.errors import ModelError
+from wearbuddy_models.manifest import EncoderPrecision, LanguageManifest, Manifest
+
+_BOTH: tuple[EncoderPrecision, ...] = ("fp32", "int8")
+
+
+class Sources(NamedTuple):
+    index_model: str
+    language_model: str
+    preferred: Checkpoint | None
+
+
+def fetch_preferred(contents: Contents, report: Callable[[str], None]) -> Checkpoint | None:
+    """A bundle works without its preferred model, so one that cannot be had is only reported."""
+    if not contents.preferred_model:
+        return None
+    report(f"Fetching {contents.preferred_model}")
+    try:
+        return fetch(contents.preferred_model)
+    except ModelError as error:
+        report(f"warning: The preferred model is left out. {error}")
+        return None
+
+
+def assemble(folder: Path, sources: Sources, contents: Contents, report: Callable[[str], None]) -> Manifest:
+    """The fp32 graphs are always written, since the references come from them, but are kept only if wanted."""
+
+    def writing(name: str) -> None:
+        report(f"Writing {name}")
+
+    report(f"Fetching {sources.index_model}")
+    own = Path(sources.index_model).expanduser()
+    index_checkpoint = None if (own / DESCRIPTION).is_file() else fetch(sources.index_model)
+    report(f"Fetching {sources.language_model}")
+    language_checkpoint = fetch(sources.language_model)
+    index = export_index(index_checkpoint, folder, writing) if index_checkpoint else export_own(own, folder, writing)
+    language = export_language(language_checkpoint, folder, _BOTH, contents.quantisations, writing)
+    preferred = _export_preferred(sources.preferred, folder, contents, writing) if sources.preferred else None
+    report("Hashing the files")
+    files = {path.name: describe(path) for path in sorted(folder.iterdir())}
+    report("Measuring the encoders")
+    manifest = measure(Bundle(folder, Manifest(index=index, language=language, preferred=preferred, files=files)))
+    return manifest if contents.fp32 else _without_fp32(manifest, folder)
+
+
+def _export_preferred(
+    checkpoint: Checkpoint, folder: Path, contents: Contents, report: Callable[[str], None]
+) -> LanguageManifest:
+    """Beside a GPU it has no int8 tower: should its engine fail, libmtmd is faster than the CPU."""
+    precisions = _BOTH[:1] if contents.fp32 else _BOTH
+    quantisation = contents.preferred_quantisation
+    manifest = export_language(checkpoint, folder, precisions, [quantisation], report, "preferred-")
+    return manifest.model_copy(update={"quantisation": quantisation})
+
+
+def _without_fp32(manifest: Manifest, folder: Path) -> Manifest:
+    """Deletes each fp32 graph that has an int8 twin."""
+    record = manifest.model_dump()
+    graphs = [record["index"]["image"], record["index"]["text"]]
+    for language in filter(None, (record["language"], record["preferred"])):
+        graphs += [language["tower"], language["tower_weights"], *(size["tower"] for size in language["other_sizes"])]
+    for files in graphs:
+        if "int8" in files:
+            name = files.pop("fp32")
+            del record["files"][name]
+            (folder / name).unlink()
+    return Manifest.model_validate(record)

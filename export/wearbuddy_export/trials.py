@@ -1,0 +1,80 @@
+"""What a language model must show on a device before it is trusted there.
+
+Each trial returns what is wrong, or "" if nothing is. They load models, so they are called in a process of their own.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+
+import numpy as np
+from PIL import Image
+
+from wearbuddy_models.arrays import Array
+from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.encoders import VisionTower
+from wearbuddy_models.known_pictures import known_pictures, wrong_replies
+from wearbuddy_models.llama.loading import LlamaLoader
+from wearbuddy_models.llama.model import LlamaModel
+from wearbuddy_models.llama.options import LlamaOptions
+from wearbuddy_models.manifest import Quantisation
+from wearbuddy_models.prompt import Picture, chat
+from wearbuddy_models.references import MIN_COSINE, lowest_cosine, textured_picture
+from wearbuddy_models.runner_choice import RunnerChoice
+
+_PICTURES = 2
+_REPLY_TOKENS = 24
+
+
+def try_tower(bundle: Bundle, runners: RunnerChoice, options: LlamaOptions, quantisation: Quantisation) -> str:
+    """Whether the tower gives libmtmd's tokens, and, at our positions, its first logits."""
+    loader = LlamaLoader.of(options)
+    images = [textured_picture(seed) for seed in range(_PICTURES)]
+    with closing(VisionTower(bundle, runners)) as tower:
+        our_tokens = [tower.encode(image, Cancellation()) for image in images]
+        tower_on_cpu = tower.backend.startswith("CPU")
+    # One at a time, so that the trial needs no more memory than answering does.
+    with closing(loader.from_bundle(bundle, quantisation, lambda picture, _: our_tokens[picture.frame])) as model:
+        if tower_on_cpu and model.on_gpu:
+            return "it would run on the CPU, and libmtmd has the GPU"
+        our_logits = _first_logits(model)
+    with closing(loader.from_bundle_with_mtmd(bundle, quantisation, _by_number(images))) as model:
+        their_logits = _first_logits(model)
+        their_tokens = [model.sight.tokens(Picture(number), Cancellation()) for number in range(_PICTURES)]
+    return _difference("tokens", our_tokens, their_tokens) or _difference("first logits", our_logits, their_logits)
+
+
+def try_answers(bundle: Bundle, runners: RunnerChoice, options: LlamaOptions, quantisation: Quantisation) -> str:
+    """Whether the model, seeing as it will in use, answers questions about simple pictures."""
+    loader = LlamaLoader.of(options)
+    known = known_pictures()
+    image = _by_number([each.image for each in known])
+    with ExitStack() as stack:
+        if bundle.manifest.language.tower:
+            tower = stack.enter_context(closing(VisionTower(bundle, runners)))
+            model = loader.from_bundle(bundle, quantisation, lambda picture, go: tower.encode(image(picture), go))
+        else:
+            model = loader.from_bundle_with_mtmd(bundle, quantisation, image)
+        stack.callback(model.close)
+        prompts = [chat(Picture(number), f"{each.question} Answer briefly.") for number, each in enumerate(known)]
+        return wrong_replies(["".join(model.generate(prompt, _REPLY_TOKENS, Cancellation())) for prompt in prompts])
+
+
+def _by_number(images: Sequence[Image.Image]) -> Callable[[Picture], Image.Image]:
+    return lambda picture: images[picture.frame]
+
+
+def _first_logits(model: LlamaModel) -> list[Array]:
+    """Less their mean, which no probability depends on."""
+    prompts = [chat(Picture(number), "Describe this picture.") for number in range(_PICTURES)]
+    found = [model.first_logits(prompt, Cancellation()) for prompt in prompts]
+    return [logits - logits.mean() for logits in found]
+
+
+def _difference(what: str, ours: Sequence[Array], theirs: Sequence[Array]) -> str:
+    if ours[0].shape != theirs[0].shape:
+        return f"its {what} have the shape {ours[0].shape}, and libmtmd's {theirs[0].shape}"
+    cosine = lowest_cosine(np.array(ours), np.array(theirs))
+    if cosine >= MIN_COSINE:
+        return ""
+    return f"its {what} have a cosine of {cosine:.3f} to libmtmd's, below {MIN_COSINE}"

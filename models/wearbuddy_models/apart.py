@@ -1,0 +1,52 @@
+"""Calls a function in a process of its own, whose memory goes back when it ends and whose crash is only an error."""
+
+import os
+import pickle
+import pkgutil
+import subprocess
+import sys
+from typing import Any
+
+from wearbuddy_models.errors import ModelError, WearbuddyError
+
+_INTERRUPTED = 130
+
+
+def call_apart(function: str, *arguments: object, **options: object) -> Any:
+    """Returns what `function`, named as "module:name", returns, or raises the `WearbuddyError` that it raises."""
+    call = pickle.dumps((function, arguments, options))
+    ended = subprocess.run([sys.executable, "-m", __name__], input=call, stdout=subprocess.PIPE, check=False)
+    if ended.returncode == _INTERRUPTED:
+        raise KeyboardInterrupt
+    if ended.returncode:
+        raise ModelError(f"The process for {function} died with status {ended.returncode}. Did memory run out?")
+    outcome = pickle.loads(ended.stdout)
+    if isinstance(outcome, WearbuddyError):
+        raise outcome
+    return outcome
+
+
+def tell(line: str) -> None:
+    """Reports progress from such a process."""
+    print(line, file=sys.stderr)
+
+
+def _serve() -> None:
+    # Native libraries print to stdout, which would spoil the outcome.
+    with os.fdopen(os.dup(1), "wb") as caller:
+        os.dup2(2, 1)
+        function, arguments, options = pickle.load(sys.stdin.buffer)
+        try:
+            outcome = pkgutil.resolve_name(function)(*arguments, **options)
+        except WearbuddyError as error:
+            outcome = error
+        except OSError as error:
+            outcome = ModelError(str(error))
+        pickle.dump(outcome, caller)
+
+
+if __name__ == "__main__":
+    try:
+        _serve()
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)

@@ -1,0 +1,114 @@
+"""The GPU's libraries themselves, on tiny random models. Each test skips alone where its library or a GPU is absent.
+
+Those that start CUDA through pycuda run as programs: a process can start it once, and the others use a double.
+"""
+
+import json
+import subprocess
+import sys
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.live import jpeg
+from support.media import scene
+from support.programs import until
+from wearbuddy import Settings
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.llama.loading import LlamaLoader
+from wearbuddy_models.manifest import GraphName
+from wearbuddy_models.prompt import Picture, chat
+from wearbuddy_models.references import lowest_cosine, samples
+from wearbuddy_models.runner_choice import RunnerChoice
+from wearbuddy_tools.diagnosis.probes import run_probe
+
+pytestmark = pytest.mark.gpu
+
+ROUND_TRIP = Path(__file__).parents[1] / "support" / "cuda_round_trip.py"
+
+
+@cache
+def absence(library):
+    """Why a library cannot use a GPU here, or None if it can."""
+    if library == "pycuda":
+        start = "import pycuda.driver as cuda; cuda.init(); cuda.Device(0)"
+        result = subprocess.run([sys.executable, "-c", start], capture_output=True, text=True, check=False)
+        return result.stderr.splitlines()[-1] if result.returncode else None
+    found = run_probe(library, Settings())
+    if library == "onnx" and found.get("provider") == "CPUExecutionProvider":
+        return "it has no working CUDA provider"
+    if library == "llama" and found.get("gpu") is False:
+        return "it was built without CUDA, or finds no GPU"
+    return found.get("error")
+
+
+def require(*libraries):
+    for library in libraries:
+        if reason := absence(library):
+            pytest.skip(f"{library}: {reason}")
+
+
+@pytest.mark.parametrize("launch", ["plain", "graph"])
+@pytest.mark.parametrize("memory", ["copied", "mapped"])
+def test_pycuda_carries_data_both_ways(memory, launch):
+    require("pycuda")
+    if launch == "graph":
+        pytest.importorskip("cuda.bindings.driver", reason="cuda-bindings is not installed")
+    subprocess.run([sys.executable, ROUND_TRIP, memory, launch], check=True)
+
+
+@pytest.mark.parametrize("graph", GraphName.__args__)
+@pytest.mark.parametrize("family", ["tiny_bundle", "qwen_bundle"])
+def test_onnx_runtime_on_cuda_gives_the_cpus_outputs(request, family, graph):
+    require("onnx")
+    bundle = request.getfixturevalue(family)
+    inputs, expected = samples(bundle, graph)
+    with closing(RunnerChoice("cuda", 1).load(bundle, graph)) as runner:
+        assert runner.backend == "CUDAExecutionProvider"
+        assert lowest_cosine(np.array([runner.run(value, Cancellation()) for value in inputs]), expected) > 0.999
+
+
+@pytest.mark.parametrize("family", ["tiny_bundle", "qwen_bundle"])
+def test_llama_cpp_on_cuda_gives_the_cpus_logits(request, family):
+    require("llama")
+    bundle = request.getfixturevalue(family)
+    tokens = samples(bundle, "tower")[1]
+    logits = {}
+    for layers in (0, -1):
+        loader = LlamaLoader(1, gpu_layers=layers)
+        with closing(loader.from_bundle(bundle, "F16", lambda picture, _: tokens[picture.frame])) as model:
+            logits[model.backend] = model.first_logits(chat(Picture(1), "What is this?"), Cancellation())
+    assert logits["llama.cpp GPU"] == pytest.approx(logits["llama.cpp CPU"], abs=0.1)
+
+
+def push(service, image):
+    """Returns how many frames are stored."""
+    service.client.http.post("/frames", content=jpeg(image))
+    return service.client.http.get("/status")["frames"]
+
+
+@pytest.mark.parametrize("backend", ["cuda", "tensorrt"])
+def test_a_live_service_answers_with_everything_on_the_gpu(serve, backend):
+    require("pycuda", "llama", "onnx" if backend == "cuda" else "tensorrt")
+    service = serve("push", backend=backend)
+    # pycuda holds the same GPU meanwhile, from a third process.
+    with subprocess.Popen([sys.executable, ROUND_TRIP, "mapped", "plain"]) as beside:
+        for number in range(3):
+            until(lambda n=number: push(service, scene(n)) > n)
+            assert service.client.ask("What is this?").evidence
+    assert beside.returncode == 0
+    backends = json.dumps(service.client.http.get("/status"))
+    assert "llama.cpp GPU" in backends
+    assert ("CUDAExecutionProvider" if backend == "cuda" else "TensorRT") in backends
+
+
+@pytest.mark.parametrize("family", ["tiny_bundle", "qwen_bundle"])
+def test_tensorrt_passes_the_self_test(request, cli, family, tmp_path):
+    require("tensorrt")
+    result = cli("doctor", "--self-test", "--json", "--bundle", request.getfixturevalue(family).folder, cwd=tmp_path)
+    checks = {check["name"]: check for check in map(json.loads, result.stdout.splitlines())}
+    assert [checks[name]["status"] for name in ("tensorrt fp32", "answer")] == ["ok", "ok"]
+    assert "CUDA graph" in checks["tensorrt fp32"]["found"]

@@ -1,0 +1,137 @@
+"""Which model answers, and how it sees: nothing is trusted before it has shown that it works."""
+
+import json
+import logging
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from support.jetson import jetson, write_files
+from support.media import scene
+from wearbuddy import Buddy, Settings
+from wearbuddy.runtime.budget import estimate_memory
+from wearbuddy.runtime.loading import ready_bundle
+from wearbuddy_export.writer import export_bundle
+from wearbuddy_models.contents import Contents
+from wearbuddy_models.known_pictures import wrong_replies
+
+
+@pytest.fixture(scope="module")
+def board_bundle(tiny_checkpoints, qwen_checkpoint, tmp_path_factory):
+    contents = Contents(True, frozenset({"Q8_0"}), str(qwen_checkpoint))
+    return export_bundle(*tiny_checkpoints, tmp_path_factory.mktemp("board"), print, contents)
+
+
+def answerer(settings):
+    return ready_bundle(settings).manifest.language.source.name
+
+
+@pytest.mark.parametrize(("megabytes", "size"), [(3600, "0.8B"), (7620, "2B"), (15655, "4B"), (62801, "4B")])
+def test_each_board_prefers_the_best_model_that_fits(tmp_path, megabytes, size):
+    root = jetson(tmp_path, megabytes=megabytes)
+    assert Settings(system_root=root).preferred_model == f"Qwen/Qwen3.5-{size}"
+    for given in ({"preferred_model": "none"}, {"language_model": "maker/model"}, {"preset": "paper"}):
+        settings = Settings(system_root=root, **given)
+        assert settings.preferred_model is None
+        assert settings.as_variables()["WEARBUDDY_PREFERRED_MODEL"] == "none"
+
+
+def test_a_presets_threads_are_those_of_the_cores_that_are_online(tmp_path, monkeypatch):
+    monkeypatch.delenv("WEARBUDDY_THREADS")
+    root = jetson(tmp_path, megabytes=62801)
+    assert Settings(system_root=root).threads == 8
+    assert Settings(system_root=write_files(root, {"sys/devices/system/cpu/online": "0-2,5"})).threads == 4
+
+
+def test_a_bundle_without_the_preferred_model_answers_with_its_own_and_says_so(tiny_bundle, caplog):
+    assert answerer(Settings(bundle=tiny_bundle.folder, preset="orin-nano")) == "smolvlm"
+    assert "smolvlm answers, not the preferred model. Qwen/Qwen3.5-2B is not in the bundle" in caplog.text
+
+
+def test_a_model_that_fails_its_check_is_passed_over_and_not_tried_at_each_start(board_bundle, caplog):
+    caplog.set_level(logging.INFO, "wearbuddy")
+    for trials in (2, 0):
+        caplog.clear()
+        assert answerer(Settings(bundle=board_bundle.folder, preset="orin-nano")) == "smolvlm"
+        assert "qwen failed its check: it got 4 of 4 simple pictures wrong" in caplog.text
+        assert (caplog.text.count("Checking the"), "libmtmd" in caplog.text) == (trials, False)
+
+
+def test_a_model_that_does_not_fit_is_passed_over(board_bundle, caplog):
+    settings = Settings(bundle=board_bundle.folder, preset="orin-nano")
+    needed = sum(estimate_memory(settings, board_bundle).values())
+    assert answerer(settings.model_copy(update={"memory_gb": (needed + 1000) / 1e9})) == "smolvlm"
+    assert "not the preferred model. These settings need about" in caplog.text
+
+
+def test_a_model_that_does_not_load_is_passed_over_until_it_does(board_bundle, tmp_path, caplog):
+    folder = shutil.copytree(board_bundle.folder, tmp_path / "copy")
+    weights = folder / board_bundle.manifest.preferred.weights["Q4_K_M"]
+    weights.write_bytes(bytes(weights.stat().st_size))
+    assert answerer(Settings(bundle=folder, preset="orin-nano")) == "smolvlm"
+    assert "llama.cpp cannot load" in caplog.text
+    assert not list((tmp_path / "cache").glob("trials/*"))
+
+
+def test_a_model_that_passes_its_check_answers(tiny_checkpoints, tmp_path, real_bundle, caplog):
+    """The real default stands in as the preferred model, beside a random one."""
+    folder = tmp_path / "bundle"
+    own = export_bundle(*tiny_checkpoints, folder, print).manifest
+    real = real_bundle.manifest.language.model_dump() | {"quantisation": "Q8_0"}
+    files = own.model_dump()["files"]
+
+    def linked(name):
+        (folder / f"real-{name}").symlink_to(real_bundle.path(name))
+        files[f"real-{name}"] = real_bundle.manifest.files[name].model_dump()
+        return f"real-{name}"
+
+    real |= {part: {form: linked(name) for form, name in real[part].items()} for part in ("tower", "weights")}
+    real |= {part: linked(real[part]) for part in ("mmproj", "references")}
+    (folder / "manifest.json").write_text(json.dumps(own.model_dump() | {"preferred": real, "files": files}))
+
+    with Buddy(Settings(bundle=folder, preset="orin-nano", threads=2)) as buddy:
+        buddy.observe(Image.new("RGB", (256, 256), "green"))
+        assert "green" in buddy.ask("What colour is this?").answer.lower()
+    assert "not the preferred model" not in caplog.text
+
+
+def test_qwen_sees_through_its_own_tower_once_that_has_reproduced_libmtmd(qwen_bundle, caplog):
+    with Buddy(Settings(bundle=qwen_bundle.folder, picture_tokens=100)) as buddy:
+        buddy.observe(scene(0))
+        assert "vision tower" in buddy.ask("What is this?").timings
+    assert "libmtmd" not in caplog.text
+
+
+@pytest.mark.parametrize("fault", ["tokens", "first logits"])
+def test_a_tower_that_differs_from_libmtmd_is_not_used(qwen_bundle, tmp_path, caplog, fault):
+    folder = shutil.copytree(qwen_bundle.folder, tmp_path / "copy")
+    if fault == "tokens":
+        path = folder / qwen_bundle.manifest.language.tower_weights["fp32"]
+        weights = np.fromfile(path, np.uint8)
+        weights[: 1 << 16] = 0
+        weights.tofile(path)
+    else:
+        record = json.loads((folder / "manifest.json").read_text())
+        record["language"]["grid"].reverse()
+        (folder / "manifest.json").write_text(json.dumps(record))
+    with Buddy(Settings(bundle=folder, precision="fp32")) as buddy:
+        buddy.observe(scene(0))
+        answer = buddy.ask("What is this?")
+    assert (bool(answer.evidence), "vision tower" in answer.timings) == (True, False)
+    assert f"qwen sees through libmtmd, not its own tower: its {fault} have a cosine" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("replies", "passes"),
+    [
+        (["Red.", "It is blue", '"EXIT"', "coffee"], True),
+        (["Red.", "Purple.", "EXIT", "Coffee."], True),
+        (["Red.", "Red.", "EXIT", "EXIT"], False),
+        (["red or blue", "red or blue", "exit", "coffee"], False),
+        (["bored", "blueish", "", ""], False),
+    ],
+)
+def test_replies_to_the_known_pictures_must_depend_on_the_picture(replies, passes):
+    assert (wrong_replies(replies) == "") == passes
