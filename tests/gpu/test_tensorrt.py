@@ -168,7 +168,8 @@ def test_the_graph_calls_are_those_of_the_real_cuda_bindings(tmp_path, lock):
 
 def test_qwens_tower_runs_in_tensorrt_after_its_trial(on_double, qwen_bundle):
     result = on_double("--backend", "tensorrt", bundle=qwen_bundle, integrated="1")
-    assert "vision tower" in records(result)[0]["timings"]
+    assert records(result)[0]["evidence"]
+    assert re.search(r"Building the tower engine in fp16.*?Built", result.stderr, re.DOTALL)
     assert ("Checking the tower" in result.stderr, "libmtmd" in result.stderr) == (True, False)
 
 

@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
+from llama_cpp import mtmd_cpp
 from PIL import Image
 
 from support.jetson import jetson, write_files
@@ -97,15 +98,30 @@ def test_a_model_that_passes_its_check_answers(tiny_checkpoints, tmp_path, real_
     assert "not the preferred model" not in caplog.text
 
 
-def test_qwen_sees_through_its_own_tower_once_that_has_reproduced_libmtmd(qwen_bundle, caplog):
-    with Buddy(Settings(bundle=qwen_bundle.folder, picture_tokens=100)) as buddy:
-        buddy.observe(scene(0))
-        assert "vision tower" in buddy.ask("What is this?").timings
+@pytest.fixture
+def pictures_through_libmtmd(monkeypatch):
+    """Asks a question with these settings, and counts. The trials are other processes, so they are not counted."""
+
+    def count(settings):
+        encodes, encode = [], mtmd_cpp.mtmd_encode_chunk
+        monkeypatch.setattr(mtmd_cpp, "mtmd_encode_chunk", lambda *arguments: encodes.append(1) or encode(*arguments))
+        with Buddy(settings) as buddy:
+            buddy.observe(scene(0))
+            assert buddy.ask("What is this?").evidence
+        return len(encodes)
+
+    return count
+
+
+def test_qwen_sees_through_its_own_tower_once_that_has_reproduced_libmtmd(
+    qwen_bundle, pictures_through_libmtmd, caplog
+):
+    assert pictures_through_libmtmd(Settings(bundle=qwen_bundle.folder, picture_tokens=100)) == 0
     assert "libmtmd" not in caplog.text
 
 
 @pytest.mark.parametrize("fault", ["tokens", "first logits"])
-def test_a_tower_that_differs_from_libmtmd_is_not_used(qwen_bundle, tmp_path, caplog, fault):
+def test_a_tower_that_differs_from_libmtmd_is_not_used(qwen_bundle, pictures_through_libmtmd, tmp_path, caplog, fault):
     folder = shutil.copytree(qwen_bundle.folder, tmp_path / "copy")
     if fault == "tokens":
         path = folder / qwen_bundle.manifest.language.tower_weights["fp32"]
@@ -116,10 +132,7 @@ def test_a_tower_that_differs_from_libmtmd_is_not_used(qwen_bundle, tmp_path, ca
         record = json.loads((folder / "manifest.json").read_text())
         record["language"]["grid"].reverse()
         (folder / "manifest.json").write_text(json.dumps(record))
-    with Buddy(Settings(bundle=folder, precision="fp32")) as buddy:
-        buddy.observe(scene(0))
-        answer = buddy.ask("What is this?")
-    assert (bool(answer.evidence), "vision tower" in answer.timings) == (True, False)
+    assert pictures_through_libmtmd(Settings(bundle=folder, precision="fp32")) > 0
     assert f"qwen sees through libmtmd, not its own tower: its {fault} have a cosine" in caplog.text
 
 

@@ -1,6 +1,7 @@
 """A stream's work, recorded once and launched as one. An Orin's cores are slow to launch hundreds of kernels."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from wearbuddy_models.errors import ModelError
@@ -19,15 +20,13 @@ class CudaGraph:
             _checked(driver.cuStreamBeginCapture(self._stream, mode), "begin a capture")
         except RuntimeError as error:  # the bindings' first call looks for the driver
             raise ModelError(f"cuda-bindings does not suit this driver ({error}).") from error
-        try:
-            enqueue()
-        finally:
-            ended = driver.cuStreamEndCapture(self._stream)  # until then the stream can run nothing
-        (graph,) = _checked(ended, "capture the work")
-        try:
+        with ExitStack() as stack:
+            try:
+                enqueue()
+            finally:  # until the capture ends, the stream can run nothing
+                (graph,) = _checked(driver.cuStreamEndCapture(self._stream), "capture the work")
+                stack.callback(driver.cuGraphDestroy, graph)
             (self._executable,) = _checked(driver.cuGraphInstantiate(graph, 0), "prepare the graph")
-        finally:
-            driver.cuGraphDestroy(graph)
 
     def launch(self) -> None:
         _checked(self._driver.cuGraphLaunch(self._executable, self._stream), "launch the graph")
