@@ -1,7 +1,7 @@
 VENV ?= .venv
 export VENV VIDEO
 
-.PHONY: demo test install lint lock
+.PHONY: demo test install lint lock parser
 
 # VIDEO goes through the environment, so that no character in its name means anything to the shell.
 demo: install
@@ -20,6 +20,10 @@ lint:
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+parser:
+	@tools/install.sh dev parity
+	$(VENV)/bin/python -m wearbuddy_tools.training tools/requests/training
 
 LOCK = $(VENV)/bin/uv pip compile --no-header --no-annotate --upgrade pyproject.toml --python-version 3.10
 GPU_PACKAGES = grep -E '^(cuda-bindings|mako|nvidia-|onnxruntime-gpu|pycuda|pytools|siphash24|tensorrt)'

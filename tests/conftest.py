@@ -20,6 +20,7 @@ from wearbuddy.runtime.loading import speech_folder
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy_export.writer import export_bundle
 from wearbuddy_models import manifest
+from wearbuddy_models.contents import Contents
 from wearbuddy_tools.benchmarks.running import running
 
 CACHE = Settings().cache
@@ -44,6 +45,7 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("WEARBUDDY_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("WEARBUDDY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("WEARBUDDY_THREADS", "1")  # tests run side by side
+    monkeypatch.setenv("WEARBUDDY_SENTENCE_MODEL", "none")  # exporting tiny models downloads nothing
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
 
@@ -65,7 +67,9 @@ def qwen_checkpoint(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def qwen_bundle(tiny_checkpoints, qwen_checkpoint, tmp_path_factory):
-    return export_bundle(tiny_checkpoints[0], str(qwen_checkpoint), tmp_path_factory.mktemp("bundle"), print)
+    """It also has a sentence encoder, which `tiny_bundle` lacks."""
+    contents = Contents(sentence_model=str(tiny_models.bert(tmp_path_factory.mktemp("checkpoints") / "bert")))
+    return export_bundle(tiny_checkpoints[0], str(qwen_checkpoint), tmp_path_factory.mktemp("bundle"), print, contents)
 
 
 @pytest.fixture
@@ -112,7 +116,8 @@ def real_bundle():
         if outdated != folder:
             shutil.rmtree(outdated, ignore_errors=True)
     defaults = Settings.model_fields
-    return export_bundle(defaults["index_model"].default, defaults["language_model"].default, folder, print)
+    contents = Contents(sentence_model=defaults["sentence_model"].default)
+    return export_bundle(defaults["index_model"].default, defaults["language_model"].default, folder, print, contents)
 
 
 @pytest.fixture

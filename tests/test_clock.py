@@ -62,7 +62,27 @@ def test_a_date_is_still_a_date():
     assert parse_moment("2030-05-02 9:00", started=100.0, now=200.0) == datetime(2030, 5, 2, 9).timestamp()
 
 
-@pytest.mark.parametrize("written", [-1, "-1e-05", "2030-13-02"])
+@pytest.mark.parametrize("written", [-1, "-1e-05", "2030-13-02", "10 min", "may", "today 25:00"])
 def test_a_negative_number_or_a_wrong_date_is_no_moment(written):
     with pytest.raises(InputError, match="not a time"):
         parse_moment(written, started=100.0, now=200.0)
+
+
+@pytest.mark.parametrize(
+    ("written", "moment"),
+    [
+        ("10 min ago", datetime(2030, 5, 2, 14, 50)),
+        ("10m ago", datetime(2030, 5, 2, 14, 50)),
+        ("1.5 h ago", datetime(2030, 5, 2, 13, 30)),
+        ("1d ago", datetime(2030, 5, 1, 15)),
+        ("0 s ago", datetime(2030, 5, 2, 15)),
+        ("today", datetime(2030, 5, 2)),
+        ("today 16:30:05", datetime(2030, 5, 2, 16, 30, 5)),
+        ("today 14", datetime(2030, 5, 2, 14)),
+        ("Yesterday 9:30", datetime(2030, 5, 1, 9, 30)),
+        ("monday 3pm", datetime(2030, 4, 29, 15)),
+        ("999999999 days ago", datetime.fromtimestamp(0)),
+    ],
+)
+def test_flags_take_times_in_words(written, moment):
+    assert parse_moment(written, started=100.0, now=datetime(2030, 5, 2, 15).timestamp()) == moment.timestamp()

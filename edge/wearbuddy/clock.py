@@ -5,16 +5,25 @@ import re
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from wearbuddy.errors import InputError
 
 _LONGEST_STREAM = 1e9  # seconds: a larger number is a Unix time
 _LAST_DATE = 1e11  # Unix seconds: a larger number is probably milliseconds
 _TIME_LIMIT = 1e12
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_AGO = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(s|m|h|d)(?:ec(?:ond)?|in(?:ute)?|(?:ou)?r|ay)?s? ago")
+_LONGEST_DATE = 100  # characters
+_ONLY_A_LENGTH = r"[\d.]+ ?(sec|min|h|day|week)\w*"  # which could be a stream time, or that long ago
+_BEFORE_ANY_CALENDAR = r"\d{6,9} ?[smhd]\w* ago"
 # [[hours:]minutes:]seconds, where the seconds may have a decimal comma, an exponent and an "s".
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]\d\d?)?)\s*s?", re.ASCII)
+
+
+class Date(NamedTuple):
+    """A time in Unix seconds. `grain` is how much the words for it cover: "time", "day", "week", "month" or "year"."""
+
+    wall: float
+    grain: str
 
 
 def parse_time(value: str | float) -> float:
@@ -78,23 +87,24 @@ def format_wall(wall: float) -> str:
 
 
 def parse_moment(value: str | float, started: float, now: float) -> float:
-    """Reads a moment as Unix seconds: a stream time, a Unix time, a date and time, "10 min ago" or "now".
+    """Reads a moment as Unix seconds: a stream time, a Unix time, an ISO date and time, or words such as "10 min ago".
 
     A stream time counts from `started`, the Unix time at which its recording began.
     """
     text = str(value).strip().lower()
     if text == "now":
         return now
-    if ago := _AGO.fullmatch(text):
-        amount, unit = ago.groups()
-        return max(0.0, now - float(amount) * _UNIT_SECONDS[unit])
-    for word, days_back in (("today", 0), ("yesterday", 1)):
-        day = (datetime.fromtimestamp(now) - timedelta(days=days_back)).date()
-        text = text.replace(word, day.isoformat())
-    is_date = "-" in text and not _TIME.fullmatch(text)  # a small number, such as 1e-05, holds a "-" too
+    if day := re.match(r"(today|yesterday)(?=[ t][\d:.+z-]+$)", text):  # an ISO time, on a day in words
+        days_back = timedelta(days=1 if day[0] == "yesterday" else 0)
+        text = f"{datetime.fromtimestamp(now) - days_back:%Y-%m-%d}{text[day.end() :]}"
+    is_iso = "-" in text and text[:1].isdigit() and not _TIME.fullmatch(text)  # 1e-05 holds a "-" too
+    is_in_words = re.search("[a-z]{3}", text) and not is_iso and not re.fullmatch(_ONLY_A_LENGTH, text)
     try:
-        if is_date:
+        if is_iso:
             return _parse_date(text)
+        date = read_date(text, now) if is_in_words else None
+        if date and (date.grain not in ("month", "year") or text.endswith("ago")):  # "May" is no one moment
+            return date.wall
         seconds = parse_time(text)
     except (ValueError, OverflowError, InputError) as error:
         raise InputError(
@@ -104,6 +114,24 @@ def parse_moment(value: str | float, started: float, now: float) -> float:
     if seconds > _LAST_DATE:
         raise InputError(f"{value!r} is too far in the future. Give seconds, not milliseconds.")
     return seconds if seconds > _LONGEST_STREAM else started + seconds
+
+
+def read_date(words: str, now: float) -> Date | None:
+    """Reads English for a past time, such as "monday", "yesterday 3 pm" or "10 min ago". A day is read as its start."""
+    from dateparser.date import DateDataParser  # slow to load, and few commands need it
+
+    base = datetime.fromtimestamp(now)
+    settings = {"RELATIVE_BASE": base, "PREFER_DATES_FROM": "past", "RETURN_TIME_AS_PERIOD": True}
+    found = DateDataParser(languages=["en"], settings=settings).get_date_data(words[:_LONGEST_DATE])
+    if found.date_obj is None or len(words) > _LONGEST_DATE:
+        return Date(0.0, "time") if re.fullmatch(_BEFORE_ANY_CALENDAR, words) else None
+    if words.endswith(" ago"):  # time that has passed, whatever the clocks did meanwhile
+        return Date(max(0.0, now - (base - found.date_obj).total_seconds()), found.period)
+    if not 1970 < found.date_obj.year < 3000:
+        return None
+    has_time_of_day = found.period in ("time", "part_of_day")
+    moment = found.date_obj if has_time_of_day else found.date_obj.replace(hour=0, minute=0, second=0, microsecond=0)
+    return Date(moment.timestamp(), found.period)
 
 
 def _parse_date(text: str) -> float:

@@ -61,6 +61,7 @@ class Settings(BaseSettings):
     index_model: str = "google/siglip-base-patch16-224"
     language_model: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
     preferred_model: Annotated[str | None, BeforeValidator(_unless_none)] = None
+    sentence_model: Annotated[str | None, BeforeValidator(_unless_none)] = "sentence-transformers/all-MiniLM-L6-v2"
     speech_model: str = "openai/whisper-base"
     answer_model: str | None = None
     filter_model: str | None = None
@@ -149,7 +150,9 @@ class Settings(BaseSettings):
     def contents(self) -> Contents:
         """What a bundle needs to hold for these settings."""
         fp32 = self.preset in BOARD_PRESETS or self.encoders.wants_fp32_graphs
-        return Contents(fp32, frozenset({self.quantisation}), self.preferred_model, self.preferred_quantisation)
+        return Contents(
+            fp32, frozenset({self.quantisation}), self.preferred_model, self.preferred_quantisation, self.sentence_model
+        )
 
     @property
     def uses_bundled_model(self) -> bool:
@@ -174,6 +177,7 @@ class Settings(BaseSettings):
         """The environment variables that give another wearbuddy process these same settings."""
         values = self.model_dump(mode="json", exclude_none=True)
         values.setdefault("preferred_model", "none")
+        values.setdefault("sentence_model", "none")
         return {
             f"WEARBUDDY_{name.upper()}": value if isinstance(value, str) else json.dumps(value)
             for name, value in values.items()

@@ -9,6 +9,7 @@ from wearbuddy_export.index import export_index
 from wearbuddy_export.language import export_language
 from wearbuddy_export.measured import measure
 from wearbuddy_export.own_encoder import DESCRIPTION, export_own
+from wearbuddy_export.sentence import export_sentence
 from wearbuddy_models.bundle import Bundle, describe
 from wearbuddy_models.contents import Contents
 from wearbuddy_models.errors import ModelError
@@ -21,17 +22,18 @@ class Sources(NamedTuple):
     index_model: str
     language_model: str
     preferred: Checkpoint | None
+    sentence: Checkpoint | None
 
 
-def fetch_preferred(contents: Contents, report: Callable[[str], None]) -> Checkpoint | None:
-    """A bundle works without its preferred model, so one that cannot be had is only reported."""
-    if not contents.preferred_model:
+def fetch_optional(role: str, model: str | None, report: Callable[[str], None]) -> Checkpoint | None:
+    """A bundle works without its preferred model and its sentence model, so one that cannot be had is only reported."""
+    if not model:
         return None
-    report(f"Fetching {contents.preferred_model}")
+    report(f"Fetching {model}")
     try:
-        return fetch(contents.preferred_model)
+        return fetch(model)
     except ModelError as error:
-        report(f"warning: The preferred model is left out. {error}")
+        report(f"warning: The {role} model is left out. {error}")
         return None
 
 
@@ -49,10 +51,12 @@ def assemble(folder: Path, sources: Sources, contents: Contents, report: Callabl
     index = export_index(index_checkpoint, folder, writing) if index_checkpoint else export_own(own, folder, writing)
     language = export_language(language_checkpoint, folder, _BOTH, contents.quantisations, writing)
     preferred = _export_preferred(sources.preferred, folder, contents, writing) if sources.preferred else None
+    sentence = export_sentence(sources.sentence, folder, writing) if sources.sentence else None
     report("Hashing the files")
     files = {path.name: describe(path) for path in sorted(folder.iterdir())}
     report("Measuring the encoders")
-    manifest = measure(Bundle(folder, Manifest(index=index, language=language, preferred=preferred, files=files)))
+    manifest = Manifest(index=index, language=language, preferred=preferred, sentence=sentence, files=files)
+    manifest = measure(Bundle(folder, manifest))
     return manifest if contents.fp32 else _without_fp32(manifest, folder)
 
 
@@ -70,6 +74,8 @@ def _without_fp32(manifest: Manifest, folder: Path) -> Manifest:
     """Deletes each fp32 graph that has an int8 twin."""
     record = manifest.model_dump()
     graphs = [record["index"]["image"], record["index"]["text"]]
+    if record["sentence"]:
+        graphs.append(record["sentence"]["graph"])
     for language in filter(None, (record["language"], record["preferred"])):
         graphs += [language["tower"], language["tower_weights"], *(size["tower"] for size in language["other_sizes"])]
     for files in graphs:

@@ -54,6 +54,12 @@ class Graph:
         """The two halves of the last axis."""
         return self._node("Split", [value], 2, {"axis": -1})
 
+    def lookup(self, table: Array, ids: str) -> str:
+        """The rows of a table of embeddings. An int8 graph keeps the table in FP16."""
+        if self.precision == "fp32":
+            return self.op("Gather", table, ids)
+        return self.op("Cast", self.op("Gather", table.astype(np.float16), ids), to=TensorProto.FLOAT)
+
     def layer_norm(self, value: str, weight: Array, bias: Array, epsilon: float) -> str:
         # The native operator: written out, it overflows in FP16.
         return self.op("LayerNormalization", value, weight, bias, epsilon=epsilon)

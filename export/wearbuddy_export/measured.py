@@ -14,6 +14,7 @@ from wearbuddy_models.encoders import IndexEncoder, to_input
 from wearbuddy_models.manifest import REFERENCES, GraphName, Manifest
 from wearbuddy_models.references import textured_picture
 from wearbuddy_models.runner_choice import RunnerChoice
+from wearbuddy_models.sentence_encoder import SentenceEncoder
 
 _VAGUE = (
     *("an object", "a room", "a wall", "a floor", "a ceiling", "furniture", "a person", "a hand", "a tool", "food"),
@@ -33,6 +34,10 @@ def measure(bundle: Bundle) -> Manifest:
         texts = [np.array([encoder.token_ids(phrase)], np.int32) for phrase in _PHRASES]
     references: dict[str, dict[str, Any]] = defaultdict(dict)
     references[REFERENCES] = _run(runners, bundle, "image", images) | _run(runners, bundle, "text", texts)
+    if manifest.sentence:
+        with closing(SentenceEncoder(bundle, runners)) as sentences:
+            inputs = [sentences.input_for(phrase) for phrase in _PHRASES]
+        references[REFERENCES] |= _run(runners, bundle, "sentence", inputs)
     for language in filter(None, (manifest.language, manifest.preferred)):
         for size in (language, *language.other_sizes):
             inputs = [to_input(picture, size.preprocessing) for picture in pictures]

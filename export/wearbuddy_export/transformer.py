@@ -9,6 +9,7 @@ from onnx import TensorProto
 
 from wearbuddy_export.checkpoint import Checkpoint
 from wearbuddy_export.graph import ONNX_RUNTIME, Graph
+from wearbuddy_models.arrays import Array
 from wearbuddy_models.errors import ModelError
 from wearbuddy_models.manifest import Preprocessing
 
@@ -50,10 +51,7 @@ class Tower:
         return graph.transpose(graph.reshape(patches, 1, self.width, self.grid**2), 0, 2, 1)
 
     def embed_tokens(self, graph: Graph, ids: str) -> str:
-        table = self["embeddings.token_embedding.weight"]
-        if graph.precision == "fp32":
-            return graph.op("Gather", table, ids)
-        return graph.op("Cast", graph.op("Gather", table.astype(np.float16), ids), to=TensorProto.FLOAT)
+        return graph.lookup(self["embeddings.token_embedding.weight"], ids)
 
     def encode(
         self, graph: Graph, embedded: str, final_norm: str, *, first_norm: str = "", causal: bool = False
@@ -87,15 +85,24 @@ class Tower:
 
     def _attention(self, graph: Graph, value: str, name: str, causal: bool) -> str:
         queries, keys, values = (self.linear(graph, value, f"{name}.{part}_proj") for part in "qkv")
-        mixed = attend(graph, queries, keys, values, self.length, self.width, self.heads, causal=causal)
+        mask = np.triu(np.full((1, 1, self.length, self.length), -1e4, np.float32), 1) if causal else None
+        mixed = attend(graph, queries, keys, values, self.length, self.width, self.heads, mask=mask)
         return self.linear(graph, mixed, f"{name}.out_proj")
 
 
 def attend(
-    graph: Graph, queries: str, keys: str, values: str, length: int, width: int, heads: int, *, causal: bool = False
+    graph: Graph,
+    queries: str,
+    keys: str,
+    values: str,
+    length: int,
+    width: int,
+    heads: int,
+    *,
+    mask: str | Array | None = None,
 ) -> str:
-    """Attention with several heads: [1, length, width] in and out."""
-    if graph.precision == "int8" and not causal:  # the fused operator never holds the whole matrix of scores
+    """Attention with several heads: [1, length, width] in and out. `mask` is added to the scores."""
+    if graph.precision == "int8" and mask is None:  # the fused operator never holds the whole matrix of scores
         return graph.op("MultiHeadAttention", queries, keys, values, domain=ONNX_RUNTIME, num_heads=heads)
 
     def by_head(value: str, *axes: int) -> str:
@@ -104,8 +111,8 @@ def attend(
     # Scaled before the product, which could overflow in FP16.
     queries = graph.op("Mul", queries, (width // heads) ** -0.5)
     scores = graph.op("MatMul", by_head(queries, 0, 2, 1, 3), by_head(keys, 0, 2, 3, 1))
-    if causal:
-        scores = graph.op("Add", scores, np.triu(np.full((1, 1, length, length), -1e4, np.float32), 1))
+    if mask is not None:
+        scores = graph.op("Add", scores, mask)
     mixed = graph.op("MatMul", graph.op("Softmax", scores, axis=-1), by_head(values, 0, 2, 1, 3))
     return graph.reshape(graph.transpose(mixed, 0, 2, 1, 3), 1, length, width)
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from wearbuddy_export.assembly import Sources, assemble, fetch_preferred
+from wearbuddy_export.assembly import Sources, assemble, fetch_optional
 from wearbuddy_models.bundle import MANIFEST, Bundle
 from wearbuddy_models.contents import Contents
 from wearbuddy_models.errors import ModelError
+from wearbuddy_models.manifest import Manifest
 
 _EVERY_FORM = Contents()
 
@@ -36,18 +37,25 @@ def export_bundle(
             held = Bundle.open(folder) if (folder / MANIFEST).exists() and not force else None
             if held and not complete:
                 return held
-            is_enough = held is not None and not contents.lacking_from(held.manifest)
-            if held and is_enough and contents.has_preferred_in(held.manifest):
+            if held and not _can_be_improved(held.manifest, contents, report):
                 return held
             _require_replaceable(folder)
             contents = contents.with_those_of(held.manifest) if held else contents
-            preferred = fetch_preferred(contents, report)
-            if held and is_enough and not preferred:
-                return held
-            _write(folder, Sources(index_model, language_model, preferred), contents, report)
+            preferred = fetch_optional("preferred", contents.preferred_model, report)
+            sentence = fetch_optional("sentence", contents.sentence_model, report)
+            _write(folder, Sources(index_model, language_model, preferred, sentence), contents, report)
     except OSError as error:
         raise ModelError(f"Cannot write a bundle to {folder}: {error.strerror or error}.") from error
     return Bundle.open(folder)
+
+
+def _can_be_improved(held: Manifest, contents: Contents, report: Callable[[str], None]) -> bool:
+    """Whether a bundle lacks a form that is needed, or an optional model that can be had."""
+    if contents.lacking_from(held):
+        return True
+    if not contents.has_preferred_in(held) and fetch_optional("preferred", contents.preferred_model, report):
+        return True
+    return not contents.has_sentence_in(held) and bool(fetch_optional("sentence", contents.sentence_model, report))
 
 
 def _require_replaceable(folder: Path) -> None:

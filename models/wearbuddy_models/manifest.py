@@ -15,7 +15,7 @@ POINTING_TOKENS = 1024  # Qwen's boxes are reliable only in a picture of at leas
 
 EncoderPrecision = Literal["fp32", "int8"]
 EnginePrecision = Literal["fp16", "mixed", "fp32"]  # in the order in which they are tried
-GraphName = Literal["image", "text", "tower"]
+GraphName = Literal["image", "text", "tower", "sentence"]
 Quantisation = Literal["F16", "Q8_0", "Q4_K_M"]
 FormName = Literal["scored", "prompted"]
 # A bare name, so that a manifest cannot point outside its folder.
@@ -92,6 +92,20 @@ class IndexManifest(_Record):
         return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
+class SentenceManifest(_Record):
+    """The encoder that helps to understand requests, and finds notes by their meaning."""
+
+    source: Origin
+    graph: dict[EncoderPrecision, FileName]
+    tokenizer: FileName
+    length: int = Field(gt=0, description="the tokens that the graph reads at once")
+    width: int = Field(gt=0, description="of a layer's state. The graph gives those of two layers for each token")
+
+    @property
+    def identity(self) -> str:
+        return self.source.sha256.get("model.safetensors", "")
+
+
 class ChatFormat(_Record):
     """The control text around turns and pictures. Nothing else is ever read as control tokens."""
 
@@ -163,6 +177,7 @@ class Manifest(_Record):
     index: IndexManifest
     language: LanguageManifest
     preferred: LanguageManifest | None = None
+    sentence: SentenceManifest | None = None
     files: dict[FileName, FileRecord]
 
     @property
@@ -170,6 +185,8 @@ class Manifest(_Record):
         return [graph for graph in get_args(GraphName) if self.graph_files(graph)]
 
     def graph_files(self, graph: GraphName) -> dict[EncoderPrecision, str]:
+        if graph == "sentence":
+            return self.sentence.graph if self.sentence else {}
         return {"image": self.index.image, "text": self.index.text, "tower": self.language.tower}[graph]
 
     def graph_bytes(self, graph: GraphName, precision: EncoderPrecision) -> int:

@@ -89,3 +89,17 @@ def test_follow_ups_on_the_real_model(cli, real_bundle, tmp_path):
     found = records(cli("eval", "followups", tmp_path / "f.json", "--json", "--bundle", real_bundle.folder))
     assert [each["base"] for each in found] == list(asked.values())
     assert found[1]["rephrased"] == "How often should I water the fern?"
+
+
+def test_requests_are_read_from_labelled_lines_plain_lines_and_tables(cli, tiny_bundle, tmp_path):
+    def run(name, text):
+        (tmp_path / name).write_text(text, encoding="utf-8-sig", newline="")
+        return cli("eval", "requests", tmp_path / name, "--bundle", tiny_bundle.folder, "--json")
+
+    *marked, summary = records(run("a.txt", "recall,last | where is my [thing cup]\r\n\r\nnote | thanks\r\n"))
+    assert [(each["subject"], each["kind_right"]) for each in marked] == [("cup", True), ("", False)]
+    assert summary["summary"]["kind_right"]["share"] == 0.5
+    plain, summary = records(run("b.txt", "where is my cup\n"))
+    assert (plain["source"], "kind_right" in summary["summary"]) == ("memory", False)
+    assert not records(run("c.jsonl", '{"question": "where is my cup", "want": {"source": ["present"]}}'))[0]["right"]
+    assert "d.txt, line 1: recal is not a kind" in run("d.txt", "recal | where is it").stderr

@@ -292,3 +292,12 @@ def test_a_real_llama_server_with_the_exported_files(real_bundle, tmp_path):
         finally:
             server.kill()
     assert (answer.answered_by, "cat" in answer.answer.lower()) == ("host", True)
+
+
+@pytest.mark.parametrize(("kind", "answered_as"), [("look", "question"), ("pause", "unsupported")])
+def test_the_host_reads_another_language_but_commands_nothing(rig, tiny_bundle, kind, answered_as):
+    parse = json.dumps({"kind": kind, "english": "What is this?"})
+    rig.events = lambda body: stream(parse if "english" in json.dumps(body) else "Una taza.")
+    with buddy_with(tiny_bundle) as buddy:
+        answer = buddy.ask("dime qué es esto por favor")
+    assert (answer.kind, answer.answer == "Una taza.") == (answered_as, kind == "look")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import tiny_models
 from support.output import records
 from wearbuddy import Settings, WearbuddyError
 from wearbuddy.runtime.loading import load_bundle
@@ -58,3 +59,11 @@ def test_a_boards_bundle_is_made_without_a_preferred_model_that_cannot_be_had(cl
     result = cli("export", "--json", "--for", "orin-nano", "--out", tmp_path / "board")
     assert records(result)[0]["preferred_model"] is None
     assert "is without Qwen/Qwen3.5-2B in Q4_K_M" in result.stderr
+
+
+def test_a_cached_bundle_works_without_the_sentence_encoder_and_export_adds_it(cli, tmp_path, monkeypatch):
+    folder = load_bundle(Settings(backend="cpu")).folder
+    monkeypatch.setenv("WEARBUDDY_SENTENCE_MODEL", str(tiny_models.bert(tmp_path / "bert")))
+    assert load_bundle(Settings(backend="cpu")).manifest.sentence is None
+    records(cli("export", "--json"))
+    assert list(Bundle.open(folder).manifest.sentence.graph) == ["int8"]

@@ -22,6 +22,7 @@ from wearbuddy_models.llama.loading import LlamaLoader
 from wearbuddy_models.prompt import Picture, chat
 from wearbuddy_models.references import validate
 from wearbuddy_models.runner_choice import RunnerChoice
+from wearbuddy_models.sentence_encoder import SentenceEncoder
 from wearbuddy_tools.demo import sample_photo
 
 pytestmark = pytest.mark.models
@@ -159,3 +160,17 @@ def test_the_mixed_precision_graphs_reproduce_the_references(real_bundle):
         model = to_mixed_precision(onnx.load(real_bundle.path(real_bundle.manifest.graph_files(graph)["fp32"])))
         session = onnxruntime.InferenceSession(model.SerializeToString())
         assert validate(lambda value, s=session: s.run(None, {"pixels": value})[0], real_bundle, graph) > 0.999
+
+
+def test_the_sentence_encoder(real_bundle, transformers):
+    folder = fetch(real_bundle.manifest.sentence.source.name).folder
+    tokenizer = transformers.AutoTokenizer.from_pretrained(real_bundle.manifest.sentence.source.name)
+    model = transformers.BertModel.from_pretrained(folder)
+    for precision, floor in FLOORS.items():
+        encoder = SentenceEncoder(real_bundle, RunnerChoice("cpu", 2, precision))
+        for phrase in PHRASES:
+            layers = model(**tokenizer(phrase, return_tensors="pt"), output_hidden_states=True).hidden_states
+            assert cosines(encoder.embed_sentence(phrase), layers[-1][0].mean(0)) > floor
+            first_word = np.concatenate([layers[3][0, 1], layers[-1][0, 1]])
+            assert cosines(encoder.embed_words(phrase.split())[0], first_word) > floor
+        assert encoder.embed_words(["antidisestablishmentarianism", "\u200d"] * 60).shape == (120, 768)

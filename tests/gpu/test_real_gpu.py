@@ -60,8 +60,9 @@ def test_pycuda_carries_data_both_ways(memory, launch):
     subprocess.run([sys.executable, ROUND_TRIP, memory, launch], check=True)
 
 
-@pytest.mark.parametrize("graph", GraphName.__args__)
-@pytest.mark.parametrize("family", ["tiny_bundle", "qwen_bundle"])
+@pytest.mark.parametrize(
+    ("family", "graph"), [("tiny_bundle", "tower"), *(("qwen_bundle", graph) for graph in GraphName.__args__)]
+)
 def test_onnx_runtime_on_cuda_gives_the_cpus_outputs(request, family, graph):
     require("onnx")
     bundle = request.getfixturevalue(family)

@@ -92,3 +92,24 @@ def test_bad_requests_get_one_message(http, path, body, status, cause):
 def test_the_home_is_its_owners_alone(service, http):
     show(http, scene(1))
     assert not [path for path in [service.home, *service.home.rglob("*")] if stat.S_IMODE(path.stat().st_mode) & 0o77]
+
+
+def test_a_voice_pauses_the_service_and_forgets_through_it(serve):
+    service = serve("push")
+    with api(service) as http:
+
+        def say(words):
+            return http.post("/ask", json={"question": words}).json()
+
+        assert say("hello")["kind"] == "chat"  # before there is any frame
+        frame = show(http, scene(0))["frame"]
+        say("my locker code is 4821")
+        streamed = http.post("/ask", json={"question": "stop recording", "stream": True}).text
+        assert '{"text": "Recording is paused' in streamed
+        assert http.get("/status").json()["paused"]
+        say("forget the last five minutes")
+        assert http.get(f"/frames/{frame}").is_success
+        assert say("yes")["answer"] == "I have forgotten it."
+        assert (http.get(f"/frames/{frame}").status_code, http.get("/notes").json()) == (404, [])
+        say("resume recording")
+        assert show(http, scene(1))["frame"] > frame

@@ -94,7 +94,9 @@ def test_a_text_only_answerer_gets_descriptions_and_no_picture(world):
 
 
 def test_hours_roll_up_and_an_account_of_them_has_a_bounded_prompt(world):
-    world = world({"Describe": "A mug on a desk.", '"source"': {"source": "activity", "thing": ""}}, form="prompted")
+    world = world(
+        {"Describe": "A mug on a desk.", '"kind"': {"kind": "recount", "time": "the last three hours"}}, form="prompted"
+    )
     world.see("mug", 9000, step=15)
     assert len(world.runtime.store.notes.summaries(Span(), "hour")) == 2
     assert world.ask("What did I do in the last three hours?").seen
@@ -115,7 +117,7 @@ def test_the_prompted_form_follows_the_models_decisions(world):
     replies = {
         '"follows"': {"follows": 1},
         "Rewrite": {"question": "What colour was the door?"},
-        '"source"': {"source": "memory", "thing": "door"},
+        '"kind"': {"kind": "recall", "thing": "door"},
         '"visible"': {"visible": True},
         "My question": "It was blue.",
     }

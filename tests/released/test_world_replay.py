@@ -7,6 +7,7 @@ No real model runs, so all is compared exactly, apart from the timings and the e
 import pytest
 
 from support.world import transcript
+from wearbuddy.language.parser import Parser
 
 STABLE = {
     *("id", "at", "question", "rephrased", "answer", "seen", "stale", "base"),
@@ -45,15 +46,15 @@ class Walk:
         self.script({"Describe": f"A {thing}."})
         self.world.see(thing, seconds, **options)
 
-    def ask(
-        self, question, source="memory", thing="", visible=True, follows=None, means=None, verdict=None, choices=()
-    ):
+    def ask(self, question, kind="recall", thing="", visible=True, follows=None, means=None, verdict=None, choices=()):
+        tagged = Parser().parse(means or question)
+        parse = {name: getattr(tagged, name) for name in ("time", "event", "order")} | {"kind": kind, "thing": thing}
         decision = {"decisive": ["e1"], "verdict": verdict, "choice": None, "box": None, "answer": f"I say {verdict}."}
         self.script(
             {
                 '"follows"': {"follows": follows},
                 "Rewrite": {"question": means},
-                '"source"': {"source": source, "thing": thing},
+                '"kind"': parse,
                 '"visible"': {"visible": visible},
                 '"look_at"': decision | {"look_at": []},
                 '"decisive"': decision,
@@ -71,13 +72,13 @@ class Walk:
 
 def the_present(walk):
     walk.see("mug", 3)
-    walk.ask("What is this?", "present")
-    walk.ask("What colour is it?", "either", "mug", follows=1, means="What colour is the mug?")
+    walk.ask("What is this?", "look")
+    walk.ask("What colour is it?", "look", "mug", follows=1, means="What colour is the mug?")
     walk.see("mug", box=(0, 0, 0.4, 0.4))
-    walk.ask("What is this mug for?", "present", "mug")
+    walk.ask("What is this mug for?", "look", "mug")
     walk.see("mug", box=(0.6, 0.6, 1, 1), gaze=(0.9, 0.9))
-    walk.ask("What am I looking at?", "present")
-    walk.ask("Why is this mug so thick?", "present", "mug")
+    walk.ask("What am I looking at?", "look")
+    walk.ask("Why is this mug so thick?", "look", "mug")
 
 
 def the_past(walk):
@@ -90,12 +91,12 @@ def the_past(walk):
     walk.see("wall", 14)
     walk.ask("Where did I leave my mug?", thing="mug")
     walk.ask("Where did I first see the mug?", thing="mug")
-    walk.ask("When did I last see the mug?", thing="mug")
+    walk.ask("When did I last see the mug?", "when", thing="mug")
     walk.ask("What colour was the mug before I opened the door?", thing="mug")
     walk.ask("What colour was the mug after I opened the door?", thing="mug")
     walk.ask("What colour was the mug three minutes ago?", thing="mug")
     walk.ask("Did I see the door in the last thirty seconds?", thing="door", visible=False)
-    walk.ask("What colour is the cat?", "either", "cat")
+    walk.ask("What colour is the cat?", "look", "cat")
     walk.ask("Where did I leave my keys?", thing="keys", visible=False)
     walk.ask("Have you seen my keys?", thing="keys", visible=False)
 
@@ -108,20 +109,20 @@ def follow_ups_and_choices(walk):
     walk.ask("Was it open?", thing="door", follows=6, means="Was the door open?")
     walk.ask("Where was that cat?", thing="cat", follows=6, means="Where was the cat?")
     walk.ask("What colour was the door?", thing="door", choices=("red", "blue", "green"))
-    walk.ask("What is in front of me?", "present", choices=("a cat", "a wall"))
+    walk.ask("What is in front of me?", "look", choices=("a cat", "a wall"))
 
 
 def accounts(walk):
-    walk.ask("What did I do in the last three minutes?", "activity")
-    walk.ask("What was I doing just now?", "activity")
-    walk.ask("What did I do after I opened the door?", "activity")
-    walk.ask("What did I do in the last five minutes?", "activity", choices=("cooked", "walked"))
+    walk.ask("What did I do in the last three minutes?", "recount")
+    walk.ask("What was I doing just now?", "recount")
+    walk.ask("What did I do after I opened the door?", "recount")
+    walk.ask("What did I do in the last five minutes?", "recount", choices=("cooked", "walked"))
 
 
 def the_bank(walk):
     walk.see("stove", 3)
-    walk.ask("Remember this as my gizmo")
-    walk.ask("Remember this as Anna")
+    walk.ask("Remember this as my gizmo", "teach")
+    walk.ask("Remember this as Anna", "teach")
     walk.see("door", 4)
     walk.ask("Is this my gizmo?", verdict="no")
     walk.see("stove", 2)

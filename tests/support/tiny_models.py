@@ -1,6 +1,7 @@
 """Checkpoints with random weights and a few dimensions: the real export and runners, at no cost."""
 
 import json
+from string import ascii_lowercase
 
 import numpy as np
 from safetensors.numpy import save_file
@@ -97,3 +98,25 @@ def smolvlm(folder):
         "text_config": {"num_attention_heads": 1, "num_hidden_layers": 1},
     }
     return save(folder, weights, config)
+
+
+def bert(folder):
+    """A sentence encoder that knows words by their letters."""
+    weights = Weights(2)
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *ascii_lowercase, *(f"##{letter}" for letter in ascii_lowercase)]
+    for table, rows in (("word", len(vocabulary)), ("position", 64), ("token_type", 2)):
+        weights.add(f"embeddings.{table}_embeddings.weight", rows, WIDTH)
+    weights.norm("embeddings.LayerNorm")
+    for layer in ("encoder.layer.0", "encoder.layer.1"):
+        for part in ("self.query", "self.key", "self.value", "output.dense"):
+            weights.linear(f"{layer}.attention.{part}")
+        for part in ("intermediate", "output"):
+            weights.linear(f"{layer}.{part}.dense")
+        weights.norm(f"{layer}.attention.output.LayerNorm")
+        weights.norm(f"{layer}.output.LayerNorm")
+    save(
+        folder, weights, {"model_type": "bert", "hidden_size": WIDTH, "num_hidden_layers": 2, "num_attention_heads": 2}
+    )
+    pieces = models.WordPiece({token: number for number, token in enumerate(vocabulary)}, unk_token="[UNK]")
+    Tokenizer(pieces).save(str(folder / "tokenizer.json"))
+    return folder

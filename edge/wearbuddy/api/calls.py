@@ -14,9 +14,9 @@ from wearbuddy.bank.lessons import read_footage
 from wearbuddy.clock import parse_time
 from wearbuddy.errors import InputError
 from wearbuddy.files.archive import save_archive
-from wearbuddy.records.answers import MAX_CHOICES, Answer, Evidence, Feedback, QuestionId
+from wearbuddy.records.answers import MAX_CHOICES, Answer, Evidence, Feedback, NoteSource, QuestionId
 from wearbuddy.records.events import LONGEST_TIMEOUT
-from wearbuddy.records.memories import LARGEST_ID, MAX_RESULTS, Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.records.memories import LARGEST_ID, MAX_RESULTS, Forgotten, Found, Note, Stretch
 from wearbuddy.records.subjects import MAX_LIVE_SECONDS, Subject, SubjectKind
 from wearbuddy.runtime.companion import Asker, Companion
 from wearbuddy.runtime.event_log import EventStream
@@ -128,6 +128,11 @@ class Calls:
     def forget(self, start: Time = None, end: Time = None, *, all: StrictBool = False) -> Forgotten:
         """Erases a span of time, or `all`, with everything that was derived from it. This cannot be undone."""
         return self._companion.forget(to_moment(start), to_moment(end), everything=all)
+
+    @checked
+    def forget_note(self, note: Annotated[int, Field(ge=1, le=LARGEST_ID)]) -> Forgotten:
+        """Erases the wearer's note with that id, and the answers that quote it. This cannot be undone."""
+        return self._companion.forget_note(note)
 
     @checked
     def export(self, file: PathLike) -> Path:

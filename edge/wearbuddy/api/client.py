@@ -19,9 +19,9 @@ from PIL import Image
 from wearbuddy.api.connection import Connection, error_named
 from wearbuddy.errors import InputError, NotFound, Unavailable
 from wearbuddy.live import access
-from wearbuddy.records.answers import Answer, Evidence, Feedback, PastAnswer, QuestionId
+from wearbuddy.records.answers import Answer, Evidence, Feedback, NoteSource, PastAnswer, QuestionId
 from wearbuddy.records.events import Event
-from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, Note, NoteSource, Stretch
+from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, Note, Stretch
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.status import Status
 from wearbuddy.records.subjects import Subject, SubjectKind
@@ -119,6 +119,9 @@ class Client:
 
     def forget(self, start: Moment, end: Moment, *, everything: bool) -> Forgotten:
         return Forgotten.model_validate(self.http.post("/forget", {"from": start, "to": end, "all": everything}))
+
+    def forget_note(self, note: int) -> Forgotten:
+        return Forgotten.model_validate(self.http.post(f"/notes/{note:d}/forget"))
 
     def teach(self, name: str, kind: SubjectKind, clips: Sequence[Footage], seconds: float | None = None) -> Subject:
         """Waits for a few minutes while the service studies the clips. After that, some may still be `pending`."""

@@ -11,6 +11,7 @@ from wearbuddy.bank.prompted_judge import PromptedJudge
 from wearbuddy.bank.queries import Judge
 from wearbuddy.bank.scored_builder import ScoredBuilder
 from wearbuddy.bank.scored_judge import ScoredJudge
+from wearbuddy.language.parser import Parser
 from wearbuddy.skills.answerer import Answerer, DescribingAnswerer
 from wearbuddy.skills.condensing import condense_in_own_words, keep_the_typical
 from wearbuddy.skills.decisions import Decisions
@@ -29,7 +30,7 @@ from wearbuddy_models.prompt import LanguageModel
 class Form:
     """How to use a model of some size."""
 
-    decisions: Callable[[LanguageModel, float], Decisions]
+    decisions: Callable[[LanguageModel, float, Parser], Decisions]
     answerer: Callable[[LanguageModel, Timer], Answerer]
     condense: Callable[[LanguageModel, Sequence[str], Cancellation], str]
     bank: Callable[[LanguageModel, Likeness | None, Timer], tuple[Builder, Judge]]
@@ -52,7 +53,7 @@ FORMS: dict[FormName, Form] = {
         compares_signatures=True,
     ),
     "prompted": Form(
-        decisions=lambda model, _seen_above: PromptedDecisions(model),
+        decisions=lambda model, _seen_above, _parser: PromptedDecisions(model),
         answerer=PromptedAnswerer,
         condense=condense_in_own_words,
         bank=lambda model, _likeness, _timer: (PromptedBuilder(model), PromptedJudge(model)),
@@ -72,11 +73,21 @@ class Skills:
     `likeness` is None where there is no index encoder, which only the prompted form can do without.
     """
 
-    def __init__(self, roles: Roles, likeness: Likeness | None, timer: Timer, *, describe_frames: bool = False) -> None:
+    def __init__(
+        self,
+        roles: Roles,
+        likeness: Likeness | None,
+        timer: Timer,
+        parser: Parser | None = None,
+        *,
+        describe_frames: bool = False,
+    ) -> None:
         self._make_bank = partial(form_of(roles.bank).bank, roles.bank.model, likeness, timer)
         self.builder, self.judge = self._make_bank()
         self.form = form_of(roles.answer)
-        self.decisions = form_of(roles.filter).decisions(roles.filter.model, likeness.seen if likeness else 1.0)
+        self.parser = parser or Parser()
+        seen_above = likeness.seen if likeness else 1.0
+        self.decisions = form_of(roles.filter).decisions(roles.filter.model, seen_above, self.parser)
         self.condense = partial(form_of(roles.summary).condense, roles.summary.model)
         self.describer = roles.summary.model
         self.pointer = roles.filter.model if roles.filter.able.grounding else None

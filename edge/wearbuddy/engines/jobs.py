@@ -4,12 +4,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from wearbuddy.bank.queries import BankQuery, Judgement
 from wearbuddy.engines.engine import Commission, Job
 from wearbuddy.engines.forms import Form, Skills
 from wearbuddy.errors import Unfinished
+from wearbuddy.language.parse import Parse
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.subjects import Clip, Merge, Subject
 from wearbuddy.skills.answerer import Brief
@@ -18,6 +19,7 @@ from wearbuddy.skills.describing import describe
 from wearbuddy_models.prompt import Picture
 
 Text = Annotated[str, Field(max_length=4000)]
+_HARMLESS = ("thanks", "hello", "bye", "help", "chat", "clock", "knowledge", "unsupported", "unclear")
 
 
 class EchoJob(Job[str]):
@@ -25,6 +27,24 @@ class EchoJob(Job[str]):
 
     kind: Literal["echo"] = "echo"
     text: Text = ""
+
+
+class ParseJob(Job[Parse]):
+    """For a request in a language that the device cannot read."""
+
+    kind: Literal["parse"] = "parse"
+    request: Text
+
+    def run(self, skills: Skills, commission: Commission) -> Parse:
+        return skills.decisions.review(skills.parser.parse(self.request), commission.cancel)
+
+    def accept(self, value: object) -> Parse:
+        """A host may word a question, but its say-so never changes what the device records or keeps."""
+        parse = TypeAdapter(Parse).validate_python(value)
+        if not parse.is_question and parse.kind not in _HARMLESS:
+            return Parse("foreign", self.request, self.request)
+        words = {name: _sentence(text) for name, text in vars(parse).items() if isinstance(text, str) and text}
+        return TypeAdapter(Parse).validate_python(vars(parse) | words)
 
 
 class RephraseJob(Job[str]):

@@ -8,7 +8,7 @@ import msgpack
 from PIL.JpegImagePlugin import JpegImageFile
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from wearbuddy.engines.jobs import AnswerJob, BuildJob, DescribeJob, EchoJob, JudgeJob, RephraseJob, Text
+from wearbuddy.engines.jobs import AnswerJob, BuildJob, DescribeJob, EchoJob, JudgeJob, ParseJob, RephraseJob, Text
 from wearbuddy.errors import first_problem
 from wearbuddy_models.errors import WearbuddyError
 from wearbuddy_models.manifest import FormName
@@ -58,7 +58,7 @@ class Request(Message):
     id: RequestId
     ticket: float
     deadline: float = Field(gt=0, le=3600)
-    job: EchoJob | RephraseJob | AnswerJob | DescribeJob | BuildJob | JudgeJob = Field(discriminator="kind")
+    job: EchoJob | ParseJob | RephraseJob | AnswerJob | DescribeJob | BuildJob | JudgeJob = Field(discriminator="kind")
     pictures: tuple[Picture, ...] = Field((), max_length=MAX_PICTURES)
 
 

@@ -1,24 +1,14 @@
-"""Turning a question towards a picture, and an answer towards the wearer."""
+"""Turning a question towards a picture, and what was found into words."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 
 from wearbuddy.language import words
+from wearbuddy.language.plan import Plan
 from wearbuddy.language.sentence import Sentence
 
-_SECOND_PERSON = {
-    "I": "you",
-    "I'm": "you're",
-    "I've": "you've",
-    "me": "you",
-    "my": "your",
-    "mine": "yours",
-    "myself": "yourself",
-}
-_AFTER_YOU = {"am": "are", "was": "were"}
 _SEEING = r"\b(did|have) I (last |first |just )?(see|seen|leave|left|put|spot|notice)\b(?! (down|away|back|out)\b)"
 _PRESENT = {"was": "is", "were": "are", "Was": "Is", "Were": "Are"}
-_SENTENCE_END = r"(?<!\b[A-Z])(?<!\bMr)(?<!\bDr)(?<!\bSt)[.!?][\"')]?$"  # not an initial or a title
 _OPENING_WORDS = 5  # a question word among these makes "can you tell me what ..." an open question
 _MAX_SUBJECT_WORDS = 12
 _MAX_RECOUNTED = 4
@@ -71,67 +61,53 @@ def whereabouts(question: str, subject: str, place: str) -> str:
     return f"You {verb} {pronoun} {place}"
 
 
-def to_wearer(pieces: Iterable[str], max_words: int) -> Iterator[str]:
-    """Streams the first sentence of a model's reply, a word at a time, with the model's "I" as "you"."""
-    previous = ""
-    for count, word in enumerate(_words(pieces), 1):
-        bare = word.rstrip(".,!?")
-        punctuation = word[len(bare) :]
-        text = _second_person(bare, previous) + punctuation
-        ends = bool(re.search(_SENTENCE_END, word))
-        if count == max_words and not ends:
-            text = text.rstrip(",;:") + "."
-            ends = True
-        if count == 1:
-            yield text[:1].upper() + text[1:]
-        else:
-            yield " " + text
-        if ends:
-            return
-        previous = bare
-    if previous:
-        yield "."
+def named(plan: Plan) -> str:
+    """The thing that is asked about, as it is called in a reply."""
+    name = _shortened(plan.thing.name)
+    if plan.owned:
+        return f"your {name}"
+    if plan.thing.is_an_action:
+        return f'what looked like "{name}"'
+    return name if name[:1].isupper() else f"the {name}"
 
 
-def _second_person(word: str, previous: str) -> str:
-    """The word as it is said to the wearer. The verb after "I" changes with it."""
-    swaps = _SECOND_PERSON | _AFTER_YOU if previous == "I" else _SECOND_PERSON
-    return swaps.get(word) or swaps.get(word.lower(), word)
-
-
-def _words(pieces: Iterable[str]) -> Iterator[str]:
-    """Whole words, from a stream of text that may be cut anywhere."""
-    pending = ""
-    for piece in pieces:
-        *complete, pending = re.split(r"\s+", pending + piece)
-        yield from filter(None, complete)
-    if pending:
-        yield pending
-
-
-def not_seen(subject: str, *, owned: bool, bounded: bool) -> str:
-    """Tells the wearer that the subject is not in memory. `bounded` says that only a part of it was asked about."""
-    then = " at that time" if bounded else ""
-    if not subject:
+def not_seen(plan: Plan) -> str:
+    """Tells the wearer that the thing is not in memory, or not in the part of it that was asked about."""
+    period = plan.timing.period
+    then = " at that time" if plan.timing.bounded else ""
+    if period and not plan.timing.relation:
+        then = f" {period.said}"
+    if not plan.thing.name:
         return f"I have no memory of anything{then}."
-    determiner = "your" if owned else "any"
-    name = " ".join(subject.split()[:_MAX_SUBJECT_WORDS])
-    return f"I have not seen {determiner} {name}{then}."
+    name = _shortened(plan.thing.name)
+    if plan.thing.is_an_action:
+        return f'I have not seen anything like "{name}"{then}.'
+    return f"I have not seen {'your' if plan.owned else 'any'} {name}{then}."
 
 
-def recount(notes: Iterable[str]) -> str:
+def never_there(event_or_place: str) -> str:
+    return f'I have not seen anything like "{_shortened(event_or_place)}", so I cannot tell when that was.'
+
+
+def quote(text: str) -> str:
+    """The wearer's own words, to end a sentence with."""
+    return f'"{text}"' if text.endswith(("!", "?", ".")) else f'"{text}".'
+
+
+def _shortened(name: str) -> str:
+    return " ".join(name.split()[:_MAX_SUBJECT_WORDS])
+
+
+def recount(captions: Sequence[str]) -> str:
     """Joins captions into one short account, by the first thing that each shows."""
-    things: list[str] = []
-    for note in notes:
-        thing = _main_thing(Sentence(note))
-        if thing and thing not in things:
-            things.append(thing)
+    things = list(dict.fromkeys(filter(None, map(main_thing, captions))))
     account = ", then ".join(things[:_MAX_RECOUNTED]) or "nothing that I can name"
     return f"You saw {account}."
 
 
-def _main_thing(caption: Sentence) -> str:
+def main_thing(text: str) -> str:
     """The first thing in a caption, or "". People and words such as "photo" count only if there is nothing else."""
+    caption = Sentence(text)
     if not caption.things:
         return ""
     passed_over = words.PEOPLE | words.PICTURE_WORDS | {"close-up"}

@@ -3,30 +3,50 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from wearbuddy.language.parse import RequestKind
+from wearbuddy.language.states import AskedState
+from wearbuddy.records.answers import AnswerKind
 from wearbuddy.records.subjects import Task
 from wearbuddy.search.query import Thing, Timing
 from wearbuddy.store.history import Exchange
 
-# look: about the present view. recall: about something seen earlier. locate: the same, for a taught thing.
-# recount: what the wearer did. identify: one of the bank's tasks. teach: "remember this as my ...".
-PlanKind: TypeAlias = Literal["look", "recall", "locate", "recount", "identify", "teach"]
+# A request's own kind, unless the bank has a part. locate: recall, for a taught thing. identify: one of its tasks.
+PlanKind: TypeAlias = Literal[RequestKind, "locate", "identify"]
+
+# The kind of answer that each plan gets, where that is not "question".
+ANSWER_KINDS: dict[PlanKind, AnswerKind] = {
+    "note": "note", "notes": "note", "unnote": "note",
+    "teach": "command", "pause": "command", "resume": "command", "forget": "command",
+    "yes": "command", "no": "command", "wrong": "command", "right": "command",
+    "thanks": "chat", "hello": "chat", "bye": "chat", "help": "chat", "chat": "chat",
+    "clock": "chat", "knowledge": "chat", "unclear": "chat",
+    "unsupported": "unsupported", "foreign": "unsupported",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Plan:
     kind: PlanKind
-    rephrased: str  # the request, naming whatever it refers back to
+    rephrased: str  # the request without greetings and fillers, naming whatever it refers back to
     timeless: str = ""  # the same without its words about time: what a model is asked
     base: Exchange | None = None  # the exchange that it follows up
     tell_base: bool = False  # even a small model must be told that exchange
 
     thing: Thing = field(default_factory=Thing)
+    place: Thing | None = None  # where it is said to have been, if that too might never have been seen
     timing: Timing = field(default_factory=Timing)
+    state: AskedState | None = None
     owned: bool = False  # the thing is called the wearer's
     handled: bool = False  # the wearer is said to hold or use it
+    pointing: bool = False  # it is about "this", so nothing that was said earlier answers it
+    closed: bool = False  # it wants a yes or a no, or something done, and no fact
+    where: bool = False  # it asks where a thing is
     past_only: bool = False  # the present view does not answer it
     presupposed: bool = False  # there is no answer unless the thing was seen
     checkable: bool = False  # it is a thing that might not have been seen
+
+    text: str = ""  # a note or a correction as it was said, a note's topic, or words that were not understood
+    everything: bool = False  # all notes, or all of the memory, are to go
 
     names: tuple[str, ...] = ()  # the bank's subjects that are meant, or the one to be taught
     task: Task | None = None

@@ -1,28 +1,62 @@
-"""Fills a `Plan` from what the grammar reads in a request."""
+"""Fills a `Plan` from a request's `Parse`."""
 
 import re
+from dataclasses import replace
 
-from wearbuddy.language.intent import Intent, read_intent
+from wearbuddy.language import words
+from wearbuddy.language.parse import Parse, RequestKind
+from wearbuddy.language.periods import ALL_TIME, is_everything, read_period
+from wearbuddy.language.phrasing import asks_where, is_yes_or_no
 from wearbuddy.language.plan import Plan, PlanKind
 from wearbuddy.language.routing import asks_if_correct, read_lesson
 from wearbuddy.language.sentence import Sentence
-from wearbuddy.language.when import When
-from wearbuddy.language.words import content_words
+from wearbuddy.language.spoken import as_written, sounds_of
+from wearbuddy.language.states import read_state
+from wearbuddy.language.things import asks_to_identify, event_of, owner_before, place_of, thing_of
 from wearbuddy.records.subjects import Task, bank_name
-from wearbuddy.search.query import Thing, Timing
+from wearbuddy.search.query import Relation, Timing
 
 _HANDLING = r"\b(hands?|fingers?|hold\w*|carr(y|ying)|grab\w*|pick\w*|tak(e|ing)|touch\w*|point\w*|us(e|ing))\b"
+_POINTING = r"\b(this|these|here|in front of me|right now)\b|^(what|who) (is|are) (that|those)\b"
+_WAS_IT_SEEN = (
+    r"^(did|have) (i|we|you) (ever |already )?(seen?|notice|spot|pass|come across|go to|been (to|in|at))"
+    r"( an?| the| any)?( yet| at all)? \W+$"
+)
+_DOING = r"\b(am i|i am)\b"
+_ADVICE = r"\b(should|would|could|shall|will)\b|\b(how|can|do|may) (\w+ )?(do )?i\b|^why\b"
+_DEFINITE = words.POSSESSIVES | {"the"}
 _WHOLE_RECORDING = r"(?i)\b(clip|video|recording)\b"
 _POINTS_BACK = r"(?i)\b(it|mine|they)\b"
 
+# How likely its kind must be for a request to be acted on. Below that, the wearer is asked to say it again.
+_LEAST_CONFIDENCE = 0.4
+_TO_BE_SURE: dict[RequestKind, float] = {"resume": 0.7, "unnote": 0.7, "yes": 0.7, "wrong": 0.6, "teach": 0.6}
 
-def plan_lesson(request: str) -> Plan | None:
-    """The plan for "remember this as my mug". It has no name unless the thing is called someone's."""
-    lesson = read_lesson(request)
-    if lesson is None:
-        return None
-    is_owned = re.match(r"(?i)(my|our|the) ", lesson)
-    return Plan("teach", request, names=(bank_name(lesson),) if is_owned else ())
+
+def plan_request(parse: Parse, now: float, then: float | None = None, taught: tuple[str, ...] = ()) -> Plan:
+    """The plan for any request but the bank's tasks.
+
+    `then` is the time of the evidence for the exchange that it follows up. `taught` are the subjects that it names and
+    the bank can recognise.
+    """
+    if lesson := _plan_lesson(parse):
+        return lesson
+    if parse.confidence < _TO_BE_SURE.get(parse.kind, _LEAST_CONFIDENCE):
+        return Plan("unclear", parse.request)
+    timing = _timing(parse, now, then)
+    if timing is None:
+        return Plan("unclear", parse.request, text=parse.time)
+    if parse.is_question:
+        return _plan_question(parse, timing, taught)
+    return Plan(
+        parse.kind,
+        parse.request,
+        timeless=as_written(parse.timeless),
+        timing=timing,
+        text=parse.text or (parse.request if parse.kind == "note" else ""),
+        everything=_is_about_everything(parse),
+        closed=words.QUESTION_WORDS.isdisjoint(sounds_of(parse.request)),
+    )
 
 
 def plan_task(rephrased: str, task: Task, names: tuple[str, ...]) -> Plan:
@@ -36,46 +70,108 @@ def plan_task(rephrased: str, task: Task, names: tuple[str, ...]) -> Plan:
     )
 
 
-def plan_question(asked: str, rephrased: str, when: When, intent: Intent, taught: tuple[str, ...]) -> Plan:
-    """The plan for an ordinary question. `taught` are the subjects that it names and the bank can recognise."""
-    return Plan(
-        _kind_of(intent, taught),
-        rephrased,
-        timeless=when.rest,
-        thing=Thing(intent.subject, intent.setting, tuple(content_words(intent.setting))),
-        timing=Timing(when.period, when.order, when.relation, _event_in(when.event)),
-        owned=_is_owned(when.rest, intent.subject),
-        handled=Sentence(asked).matches(_HANDLING),
-        past_only=intent.scope == "memory",
-        presupposed=intent.presupposed,
-        checkable=intent.checkable,
-        names=taught,
-    )
-
-
 def may_point_back(request: str) -> bool:
     """ "Is that mine?" may lean on an earlier exchange. "Is that my backpack?" names what it means."""
     return bool(re.search(_POINTS_BACK, request))
 
 
-def _kind_of(intent: Intent, taught: tuple[str, ...]) -> PlanKind:
-    if intent.scope == "activity":
-        return "recount"
-    if intent.scope == "present":
-        return "look"
-    return "locate" if taught else "recall"
-
-
-def _event_in(clause: str) -> Thing | None:
-    """What would show an event such as "I opened the door"."""
-    has_speaker = clause.lower().startswith(("i ", "we "))
-    name = read_intent(clause if has_speaker else f"I {clause}").subject
-    if not name:
+def _plan_lesson(parse: Parse) -> Plan | None:
+    """The plan for "remember this as my mug". It has no name unless the thing is called someone's."""
+    lesson = read_lesson(parse.request)
+    if lesson is None and parse.kind == "teach" and parse.confidence >= _TO_BE_SURE["teach"]:
+        lesson = f"{owner_before(parse.thing, parse.request)} {parse.thing}".strip()
+    if lesson is None:
         return None
-    return Thing(name, setting=" ".join(clause.split()[1:]), words=tuple(content_words(clause)))
+    is_owned = re.match(r"(?i)(my|our|the) ", lesson)
+    return Plan("teach", parse.request, names=(bank_name(lesson),) if is_owned else ())
 
 
-def _is_owned(request: str, thing: str) -> bool:
-    if not thing.strip():
-        return False
-    return Sentence(request).matches(rf"\b(my|our) {re.escape(thing.split()[0].lower())}\b")
+def _is_about_everything(parse: Parse) -> bool:
+    if parse.kind == "forget":
+        return is_everything(parse.time) and not parse.event
+    return parse.kind == "unnote" and not parse.text and Sentence(parse.request).matches(r"\b(all|every\w*|notes)\b")
+
+
+def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Plan:
+    sentence = Sentence(parse.timeless)
+    thing = thing_of(parse)
+    owner = owner_before(parse.thing or thing.name, parse.request)
+    state = read_state(parse.state, parse.request) if parse.kind in ("state", "look") else None
+    points = (
+        sentence.matches(_POINTING)
+        or asks_to_identify(parse.timeless)
+        or (parse.kind == "look" and (owner in words.DEMONSTRATIVES or sentence.matches(_DOING)))
+    )
+    past_only = parse.kind not in ("look", "fact") or timing.period is not None
+    names_a_thing = bool(thing.name) and not words.is_vague(thing.name)
+
+    kind: PlanKind = parse.kind
+    if kind == "look":
+        # "The kettle" may have been seen a while ago. "This kettle" is in view.
+        is_placed = not _DEFINITE.isdisjoint(sounds_of(parse.place))
+        may_be_elsewhere = names_a_thing and (owner in _DEFINITE or is_placed) and not points
+        kind = "recall" if may_be_elsewhere or past_only else "look"
+    elif kind == "fact" and points:
+        kind = "look"
+    elif kind == "state" and state is None:
+        kind = "recall"
+    if kind == "recall" and _asks_if_it_was_seen(parse):
+        kind = "when"
+    if kind == "recall" and state:  # "is the oven on", away from the oven
+        kind = "state"
+    if kind in ("recall", "fact") and taught:
+        kind = "locate"
+    if kind == "look":
+        timing = Timing()
+    return Plan(
+        kind,
+        parse.request,
+        timeless=as_written(parse.timeless if timing.bounded or not parse.event else parse.request),
+        thing=thing,
+        place=place_of(parse) if past_only else None,
+        timing=timing,
+        state=state,
+        owned=owner in ("my", "our"),
+        handled=sentence.matches(_HANDLING),
+        pointing=points and (kind == "look" or not thing.name),
+        closed=is_yes_or_no(parse.timeless),
+        where=asks_where(parse.timeless),
+        past_only=past_only,
+        presupposed=names_a_thing
+        and kind != "look"
+        and (past_only or kind == "fact" or (owner in _DEFINITE and not sentence.matches(_ADVICE))),
+        checkable=names_a_thing and words.singular(thing.name.lower()) not in words.SURROUNDINGS,
+        names=taught,
+    )
+
+
+def _asks_if_it_was_seen(parse: Parse) -> bool:
+    """ "Did I see a dog?" is for the record to answer. "Have you seen my keys?" asks where they are."""
+    rest = Sentence(parse.timeless.replace(parse.thing, "", 1))
+    return bool(parse.thing) and rest.matches(_WAS_IT_SEEN) and not asks_where(parse.timeless)
+
+
+def _timing(parse: Parse, now: float, then: float | None) -> Timing | None:
+    """None if it has words about time that cannot be read."""
+    timing = Timing(order=parse.order)
+    if re.fullmatch(r"(?i)(even )?(earlier|later)( on| than that)?", parse.time) and then is not None:
+        return replace(timing, relation="after" if "later" in parse.time.lower() else "before", moment=then)
+    if parse.time:
+        period = read_period(parse.time, now, then)
+        if period is None:
+            return None
+        timing = replace(timing, period=None if period == ALL_TIME else period)
+    if not parse.event or (parse.kind == "look" and not parse.time):  # "what should I wear when I go hiking"
+        return timing
+    if event := event_of(parse.event):
+        return replace(timing, relation=_relation(parse.event), event=event)
+    return timing if then is None else replace(timing, relation=_relation(parse.event), moment=then)
+
+
+def _relation(event: str) -> Relation:
+    sounds = set(sounds_of(event)[:3])
+    if sounds & {"before", "until", "till", "prior"}:
+        return "before"
+    if sounds & {"after", "since", "once", "afterwards", "following"}:
+        return "after"
+    return "during"

@@ -9,7 +9,8 @@ from wearbuddy.language.sentence import Sentence
 from wearbuddy.records.subjects import SubjectKind, Task
 
 _LESSON = re.compile(
-    r"(?i)^\W*(?:please )?remember (?:this|that|these|it)(?: \w+)?(?: as| is| are|[:,] (?:it|this) is) (.+?)[.!\s]*$"
+    r"(?i)^\W*(?:please )?remember (?:this|that|these|it)"
+    r"(?:(?: \w+)? as|(?: is| are|[:,] (?:it|this) is)(?= my| our)) (.+?)[.!\s]*$"
 )
 _WEARER = r"\b((me|i) (who is |the one )?|who is )wear(ing|s) (it|you|th(is|e) camera)\b|\b(the|camera) wearer\b"
 _MISTAKE = r"\b(mistakes?|wrong|errors?|miss(ed)?|skip(ped)?|forg[eo]t|leave out)\b"

@@ -8,8 +8,6 @@ from itertools import groupby
 
 from wearbuddy.language import words
 
-_ABSTRACT = words.STAND_INS | words.PROPERTIES | words.PLACES | words.WEARER
-
 
 @dataclass(frozen=True)
 class Phrase:
@@ -36,7 +34,7 @@ class Phrase:
         if self.owner:
             return True
         is_adjective = self.head in words.ADJECTIVES and self.head != "orange"  # which is also a fruit
-        return not (self.head in _ABSTRACT or is_adjective or self.head.isdigit())
+        return not (self.head in words.ABSTRACT or is_adjective or self.head.isdigit())
 
     @property
     def owner(self) -> str:
@@ -62,8 +60,9 @@ class Sentence:
         return self.words[place] if 0 <= place < len(self.words) else ""
 
     def matches(self, pattern: str) -> bool:
-        """Searches the lower-case words, joined by spaces."""
-        return bool(re.search(pattern, " ".join(self.words)))
+        """Searches the lower-case words, joined by spaces. They end in a full stop if they end in no other mark."""
+        ending = [] if self.words and not self.words[-1][-1].isalnum() else ["."]
+        return bool(re.search(pattern, " ".join(self.words + ending)))
 
     def slice(self, start: int, end: int) -> str:
         """The text of words `start` to `end`, as it was written."""

@@ -2,6 +2,8 @@
 
 import re
 
+from wearbuddy.language.numbers import NUMBERS
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -54,17 +56,25 @@ PROPERTIES = _words(
 PLACES = _words("top bottom left front back side middle centre center end edge corner row background foreground view")
 SURROUNDINGS = _words("wall floor ceiling ground room place area")  # always there, so never worth refusing
 WEARER = _words("hand arm finger foot feet lap")
+ABSTRACT = STAND_INS | PROPERTIES | PLACES | WEARER
 VAGUE = STAND_INS | _words("food appliance device furniture animal")  # true of many things, so a poor answer
 PICTURE_WORDS = _words("image photo scene video shot")
-PEOPLE = _words("person people man men woman women boy girl child children guy lady friend")
+PEOPLE = _words(
+    """person people man men woman women boy girl child children kid baby guy lady gentleman friend colleague neighbour
+    neighbor mum mom mother dad father sister brother son daughter wife husband partner aunt uncle grandma grandpa"""
+)
+OCCUPATIONS = _words(
+    """doctor nurse dentist vet pharmacist cashier waiter waitress barista chef driver courier postman plumber mechanic
+    electrician builder teacher manager boss receptionist assistant clerk guard officer customer visitor"""
+)
 
 _CONTRACTIONS = [
     (r"\bcan't\b", "can not"),
     (r"\bwon't\b", "will not"),
     (r"\B(n't)\b", " not"),
     (r"\b(what|where|who|when|how|that|there|here|it|he|she)'s\b", r"\1 is"),
-    (r"\b(what|where|that)s\b", r"\1 is"),
-    (r"\b(where|what|how|when)'d\b", r"\1 did"),
+    (r"\b(what|where|who|when|how|that|there)s\b", r"\1 is"),
+    (r"\b(where|what|how|when)'?d\b", r"\1 did"),
     (r"\b'm\b", " am"),
     (r"\b're\b", " are"),
     (r"\b've\b", " have"),
@@ -96,6 +106,19 @@ def singular(noun: str) -> str:
 
 def is_plural(noun: str) -> bool:
     return noun in ("people", "men", "women", "children", "feet") or bool(re.search(r"[^su'i]s$", noun))
+
+
+def is_person(noun: str) -> bool:
+    return singular(noun) in PEOPLE | OCCUPATIONS
+
+
+def is_number(word: str) -> bool:
+    return word in NUMBERS or any(map(str.isdigit, word))
+
+
+def is_vague(name: str) -> bool:
+    """Whether a name is no more than a stand-in, a property or a part of the wearer, so nothing to look for."""
+    return singular(name.lower()) in ABSTRACT
 
 
 def is_participle(word: str) -> bool:

@@ -1,5 +1,7 @@
 """The encoders, from a process that does not hold them."""
 
+from collections.abc import Sequence
+
 from wearbuddy.live.channel import Remote
 from wearbuddy.perception.perception import Encoders
 from wearbuddy.perception.rings import Rings
@@ -22,6 +24,14 @@ class EncoderProxy:
     def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
         with self._timer.span("bank", elsewhere=True):
             return self._encoders.call(Encoders.embed_picture, picture, cancel)
+
+    def embed_words(self, words: Sequence[str]) -> Floats:
+        with self._timer.span("sentence encoder", elsewhere=True):
+            return self._encoders.call(Encoders.embed_words, words)
+
+    def embed_sentence(self, text: str) -> Floats:
+        with self._timer.span("sentence encoder", elsewhere=True):
+            return self._encoders.call(Encoders.embed_sentence, text)
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         tokens = self._rings.visual_tokens(picture)

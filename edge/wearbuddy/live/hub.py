@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from wearbuddy.live.channel import Channel, Remote
@@ -51,6 +51,12 @@ class Hub:
 
     def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
         return self._encoders().embed_picture(picture, cancel)
+
+    def embed_words(self, words: Sequence[str]) -> Floats:
+        return self._encoders().embed_words(words)
+
+    def embed_sentence(self, text: str) -> Floats:
+        return self._encoders().embed_sentence(text)
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         return self._encoders().visual_tokens(picture, cancel)

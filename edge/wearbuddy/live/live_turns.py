@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from wearbuddy.live.sample_queue import SampleQueue
 from wearbuddy.live.scheduler import Errand, Scheduler
-from wearbuddy.records.answers import Answer
+from wearbuddy.reasoning.reasoning import Conclusion
 from wearbuddy.runtime.companion import Asker
 from wearbuddy_models.cancellation import Cancellation
 
@@ -19,8 +19,8 @@ class LiveTurns:
         self._samples = samples
         self._after_holding = after_holding
 
-    def ask(self, answer: Callable[[], Answer], asker: Asker, *, needs_preparation: bool) -> Answer:
-        outcome = Future[Answer]()
+    def ask(self, answer: Callable[[], Conclusion], asker: Asker, *, needs_preparation: bool) -> Conclusion:
+        outcome = Future[Conclusion]()
 
         def run(cancel: Cancellation) -> None:
             try:

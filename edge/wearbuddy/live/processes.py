@@ -74,7 +74,7 @@ def _load_reasoner(settings: Settings, bundle: Bundle, rings: Rings, parent: Par
         parent.notices.call(Hub.host_changed, connected, state)
 
     parts = parts_without(settings.without)
-    return assemble(parts, settings, bundle.manifest.index, models, encoders, rings, store, parent.timer, on_host)
+    return assemble(parts, settings, bundle.manifest, models, encoders, rings, store, parent.timer, on_host)
 
 
 CAPTURE: Process[Capturer] = Process(

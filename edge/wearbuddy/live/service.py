@@ -66,6 +66,7 @@ class Service:
         )
         turns = LiveTurns(self.scheduler, self.samples, lambda: self.intake.drop_gaze())
         self.runtime = Runtime(settings, store, self.workers, turns, self.problems, timer)
+        self.runtime.concluding.set_paused = self.set_paused  # a pause by voice releases the source too
         self.intake: Intake = Intake(self.samples, self.runtime.recorder, gaze)
         self._capture = self.workers.of(CAPTURE)
         self._stopping = threading.Event()

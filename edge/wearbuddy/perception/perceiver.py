@@ -1,6 +1,6 @@
 """Runs every encoder, the gate and DBSCAN. It alone writes the rings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from PIL import Image
@@ -24,6 +24,7 @@ from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.prompt import Picture
+from wearbuddy_models.sentence_encoder import SentenceEncoder
 
 _KEPT_VECTORS = 256
 
@@ -48,6 +49,7 @@ class Perceiver:
         self._frames = frames
         self._needs_tower = settings.uses_bundled_model and bool(bundle.manifest.language.tower)
         self._tower: VisionTower | None = None
+        self._sentences: SentenceEncoder | None = None
         self._recording: int | None = None
         with timer.footprint("index encoder"):
             self._index = IndexEncoder(bundle, settings.encoders)
@@ -64,6 +66,9 @@ class Perceiver:
             self.embed_image(blank)
         with self._timer.footprint("text encoder"):
             self._index.embed_phrase("")
+        if self._bundle.manifest.sentence:
+            with self._timer.footprint("sentence encoder"):
+                self._loaded_sentences().embed_sentence("")
 
     def backends(self) -> dict[str, str]:
         backends = dict.fromkeys(("index encoder", "text encoder"), self._index.backend)
@@ -71,12 +76,16 @@ class Perceiver:
             backends["vision tower"] = self._tower.backend
         elif not self._needs_tower:
             backends["vision tower"] = "libmtmd"
+        if self._sentences:
+            backends["sentence encoder"] = self._sentences.backend
         return backends | {"dbscan": "numba", "store": "SQLite"}
 
     def close(self) -> None:
         self._index.close()
         if self._tower:
             self._tower.close()
+        if self._sentences:
+            self._sentences.close()
 
     def reset(self) -> None:
         """Drops all that is held of earlier frames, and refills the rings from what the store has of the recording."""
@@ -130,6 +139,14 @@ class Perceiver:
         cancel.check()
         return self._cached(picture, "bank", lambda: self.embed_image(self._store.image(picture)))
 
+    def embed_words(self, words: Sequence[str]) -> Floats:
+        with self._timer.span("sentence encoder"):
+            return self._loaded_sentences().embed_words(words)
+
+    def embed_sentence(self, text: str) -> Floats:
+        with self._timer.span("sentence encoder"):
+            return self._loaded_sentences().embed_sentence(text)
+
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture's tokens. It passes through the tower once, for as long as the token ring holds it."""
         tokens = self._rings.visual_tokens(picture)
@@ -154,6 +171,11 @@ class Perceiver:
         if self._tower is None:
             self._tower = VisionTower(self._bundle, self._settings.encoders)
         return self._tower
+
+    def _loaded_sentences(self) -> SentenceEncoder:
+        if self._sentences is None:
+            self._sentences = SentenceEncoder(self._bundle, self._settings.encoders)
+        return self._sentences
 
     def _remember(self, frame: int, t: float, vectors: Floats) -> None:
         with self._timer.span("ring"):

@@ -1,5 +1,6 @@
 """What the rest needs of perception, which may be in another process."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from PIL import Image
@@ -27,10 +28,16 @@ class Encoder(Protocol):
 
 
 class Encoders(Encoder, Protocol):
-    """The index encoder, and the language model's vision tower."""
+    """The index encoder, the language model's vision tower and the sentence encoder."""
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture as the language model reads it."""
+
+    def embed_words(self, words: Sequence[str]) -> Floats:
+        """What each word of a request means there. The bundle must have a sentence encoder."""
+
+    def embed_sentence(self, text: str) -> Floats:
+        """A unit vector for what a text means. The bundle must have a sentence encoder."""
 
 
 class Perception(Encoders, Protocol):

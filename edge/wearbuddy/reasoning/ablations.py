@@ -54,5 +54,5 @@ class _NoRephrasing(FollowUps):
 
 
 class _NoHistory(FollowUps):
-    def base_of(self, inquiry: Inquiry, commission: Commission) -> Exchange | None:
+    def base_of(self, question: str, inquiry: Inquiry, commission: Commission) -> Exchange | None:
         return None

@@ -10,26 +10,37 @@ from wearbuddy.engines.fallback_engine import placed
 from wearbuddy.engines.forms import Skills
 from wearbuddy.engines.jobs import DescribeJob
 from wearbuddy.engines.local_engine import LocalEngine
+from wearbuddy.language.parse import QUESTIONS
+from wearbuddy.language.parser import knows_meanings, parser_for
 from wearbuddy.language.plan import PlanKind
-from wearbuddy.perception.perception import Encoder
+from wearbuddy.perception.perception import Encoders
 from wearbuddy.perception.rings import Rings
 from wearbuddy.perception.senses.sense import Sense
 from wearbuddy.perception.senses.summariser import Summariser
 from wearbuddy.reasoning.background import Background, Duty
+from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
 from wearbuddy.reasoning.duties.reading_ahead import ReadingKeyframes, ReadingTheLastExchange
+from wearbuddy.reasoning.duties.reading_notes import ReadingNotes
 from wearbuddy.reasoning.duties.rolling_up import RollingUp
 from wearbuddy.reasoning.duties.sensing import Sensing, SensingEarlier
 from wearbuddy.reasoning.duties.studying import Studying
 from wearbuddy.reasoning.follow_ups import FollowUps
+from wearbuddy.reasoning.handlers.chat import REPLIES, Chat, Clock, Knowledge
+from wearbuddy.reasoning.handlers.commands import Confirm, Forget, Mark, Pause
 from wearbuddy.reasoning.handlers.handler import Handler, Means
+from wearbuddy.reasoning.handlers.heeding import Heeding
 from wearbuddy.reasoning.handlers.identify import Identify
 from wearbuddy.reasoning.handlers.locate import Locate
 from wearbuddy.reasoning.handlers.look import Look
-from wearbuddy.reasoning.handlers.recall import Recall
+from wearbuddy.reasoning.handlers.notes import DeleteNote, KeepNote, ListNotes
+from wearbuddy.reasoning.handlers.recall import Fact, Recall
 from wearbuddy.reasoning.handlers.recount import Recount
+from wearbuddy.reasoning.handlers.state import State
 from wearbuddy.reasoning.handlers.teach import Teach
+from wearbuddy.reasoning.handlers.timed import Count, Duration, When
 from wearbuddy.reasoning.reasoner import Reasoner
+from wearbuddy.reasoning.told_notes import ToldNotes
 from wearbuddy.reasoning.understander import Understander
 from wearbuddy.search.retriever import Retriever
 from wearbuddy.search.tiers import Tiers
@@ -38,17 +49,37 @@ from wearbuddy.skills.roles import Models
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.manifest import IndexManifest
+from wearbuddy_models.manifest import Manifest
 from wearbuddy_models.prompt import Picture
 
 HANDLERS: dict[PlanKind, Callable[[Means], Handler]] = {
     "look": Look,
+    "fact": Fact,
     "recall": Recall,
     "locate": Locate,
     "recount": Recount,
+    "when": When,
+    "duration": Duration,
+    "count": Count,
+    "state": State,
     "identify": Identify,
     "teach": Teach,
+    "note": KeepNote,
+    "notes": ListNotes,
+    "unnote": DeleteNote,
+    "pause": Pause,
+    "resume": Pause,
+    "forget": Forget,
+    "yes": Confirm,
+    "no": Confirm,
+    "wrong": Mark,
+    "right": Mark,
+    "clock": Clock,
+    "knowledge": Knowledge,
+    **dict.fromkeys(REPLIES, Chat),
 }
+# What a note or a correction may answer instead.
+_HEEDING = (*QUESTIONS, "locate", "knowledge", "unsupported", "help", "unclear")
 
 
 @dataclass(frozen=True)
@@ -63,35 +94,41 @@ class Parts:
 def assemble(
     parts: Parts,
     settings: Settings,
-    index: IndexManifest,
+    manifest: Manifest,
     models: Models,
-    encoder: Encoder,
+    encoder: Encoders,
     rings: Rings,
     store: Tables,
     timer: Timer,
     on_host: Callable[[bool, str], None],
 ) -> Reasoner:
     """`on_host` hears whether a paired host is connected, and a sentence on it."""
+    index = manifest.index
+    parser = parser_for(manifest, encoder.embed_words)
+    told = ToldNotes(store, encoder.embed_sentence if knows_meanings(manifest) else None)
     tiers = parts.tiers(settings, index, rings, store)
     likeness = Likeness(encoder, index, store.image)
-    skills = Skills(models.roles, likeness, timer, describe_frames=settings.describe_frames)
+    skills = Skills(models.roles, likeness, timer, parser, describe_frames=settings.describe_frames)
     engine = placed(LocalEngine(skills, models.wipe), settings, store, index.identity, timer, on_host)
     follow_ups = parts.follow_ups(skills.decisions, engine, store, timer)
     cues = parts.cues(encoder, tiers, skills.pointer, index.calibration.seen, timer)
-    means = Means(store, tiers, Retriever(encoder, tiers), cues, likeness, skills.decisions, engine, timer)
+    retriever = Retriever(encoder, tiers)
+    corrections = Corrections(store, tiers)
+    means = Means(store, tiers, retriever, cues, likeness, told, corrections, skills.decisions, engine, timer)
     senses = sorted(_senses(settings, store, engine), key=lambda sense: sense.cost)
     # The wearer waits for the bank. Notes are few, and a steady supply of keyframes would starve them.
     duties: list[Duty[Any]] = [
         Studying(engine, likeness, store),
         *(Sensing(sense) for sense in senses),
         RollingUp(store, skills.condense),
+        ReadingNotes(told),
         ReadingTheLastExchange(skills.decisions, store),
         ReadingKeyframes(skills.seer, store),
         *(SensingEarlier(sense, store) for sense in _senses(settings, store, engine)),
     ]
     return Reasoner(
-        understander=Understander(follow_ups, skills.decisions, store, timer, settings.remember_people),
-        handlers={kind: make(means) for kind, make in HANDLERS.items()},
+        understander=Understander(parser, follow_ups, skills.decisions, engine, store, timer, settings.remember_people),
+        handlers={kind: Heeding(make(means)) if kind in _HEEDING else make(means) for kind, make in HANDLERS.items()},
         background=Background(duties, timer),
         engine=engine,
         seer=skills.seer,

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from wearbuddy.reasoning.deeds import Deed
 from wearbuddy.records.answers import Cue, Evidence
 from wearbuddy.search.sighting import Sighting
+from wearbuddy.store.history import Offer
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy_models.prompt import WHOLE, Picture
 
 
 @dataclass(frozen=True)
 class Findings:
-    sightings: Sequence[Sighting] = ()  # the evidence, best first; none means not seen
+    sightings: Sequence[Sighting] = ()  # the frames in evidence, best first
+    quoted: Sequence[Evidence] = ()  # the wearer's own words in evidence
     pictures: tuple[Picture, ...] = ()  # what a model is to be shown
     notes: tuple[str, ...] = ()  # what it is to be told
     cues: Sequence[Cue] = ()
@@ -21,9 +24,10 @@ class Findings:
     statement: str = ""  # the reply itself, where no model has to word it
     verdict: Literal["yes", "no"] | None = None
     decisive: tuple[str, ...] = ()
-    lesson: str | None = None  # the name under which the view is to be taught
+    deed: Deed | None = None
+    offer: Offer | None = None  # what the reply asks the wearer to confirm
 
     def evidence(self) -> list[Evidence]:
-        """The sightings, each with the part of it that was looked at closely."""
+        """What was quoted, and the sightings, each with the part of it that was looked at closely."""
         close_ups = {picture.frame: picture.box for picture in self.pictures if picture.box != WHOLE}
-        return [each.as_evidence(close_ups.get(each.frame.id, WHOLE)) for each in self.sightings]
+        return [*self.quoted, *(each.as_evidence(close_ups.get(each.frame.id, WHOLE)) for each in self.sightings)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.jobs import RephraseJob
+from wearbuddy.language.parse import Parse
 from wearbuddy.language.words import content_words
 from wearbuddy.reasoning.question_filter import OLDER, RECENT, find_base, pair_of
 from wearbuddy.reasoning.reasoning import Inquiry
@@ -31,18 +32,17 @@ class FollowUps:
     store: Tables
     timer: Timer
 
-    def resolve(self, inquiry: Inquiry, commission: Commission) -> Resolved:
-        base = self.base_of(inquiry, commission)
+    def resolve(self, parse: Parse, inquiry: Inquiry, commission: Commission) -> Resolved:
+        base = self.base_of(parse.request, inquiry, commission)
         if base is None:
-            return Resolved(inquiry.question.question)
-        return self.rephrase(inquiry.question.question, base, commission)
+            return Resolved(parse.request)
+        return self.rephrase(parse.request, base, commission)
 
-    def base_of(self, inquiry: Inquiry, commission: Commission) -> Exchange | None:
-        question = inquiry.question.question
+    def base_of(self, question: str, inquiry: Inquiry, commission: Commission) -> Exchange | None:
         with self.timer.span("filter"):
-            recent = self.store.history.newest(RECENT)
+            recent = self.store.history.newest_questions(RECENT)
             older = partial(self.store.history.older, content_words(question), RECENT, OLDER)
-            view = Picture(inquiry.now.id)
+            view = None if inquiry.lacking else Picture(inquiry.now.id)
             return find_base(question, recent, older, pair_of, self.decisions, view, commission.cancel)
 
     def rephrase(self, question: str, base: Exchange, commission: Commission) -> Resolved:

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.utterance import OnPiece, Utterance
-from wearbuddy.language.plan import Plan, PlanKind
+from wearbuddy.language.plan import ANSWER_KINDS, Plan, PlanKind
 from wearbuddy.language.routing import named_in
 from wearbuddy.reasoning.background import Background
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
@@ -15,6 +15,7 @@ from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
 from wearbuddy.reasoning.understander import Understander
+from wearbuddy.records.answers import AnswerKind
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.tables import Tables
@@ -43,18 +44,27 @@ class Reasoner:
             plan = self.understander.understand(inquiry, commission)
             handler = self.handlers[plan.kind]
             findings = handler.gather(inquiry, plan, commission)
+            if findings.deed:  # the runtime tells of it, once it is done
+                commission = replace(commission, utterance=Utterance())
             handler.reply(inquiry, plan, findings, commission)
         exchange = inquiry.answered(
             commission.utterance,
             findings.evidence(),
             timings,
             rephrased=plan.rephrased,
+            kind=_kind_of_answer(plan, findings),
             base=plan.base.answer.id if plan.base else None,
             cues=findings.cues,
             verdict=findings.verdict,
             decisive=findings.decisive,
         )
-        return Conclusion(exchange, self._drew_on(inquiry, plan, findings), self._subjects(plan), findings.lesson)
+        return Conclusion(
+            exchange.model_copy(update={"offer": findings.offer}),
+            self._drew_on(inquiry, plan, findings),
+            self._subjects(plan),
+            findings.deed,
+            has_own_id=inquiry.question.id is not None,
+        )
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         with self.timer.span("prefill"):
@@ -68,6 +78,7 @@ class Reasoner:
 
     def reset(self) -> None:
         self.store.database.follow_replacement()
+        self.understander.parser.reset()
         self.engine.reset()
         self.background.reset()
 
@@ -86,3 +97,9 @@ class Reasoner:
     def _subjects(self, plan: Plan) -> frozenset[str]:
         inherited = self.store.history.subjects_of(plan.base) if plan.base else frozenset()
         return inherited | set(plan.names) | set(named_in(plan.rephrased, self.store.bank.names()))
+
+
+def _kind_of_answer(plan: Plan, findings: Findings) -> AnswerKind:
+    """What seemed not to be a question about the wearer's own life is one after all if a note answers it."""
+    kind = ANSWER_KINDS.get(plan.kind, "question")
+    return "question" if findings.quoted and kind in ("chat", "unsupported") else kind

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from wearbuddy.engines.utterance import OnPiece, Utterance
+from wearbuddy.errors import InputError
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
-from wearbuddy.records.answers import Answer, Cue, Evidence, Question, QuestionId
+from wearbuddy.reasoning.deeds import Deed
+from wearbuddy.records.answers import Answer, AnswerKind, Cue, Evidence, Question, QuestionId
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.history import Exchange
 from wearbuddy.store.spans import StreamSpan
@@ -19,7 +21,7 @@ class Inquiry:
     """A question with its circumstances.
 
     `now` is the frame that "this" means, and `stale` says that it is too old to be the present. `arrived` is on the
-    monotonic clock.
+    monotonic clock. If the memory has no frame, `now` only gives the time, and `lacking` says what to do about it.
     """
 
     id: QuestionId
@@ -27,6 +29,11 @@ class Inquiry:
     now: FrameRef
     stale: bool
     arrived: float
+    lacking: str = ""
+
+    def require_view(self) -> None:
+        if self.lacking:
+            raise InputError(self.lacking)
 
     @property
     def wall(self) -> float:
@@ -40,6 +47,7 @@ class Inquiry:
         timings: dict[str, float],
         *,
         rephrased: str,
+        kind: AnswerKind = "question",
         base: QuestionId | None = None,
         cues: Sequence[Cue] = (),
         verdict: Literal["yes", "no"] | None = None,
@@ -51,9 +59,10 @@ class Inquiry:
             at=self.question.at,
             question=self.question.question,
             rephrased=rephrased,
+            kind=kind,
             answer=utterance.text,
             seen=bool(evidence),
-            stale=self.stale,
+            stale=self.stale and kind == "question",
             base=base,
             evidence=list(evidence),
             cues=list(cues),
@@ -71,13 +80,14 @@ class Inquiry:
 class Conclusion(NamedTuple):
     """What the runtime is to keep: an exchange, all that it `drew_on`, and the bank's `subjects` that it speaks of.
 
-    `lesson` is the name to teach the view under, if any.
+    The words of one with a `deed` have not been said yet. `has_own_id` is true if the asker chose the id.
     """
 
     exchange: Exchange
     drew_on: frozenset[StreamSpan]
     subjects: frozenset[str] = frozenset()
-    lesson: str | None = None
+    deed: Deed | None = None
+    has_own_id: bool = False
 
 
 class Reasoning(Protocol):

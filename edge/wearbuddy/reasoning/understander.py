@@ -2,51 +2,84 @@
 
 from dataclasses import dataclass, replace
 
-from wearbuddy.engines.engine import Commission
+from wearbuddy.engines.engine import Commission, Engine
+from wearbuddy.engines.jobs import ParseJob
+from wearbuddy.language.parse import Parse
+from wearbuddy.language.parser import Parser
 from wearbuddy.language.plan import Plan
-from wearbuddy.language.planning import may_point_back, plan_lesson, plan_question, plan_task
+from wearbuddy.language.planning import may_point_back, plan_request, plan_task
+from wearbuddy.language.reference import Anaphor
+from wearbuddy.language.rewriting import varies_its_base
 from wearbuddy.language.routing import Route, route
-from wearbuddy.language.when import read_when
 from wearbuddy.reasoning.follow_ups import FollowUps, Resolved
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.skills.decisions import Decisions
+from wearbuddy.store.history import Exchange
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
+
+_MAY_BE_THE_BANKS = ("knowledge", "unclear")  # only the bank knows that "how do I make tea" names a routine
 
 
 @dataclass(frozen=True)
 class Understander:
+    parser: Parser
     follow_ups: FollowUps
     decisions: Decisions
+    engine: Engine
     store: Tables
     timer: Timer
     knows_people: bool
 
     def understand(self, inquiry: Inquiry, commission: Commission) -> Plan:
-        asked = inquiry.question.question
-        lesson = plan_lesson(asked)
-        if lesson:
-            return lesson
-        routed = self._route(asked)
-        stands_alone = routed.task is not None and not may_point_back(asked)
-        resolved = Resolved(asked) if stands_alone else self.follow_ups.resolve(inquiry, commission)
+        parse = self._parse(inquiry.question.question, commission, as_question=bool(inquiry.question.choices))
+        routed = self._route(parse.request)
+        is_the_banks = routed.task is not None and parse.kind in _MAY_BE_THE_BANKS
+        if not parse.is_question and not is_the_banks:
+            return plan_request(parse, inquiry.wall)
+        stands_alone = routed.task is not None and not may_point_back(parse.request)
+        resolved = Resolved(parse.request) if stands_alone else self.follow_ups.resolve(parse, inquiry, commission)
+        if resolved.base is None and routed.task is None and _is_about_someone_unnamed(parse):
+            return Plan("unclear", parse.request, text=" ".join(Anaphor.of(parse).sounds))
         # In "is it me wearing the camera?", "it" stands for nothing earlier.
-        if resolved.rephrased != asked and routed.task != "wearer_id":
+        if resolved.rephrased != parse.request and routed.task != "wearer_id":
             routed = self._route(resolved.rephrased)
+            parse = self._parse_again(parse, resolved.rephrased, commission)
         if routed.task:
             plan = plan_task(resolved.rephrased, routed.task, tuple(routed.names))
         else:
-            plan = self._plan_question(inquiry, resolved.rephrased, routed.names, commission)
+            recognisable = tuple(name for name in routed.names if self.store.bank.subject(name).active)
+            plan = plan_request(parse, inquiry.wall, _time_told_of(resolved.base), recognisable)
         return replace(plan, base=resolved.base, tell_base=resolved.tell_base)
+
+    def _parse(self, request: str, commission: Commission, *, as_question: bool) -> Parse:
+        with self.timer.span("parse"):
+            tagged = self.parser.parse(request, as_question=as_question)
+            parse = self.decisions.review(tagged, commission.cancel)
+        if as_question and not parse.is_question:
+            return tagged
+        if parse.kind == "foreign" and self.engine.form.reasons_from_text:  # a host's model may know the language
+            return self.engine.run(ParseJob(request=request), commission)
+        return parse
+
+    def _parse_again(self, follow_up: Parse, rewritten: str, commission: Commission) -> Parse:
+        """Naming the referent adds a thing. It leaves the question of its own kind, unless that was its base's."""
+        parse = replace(self._parse(rewritten, commission, as_question=True), request=rewritten)
+        if varies_its_base(follow_up) or follow_up.kind in ("look", "recall"):
+            return parse
+        return replace(parse, kind=follow_up.kind)
 
     def _route(self, request: str) -> Route:
         """Which of the bank's subjects a request names, and which of its tasks it is."""
         known = {name: kind for name, kind in self.store.bank.names().items() if self.knows_people or kind != "person"}
         return route(request, known) or Route(None, [])
 
-    def _plan_question(self, inquiry: Inquiry, rephrased: str, names: list[str], commission: Commission) -> Plan:
-        with self.timer.span("rephrase"):
-            when = read_when(rephrased, inquiry.wall)
-            intent = self.decisions.read_intent(when.rest, when.period is not None, commission.cancel)
-        recognisable = tuple(name for name in names if self.store.bank.subject(name).active)
-        return plan_question(inquiry.question.question, rephrased, when, intent, recognisable)
+
+def _is_about_someone_unnamed(parse: Parse) -> bool:
+    """ "What is she holding?" may be about the view. "What did she say?" has nothing to go by."""
+    return parse.kind == "recall" and parse.follows and Anaphor.of(parse).personal and not parse.thing
+
+
+def _time_told_of(base: Exchange | None) -> float | None:
+    """What "then" and "before that" go by."""
+    return base.answer.evidence[0].wall if base and base.answer.evidence else None

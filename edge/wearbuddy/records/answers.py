@@ -11,6 +11,8 @@ from wearbuddy_models.prompt import WHOLE, Box
 MAX_CHOICES = 26
 
 Tier: TypeAlias = Literal["active", "semi-active", "low-active"]
+NoteSource: TypeAlias = Literal["read", "heard", "told", "summary"]
+AnswerKind: TypeAlias = Literal["question", "note", "command", "chat", "unsupported"]
 QuestionId: TypeAlias = str | int
 _Option = Annotated[str, AfterValidator(lambda text: clean_text(text, "choice"))]
 
@@ -40,9 +42,9 @@ class Cue(Record):
 
 
 class Evidence(Record):
-    """A frame behind an answer. `t` is in its recording's stream seconds, and `wall` in Unix seconds.
+    """A frame or a note behind an answer. `t` is in its recording's stream seconds, and `wall` in Unix seconds.
 
-    `box` is the part of it that the question is about.
+    `box` is the part that the question is about. A note's `frame` is the view when it was made, or 0 for none.
     """
 
     t: float
@@ -50,6 +52,8 @@ class Evidence(Record):
     frame: int
     wall: float
     box: Box = WHOLE
+    source: Literal["seen"] | NoteSource = "seen"
+    text: str = Field("", description="a note's words")
 
 
 class Answer(Record):
@@ -57,6 +61,7 @@ class Answer(Record):
     at: float
     question: str
     rephrased: str
+    kind: AnswerKind = "question"
     answer: str
     seen: bool
     stale: bool = Field(False, description="the newest frame was too old to count as the present")

@@ -4,13 +4,12 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
-from wearbuddy.records.answers import Evidence, Tier
+from wearbuddy.records.answers import Evidence, NoteSource, Tier
 from wearbuddy.records.record import Record
 
 MAX_RESULTS = 100
 LARGEST_ID = (1 << 63) - 1
 
-NoteSource: TypeAlias = Literal["read", "heard", "told", "summary"]
 Level: TypeAlias = Literal["window", "hour", "day"]
 
 
@@ -36,8 +35,6 @@ class Found(Evidence):
     """A frame or a note that a search found. For a note, `frame` is the one of its frames that matches best."""
 
     score: float
-    source: Literal["seen"] | NoteSource = "seen"
-    text: str = ""
 
 
 class Stretch(Record):

@@ -22,7 +22,7 @@ def estimate_memory(settings: Settings, bundle: Bundle) -> dict[str, float]:
     on_gpu = settings.encoders.wants_engines or settings.backend == "cuda"
     precision = _encoder_precision(settings, on_gpu=on_gpu)
     language_models = sum(_language_model_bytes(bundle, name, settings) for name in names)
-    encoders = _encoder_bytes(bundle, "image", precision) + _encoder_bytes(bundle, "text", precision)
+    encoders = sum(_encoder_bytes(bundle, graph, precision) for graph in bundle.manifest.graphs if graph != "tower")
     if settings.uses_bundled_model:  # no other uses the vision tower
         encoders += _encoder_bytes(bundle, "tower", precision)
     return {

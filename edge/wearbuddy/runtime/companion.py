@@ -6,8 +6,8 @@ from typing import Literal, Protocol, TypeAlias
 
 from PIL import Image
 
-from wearbuddy.records.answers import Answer, Feedback, PastAnswer, QuestionId
-from wearbuddy.records.memories import Forgotten, Found, Imported, Note, NoteSource, Stretch
+from wearbuddy.records.answers import Answer, Feedback, NoteSource, PastAnswer, QuestionId
+from wearbuddy.records.memories import Forgotten, Found, Imported, Note, Stretch
 from wearbuddy.records.subjects import Subject, SubjectKind
 from wearbuddy.runtime.event_log import EventStream
 from wearbuddy.store.bank_rows import Footage
@@ -68,6 +68,9 @@ class Companion(Protocol):
 
     def forget(self, start: Moment, end: Moment, *, everything: bool) -> Forgotten:
         """Erases a span, or `everything`."""
+
+    def forget_note(self, note: int) -> Forgotten:
+        """Erases a note that the wearer made, and the answers that quote it."""
 
     def teach(self, name: str, kind: SubjectKind, clips: Sequence[Footage], seconds: float | None) -> Subject:
         """Adds clips to the bank, or without any the last `seconds` of the stream."""

@@ -1,4 +1,4 @@
-"""The runtime's side of asking: which frame "this" means, a question's turn, and keeping its answer."""
+"""The runtime's side of asking: which frame "this" means, a request's turn, and keeping its answer."""
 
 import logging
 import threading
@@ -8,17 +8,18 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from wearbuddy.bank.lessons import live_footage
 from wearbuddy.clock import uptime
 from wearbuddy.errors import Unavailable
-from wearbuddy.language.intent import read_intent
+from wearbuddy.language.parser import Parser
+from wearbuddy.language.planning import plan_request
 from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
 from wearbuddy.records.answers import Answer, Question
 from wearbuddy.runtime.companion import Asker
-from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.runtime.concluding import Concluding
 from wearbuddy.runtime.faculties import Faculties, Turns
 from wearbuddy.runtime.recorder import Recorder, View
 from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span
 from wearbuddy.store.store import Store
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
@@ -35,12 +36,14 @@ class _Pin(NamedTuple):
 
 
 class Conversation:
-    def __init__(self, store: Store, recorder: Recorder, faculties: Faculties, turns: Turns, events: EventLog) -> None:
+    def __init__(
+        self, store: Store, recorder: Recorder, faculties: Faculties, turns: Turns, concluding: Concluding
+    ) -> None:
         self._store = store
         self._recorder = recorder
         self._faculties = faculties
         self._turns = turns
-        self._events = events
+        self._concluding = concluding
         self._pins: dict[str, _Pin] = {}
         self._pinning = threading.Lock()
         self.answered = 0
@@ -73,31 +76,41 @@ class Conversation:
         question = Question(question=text, at=0, choices=tuple(choices))
         wall = self._recorder.now()
         pinned = self.unpin(asker.name)
-        view = pinned or self._recorder.view(wall)
-
         epoch = self._store.epoch
+        view = pinned or self._view_for(question, wall)
 
-        def answer() -> Answer:
+        def conclude() -> Conclusion:
             self._store.require_epoch(epoch)  # its words, too, belong to the time that may have been forgotten
             # The frame may have been thinned out while the question waited.
-            shown = view if self._store.frames.get(view.frame.id) else self._recorder.view(wall)
+            is_there = view.lacking or self._store.frames.get(view.frame.id)
+            shown = view if is_there else self._recorder.view(wall)
             lag = wall - shown.frame.wall
             at = round(shown.frame.t + lag, 3) if lag > 1e-3 else shown.frame.t
-            return self._answer(question.model_copy(update={"at": at}), shown, arrived, asker)
+            return self._conclude(question.model_copy(update={"at": at}), shown, arrived, asker)
 
-        about_the_pin = pinned is not None and read_intent(question.question).scope == "present"
+        # The reasoner's own parser is in another process. This one goes by spelling alone, which is enough to guess.
+        about_the_pin = pinned is not None and plan_request(Parser().parse(question.question), wall).kind == "look"
         try:
-            return self._turns.ask(answer, asker, needs_preparation=about_the_pin)
+            conclusion = self._turns.ask(conclude, asker, needs_preparation=about_the_pin)
         except Cancelled as error:
             raise Unavailable("The question was interrupted, by forgetting or by a stop. Ask again.") from error
+        return self._finish(conclusion, asker)
 
     def ask_at(self, question: Question, arrived: float | None = None) -> Answer:
         """Asks at the question's own stream time, which a replay has just reached."""
-        frame = self._recorder.view().frame
-        view = self._recorder.view(frame.wall + question.at - frame.t)
+        frame = self._view_for(question, self._recorder.now()).frame
+        view = self._view_for(question, frame.wall + question.at - frame.t)
         asker = Asker()
-        answer = partial(self._answer, question, view, arrived or time.monotonic(), asker)
-        return self._turns.ask(answer, asker, needs_preparation=False)
+        conclude = partial(self._conclude, question, view, arrived or time.monotonic(), asker)
+        return self._finish(self._turns.ask(conclude, asker, needs_preparation=False), asker)
+
+    def _view_for(self, question: Question, wall: float) -> View:
+        """With no frame in the memory, only a request that may need none is let through."""
+        if self._recorder.last_frame() is None:
+            has_notes = bool(self._store.notes.within(Span(), "told"))
+            if has_notes or not Parser().parse(question.question).is_question:
+                return self._recorder.empty_view(wall)
+        return self._recorder.view(wall)
 
     def _read_ahead(self, frame: FrameRef, cancel: Cancellation) -> None:
         with suppress(Cancelled):
@@ -106,7 +119,7 @@ class Conversation:
             except WearbuddyError as error:  # the question will meet the same trouble, and report it
                 log.debug("Preparing failed. %s", error)
 
-    def _answer(self, question: Question, view: View, arrived: float, asker: Asker) -> Answer:
+    def _conclude(self, question: Question, view: View, arrived: float, asker: Asker) -> Conclusion:
         def hear(piece: str | None) -> None:
             if piece is None:
                 asker.on_restart()
@@ -115,26 +128,16 @@ class Conversation:
 
         epoch = self._store.epoch
         id_ = self._store.history.next_question_id() if question.id is None else question.id
-        inquiry = Inquiry(id_, question, view.frame, view.stale, arrived)
+        inquiry = Inquiry(id_, question, view.frame, view.stale, arrived, view.lacking)
         conclusion = self._faculties.reasoner.answer(inquiry, hear, asker.cancel)
-        self._keep(conclusion, view.frame, epoch)
-        answer = conclusion.exchange.answer
+        self._concluding.in_turn(conclusion, view.frame, epoch)
         self.answered += 1
-        self.answering_seconds += answer.total_ms / 1000
-        return answer
+        self.answering_seconds += conclusion.exchange.answer.total_ms / 1000
+        return conclusion
 
-    def _keep(self, conclusion: Conclusion, now: FrameRef, epoch: int) -> None:
-        store = self._store
-        taught = None
-        with store.still_in(epoch):
-            drew_on = conclusion.drew_on
-            subjects = conclusion.subjects
-            if conclusion.lesson:
-                footage = live_footage(store, now, "object")
-                taught = store.bank.teach(conclusion.lesson, "object", [footage])
-                drew_on |= store.bank.drew_on([taught])
-                subjects |= {taught.name}
-            store.history.add(conclusion.exchange, drew_on, subjects)
-        if taught:
-            self._events.publish("bank", "A clip was taught.", subject=taught.name)
-        self._events.publish("answer", "A question was answered.", answer=conclusion.exchange.answer)
+    def _finish(self, conclusion: Conclusion, asker: Asker) -> Answer:
+        """A deed is told of only once it is done."""
+        answer = self._concluding.after_turn(conclusion)
+        if conclusion.deed:
+            asker.on_text(answer.answer)
+        return answer

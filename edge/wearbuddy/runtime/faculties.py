@@ -5,8 +5,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
 from wearbuddy.perception.perception import Perception
-from wearbuddy.reasoning.reasoning import Reasoning
-from wearbuddy.records.answers import Answer
+from wearbuddy.reasoning.reasoning import Conclusion, Reasoning
 from wearbuddy.runtime.companion import Asker
 from wearbuddy_models.cancellation import Cancellation
 
@@ -37,7 +36,7 @@ class Faculties(Protocol):
 class Turns(Protocol):
     """Decides when the reasoner works, and for whom."""
 
-    def ask(self, answer: Callable[[], Answer], asker: Asker, *, needs_preparation: bool) -> Answer:
+    def ask(self, answer: Callable[[], Conclusion], asker: Asker, *, needs_preparation: bool) -> Conclusion:
         """Calls `answer` in its turn. `needs_preparation` lets a preparation that is running finish first."""
 
     def prepare(self, read_ahead: Callable[[Cancellation], None]) -> None:

@@ -87,7 +87,7 @@ class LocalFaculties:
         reasoner = assemble(
             parts_without(self._settings.without),
             self._settings,
-            self.bundle.manifest.index,
+            self.bundle.manifest,
             self.models,
             self.perceiver,
             self.rings,

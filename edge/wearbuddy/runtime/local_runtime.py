@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from wearbuddy.records.answers import Answer
+from wearbuddy.reasoning.reasoning import Conclusion
 from wearbuddy.runtime.companion import Asker
 from wearbuddy.runtime.event_log import EventLog
 from wearbuddy.runtime.local_faculties import LocalFaculties
@@ -25,7 +25,7 @@ class OneAtATime:
     def __init__(self) -> None:
         self._turn = threading.RLock()
 
-    def ask(self, answer: Callable[[], Answer], asker: Asker, *, needs_preparation: bool) -> Answer:
+    def ask(self, answer: Callable[[], Conclusion], asker: Asker, *, needs_preparation: bool) -> Conclusion:
         asker.on_accept()
         with self._turn:
             return answer()

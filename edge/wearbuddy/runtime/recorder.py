@@ -31,10 +31,14 @@ _TIMED_FRAMES = 30
 
 
 class View(NamedTuple):
-    """The newest frame at some moment. It is `stale` if it was too old by then to be the present."""
+    """The newest frame at some moment. It is `stale` if it was too old by then to be the present.
+
+    If the memory has no frame, `frame` only stands for the moment, and `lacking` says what to do about it.
+    """
 
     frame: FrameRef
     stale: bool
+    lacking: str = ""
 
 
 class Recorder:
@@ -61,6 +65,7 @@ class Recorder:
         self.times: deque[float] = deque(maxlen=_TIMED_FRAMES)  # of the open recording's newest frames
         self.fence = 0.0  # the uptime before which nothing that a live source captured may be stored
         self.unsaved_pause = False
+        self.told_to_stop = False  # in this run. A pause that was only found saved holds up no recording from a file.
         self._next_frame = 0
         self._gap_reason = ""
         self._booted = 0.0
@@ -119,12 +124,24 @@ class Recorder:
     def view(self, wall: float | None = None) -> View:
         """What is in view now, or at the wall time given."""
         frame = self.last_frame()
-        if frame is None and self.live:
-            raise InputError("Nothing has been seen yet. Check the source with `wearbuddy status`.")
         if frame is None:
-            raise InputError("Nothing has been seen yet. Watch a recording or observe a picture first.")
+            raise InputError(self._nothing_seen)
         age = (self.now() if wall is None else wall) - frame.wall
         return View(frame, stale=age > self._settings.stale_seconds)
+
+    def empty_view(self, wall: float) -> View:
+        """Stands in for a view. Every row needs a recording, so if none is open, one is entered that has no frames."""
+        recordings = self._store.recordings
+        recording = self.recording or recordings.add("requests", wall, self._faculties.encoder)
+        t = round(wall - recordings.starts()[recording], 3)
+        return View(FrameRef(frame_id(recording, 0), t, wall, keyframe=False), True, self._nothing_seen)
+
+    @property
+    def _nothing_seen(self) -> str:
+        remedy = (
+            "Check the source with `wearbuddy status`" if self.live else "Watch a recording or observe a picture first"
+        )
+        return f"Nothing has been seen yet. {remedy}."
 
     def expect_gap(self, reason: str) -> None:
         """Gives the reason for a gap that may follow. The first reason stands."""
@@ -134,6 +151,8 @@ class Recorder:
         """Indexes and stores a frame. False if it is no later than the last, is fenced off, or has no pixels."""
         with self.lock:
             if self.times and t <= self.times[-1]:
+                return False
+            if self.told_to_stop and not self.live:
                 return False
             if self.origin is not None and (self.paused or self.origin + t + _ROUNDING < self.fence):
                 return False

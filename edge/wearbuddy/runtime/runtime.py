@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -11,16 +11,17 @@ from PIL import Image
 from wearbuddy.bank.lessons import live_footage, require_allowed
 from wearbuddy.bank.people import require_no_person
 from wearbuddy.clock import parse_moment, uptime
-from wearbuddy.errors import InputError, Unavailable
+from wearbuddy.errors import InputError, NotFound, Unavailable
 from wearbuddy.files.archive import zipped
 from wearbuddy.language.words import content_words
 from wearbuddy.reasoning.chores import Progress
-from wearbuddy.records.answers import Answer, Feedback, PastAnswer, Question, QuestionId
-from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, Note, NoteSource, Stretch
+from wearbuddy.records.answers import Answer, Feedback, NoteSource, PastAnswer, Question, QuestionId
+from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, Note, Stretch
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.subjects import Subject, SubjectKind, bank_name
 from wearbuddy.runtime.chore_runner import ChoreRunner
 from wearbuddy.runtime.companion import Asker, Contents, Moment, says_what_to_forget
+from wearbuddy.runtime.concluding import Concluding
 from wearbuddy.runtime.conversation import Conversation
 from wearbuddy.runtime.event_log import EventStream
 from wearbuddy.runtime.faculties import Faculties, Turns
@@ -56,7 +57,15 @@ class Runtime:
         self.housekeeper = Housekeeper(settings, store, problems)
         self.recorder = Recorder(settings, store, faculties, self.housekeeper, problems, timer)
         self._importer = Importer(store, self.recorder, self.housekeeper, faculties)
-        self.conversation = Conversation(store, self.recorder, faculties, turns, self._events)
+        self.concluding = Concluding(
+            store,
+            self.recorder,
+            self._events,
+            self.set_paused,
+            lambda span: self._forget(lambda: span),
+            self._delete_notes,
+        )
+        self.conversation = Conversation(store, self.recorder, faculties, turns, self.concluding)
         self._chores = ChoreRunner(store, faculties, problems, self._events)
         self._announced_pause = self.paused
         self._erased_at = 0.0  # an uptime
@@ -91,6 +100,7 @@ class Runtime:
     def set_paused(self, paused: bool) -> None:
         """Stops or resumes a live recording. A pause holds even if it cannot be saved, and else outlasts a restart."""
         recorder = self.recorder
+        recorder.told_to_stop = paused
         if paused:
             recorder.unsaved_pause = True
         elif self.paused:
@@ -194,12 +204,28 @@ class Runtime:
     def forget(self, start: Moment, end: Moment, *, everything: bool) -> Forgotten:
         if not says_what_to_forget(start, end, everything):
             raise InputError("Say what to forget: both the start and the end of a span, or all alone.")
-        if not everything:  # which must not need a sound database
-            self.span(start, end)  # a mistake in it should interrupt nothing
+        if everything:  # which must not need a sound database
+            return self._forget(Span)
+        self.span(start, end)  # a mistake in it should interrupt nothing
+        return self._forget(partial(self._span_so_far, start, end))
+
+    def _forget(self, span: Callable[[], Span]) -> Forgotten:
+        """`span` is asked once all work has stopped, so that "now" takes in the last frame."""
         with self._erasing():
             self._importer.call_off()
-            forgotten = self.store.forget(Span() if everything else self._span_so_far(start, end))
+            forgotten = self.store.forget(span())
         self._events.publish("forget", "A part of the memory was forgotten.", forgotten=forgotten)
+        return forgotten
+
+    def forget_note(self, note: int) -> Forgotten:
+        if all(each.id != note for each in self.store.notes.within(Span(), "told")):
+            raise NotFound(f"None of your notes has the id {note}. `wearbuddy memory notes --source told` lists them.")
+        return self._delete_notes((note,))
+
+    def _delete_notes(self, notes: tuple[int, ...]) -> Forgotten:
+        with self._erasing():
+            forgotten = self.store.forget_notes(notes)
+        self._events.publish("forget", "A note was deleted.", forgotten=forgotten)
         return forgotten
 
     def expire(self) -> None:
@@ -298,9 +324,9 @@ class Runtime:
 
     def _time_of_next_picture(self, t: float | None) -> float:
         recorder = self.recorder
+        if self.paused if recorder.live else recorder.told_to_stop:
+            raise Unavailable("Recording is paused, so the picture was not stored. Resume it first.")
         if recorder.live:
-            if self.paused:
-                raise Unavailable("Recording is paused, so the picture was not stored. Resume it first.")
             return round(recorder.t, 3)
         if not recorder.times:
             return t or 0.0

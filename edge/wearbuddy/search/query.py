@@ -1,7 +1,7 @@
 """What to look for, and when."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 Order: TypeAlias = Literal["first", "last"]
 Relation: TypeAlias = Literal["before", "after", "during"]
@@ -14,16 +14,26 @@ class Thing:
     name: str = ""
     setting: str = ""
     words: tuple[str, ...] = ()
+    is_an_action: bool = False  # no thing was named, so the name is what was done, such as "get home"
+
+
+class Period(NamedTuple):
+    """In Unix seconds. `said` tells the wearer what was understood, such as "between 14:00 and 15:00 today"."""
+
+    start: float
+    end: float
+    said: str
 
 
 @dataclass(frozen=True)
 class Timing:
-    """`period` is in Unix seconds. `relation` says where to look from the moment at which `event` was seen."""
+    """`relation` says where to look from the time at which `event` was seen, or else from `moment`."""
 
-    period: tuple[float, float] | None = None
+    period: Period | None = None
     order: Order | None = None
     relation: Relation | None = None
     event: Thing | None = None
+    moment: float | None = None  # of what an earlier answer told of
 
     @property
     def bounded(self) -> bool:

@@ -8,8 +8,9 @@ from wearbuddy.perception.perception import Encoder
 from wearbuddy.search.query import Order, Thing, Timing
 from wearbuddy.search.sighting import APART_SECONDS, Sighting, distinct, near
 from wearbuddy.search.tiers import Tiers
+from wearbuddy.search.visits import Visit, visits_of
 from wearbuddy.store.frames import FrameRef
-from wearbuddy.store.spans import Span, StreamSpan
+from wearbuddy.store.spans import Span
 from wearbuddy_models.arrays import Floats
 
 CANDIDATES = 3
@@ -19,14 +20,22 @@ _IN_VIEW = 0.7  # of the best score: the thing is in the present view
 _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
 _KEYFRAME_BONUS = 0.02  # it is sharp, and the model has probably read it already
-_EVENT_SECONDS = 8.0
+_DOUBTED = 0.7
+# Fractions of the best frame's lead over the usual score.
+_STILL_IN_VIEW = 0.6  # a frame that carries a visit on
+_A_VISIT = 0.8  # the best frame of a visit that counts
+_LOOKS_ALIKE_SECONDS = 600.0
 
 
-class Bounds(NamedTuple):
-    """The span that a question is about. `drew_on` is the frame of the event that bounds it, if one does."""
+class Leaning(NamedTuple):
+    """`base` is the frame behind the exchange that a question follows up. The `doubted` ones led to wrong answers."""
 
-    span: Span
-    drew_on: frozenset[StreamSpan] = frozenset()
+    base: FrameRef | None = None
+    doubted: Sequence[FrameRef] = ()
+    to_the_present: bool = False
+
+
+_NO_LEANING = Leaning()
 
 
 class Retriever:
@@ -34,40 +43,21 @@ class Retriever:
         self._encoder = encoder
         self._tiers = tiers
 
-    def bounds(self, timing: Timing, now: FrameRef) -> Bounds:
-        """The period that was named, narrowed by the event that was named if memory has it."""
-        span = Span(*timing.period) if timing.period else Span()
-        if timing.event is None:
-            return Bounds(span)
-        found = self._tiers.search(self._query(timing.event), timing.event.words, now, span)
-        if not found:
-            return Bounds(span)
-        event = found[0].frame
-        if timing.relation == "before":
-            span = Span(span.start, event.wall - APART_SECONDS)
-        elif timing.relation == "after":
-            span = Span(event.wall + APART_SECONDS, span.end)
-        else:
-            span = Span(event.wall - _EVENT_SECONDS, event.wall + _EVENT_SECONDS)
-        return Bounds(span, frozenset([event.moment]))
-
     def by_thing(
-        self, thing: Thing, order: Order | None, span: Span, now: FrameRef, base: FrameRef | None, *, or_in_view: bool
+        self, thing: Thing, order: Order | None, span: Span, now: FrameRef, leaning: Leaning = _NO_LEANING
     ) -> list[Sighting]:
-        """The best few sightings of a thing, with the one to answer from first.
-
-        `base` is the frame behind the exchange that the question follows up. `or_in_view` prefers the present view.
-        """
+        """The best few sightings of a thing, with the one to answer from first."""
         query = self._query(thing)
         found = self._tiers.search(query, thing.words, now, span)
         if not found:
             return []
-        if base and order != "last":
-            found = _favouring(base, found)
+        if leaning.base and order != "last":
+            found = _weighted(found, [leaning.base], _BASE_BONUS)
+        found = _weighted(found, leaning.doubted, _DOUBTED, _SAME_VISIT_SECONDS)
         top_score = found[0].score
         eligible = _at_the_end(found, order) if order else found
         found.insert(0, max(eligible, key=_preference))
-        if or_in_view:
+        if leaning.to_the_present:
             present = self._tiers.look_at(now, query, now)
             if present.score >= _IN_VIEW * top_score:
                 found.insert(0, present)
@@ -80,14 +70,39 @@ class Retriever:
         span = Span(span.start, min(span.end, now.wall))
         if timing.order == "first" or timing.relation == "after":
             target = span.start
+        elif timing.relation == "during":
+            target = (span.start + span.end) / 2
         elif timing.period and not timing.order and not timing.relation:
-            target = sum(timing.period) / 2
+            target = (timing.period.start + timing.period.end) / 2
         elif base and not timing.relation:
             target = base.wall
         else:
             target = span.end
         frame = self._tiers.nearest(target, span, now)
         return [self._tiers.whole(frame, now)] if frame else []
+
+    def visits(self, thing: Thing, span: Span, now: FrameRef) -> list[Visit]:
+        """Every occasion on which a thing was in view, oldest first. Whether it was seen at all is not checked."""
+        query = self._encoder.embed_phrase(thing.setting)
+        found = self._tiers.trace(query, now, span, _STILL_IN_VIEW)
+        if not found:
+            return []
+        # Much of a room matches anything that is in it. A visit stands out from that level, or else from nothing.
+        usual = min(max(self._tiers.usual_score(query, now, span), 0.0), self._tiers.index.calibration.seen)
+        lead = max(each.score for each in found) - usual
+        in_view = [each for each in found if each.score >= usual + _STILL_IN_VIEW * lead]
+        visits = visits_of(in_view, self._tiers.frame_after)
+        return [visit for visit in visits if visit.best.score >= usual + _A_VISIT * lead]
+
+    def visit_like(self, sighting: Sighting, now: FrameRef) -> Visit:
+        """The frames around a sighting that show the same view."""
+        wall = sighting.frame.wall
+        around = self._tiers.frames_in(Span(wall - _LOOKS_ALIKE_SECONDS, wall + _LOOKS_ALIKE_SECONDS), now)
+        alike = [self._tiers.whole(frame, now) for frame in around if self._tiers.same_view(frame, sighting.frame)]
+        visits = visits_of(
+            [sighting, *(each for each in alike if each.frame != sighting.frame)], self._tiers.frame_after
+        )
+        return next(visit for visit in visits if sighting in visit.sightings)
 
     def _query(self, thing: Thing) -> Floats:
         alone = self._encoder.embed_phrase(thing.name)
@@ -108,9 +123,16 @@ class Retriever:
         return matched
 
 
-def _favouring(base: FrameRef, found: Sequence[Sighting]) -> list[Sighting]:
-    favoured = [replace(each, score=each.score * _BASE_BONUS) if near(each.frame, base) else each for each in found]
-    return sorted(favoured, key=lambda each: -each.score)
+def _weighted(
+    found: Sequence[Sighting], frames: Sequence[FrameRef], weight: float, seconds: float = APART_SECONDS
+) -> list[Sighting]:
+    """Ranks the sightings anew, with the scores of those near any of `frames` multiplied."""
+
+    def weighed(sighting: Sighting) -> Sighting:
+        is_near = any(near(sighting.frame, frame, seconds) for frame in frames)
+        return replace(sighting, score=sighting.score * weight) if is_near else sighting
+
+    return sorted(map(weighed, found), key=lambda each: -each.score)
 
 
 def _preference(sighting: Sighting) -> float:

@@ -21,6 +21,9 @@ _REGION_TEMPERATURE = 0.008
 _TOP_NOTES = 4
 _SHORTLIST = 192  # low-active frames whose regions are read
 _ENDS = 32  # and as many again of the newest and of the oldest good matches
+_TRACED_AT_A_TIME = 512
+_SAMPLED = 128
+_MOST_TRACED = 30_000  # eight hours of one thing in view
 
 _Indexed = tuple[FrameRef, Array]  # a frame with its vectors
 
@@ -67,6 +70,42 @@ class Tiers:
         found = self._sightings(candidates, query, now)
         return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
 
+    def trace(self, query: Floats, now: FrameRef, span: Span, share: float) -> list[Sighting]:
+        """All frames in `span` that score at least a `share` of what the best does.
+
+        Their regions are read in the order of the whole frames' scores, until a batch adds nothing.
+        """
+        hits = self._store.segments.scan(query, self.index.identity, self.allowed(span, now))
+        ranked = hits[np.argsort(-hits["score"])][:_MOST_TRACED]
+        found: list[Sighting] = []
+        least = 0.0
+        for start in range(0, len(ranked), _TRACED_AT_A_TIME):
+            batch = self._scored(ranked[start : start + _TRACED_AT_A_TIME], query, now)
+            least = max([least, *(share * each.score for each in batch)])
+            if not any(each.score >= least for each in batch):
+                break
+            found += batch
+        return [each for each in found if each.score >= least]
+
+    def usual_score(self, query: Floats, now: FrameRef, span: Span) -> float:
+        """The lower quartile of the scores in `span`, from a sample of its frames."""
+        hits = self._store.segments.scan(query, self.index.identity, self.allowed(span, now))
+        sample = self._scored(hits[:: 1 + len(hits) // _SAMPLED], query, now)
+        return float(np.quantile([each.score for each in sample] or [0.0], 0.25))
+
+    def same_view(self, first: FrameRef, second: FrameRef) -> bool:
+        """Whether two frames are close enough to have a neighbour in common in a cluster."""
+        vectors = self._store.segments.vectors_of([first.id, second.id])
+        if first.id not in vectors or second.id not in vectors:
+            return False
+        return bool(1 - unit(vectors[first.id][0]) @ unit(vectors[second.id][0]) <= 2 * self.index.calibration.eps)
+
+    def frames_in(self, span: Span, now: FrameRef) -> list[FrameRef]:
+        return self._store.frames.within(self.allowed(span, now))
+
+    def frame_after(self, frame: FrameRef) -> FrameRef | None:
+        return self._store.frames.first_after(frame.recording, frame.t)
+
     def showable(self, found: Iterable[Sighting]) -> Iterator[Sighting]:
         """Leaves out the frames whose pictures are damaged."""
         return (each for each in found if self._store.segments.is_whole(each.frame.id))
@@ -93,6 +132,11 @@ class Tiers:
             return {}
         labelled = zip(record["frames"].tolist(), record["labels"].tolist(), strict=True)
         return {frame: label for frame, label in labelled if label >= 0}
+
+    def _scored(self, hits: Array, query: Floats, now: FrameRef) -> list[Sighting]:
+        frames = self._store.frames.behind(hits)
+        readable = self._store.segments.vectors_of([frame.id for frame in frames])
+        return self._sightings([(each, readable[each.id]) for each in frames if each.id in readable], query, now)
 
     def _sightings(self, frames: Sequence[_Indexed], query: Floats, now: FrameRef) -> list[Sighting]:
         """Scores frames. The whole knows the scene and the best region knows small things, so each counts for half."""

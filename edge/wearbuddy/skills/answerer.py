@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Protocol
 
-from wearbuddy.language import phrasing
+from wearbuddy.language.voicing import to_wearer
 from wearbuddy.skills.describing import describe
 from wearbuddy.skills.structured import quoted
 from wearbuddy.telemetry.timing import Timer
@@ -50,9 +50,9 @@ class DescribingAnswerer:
         self._answerer.answer(brief, say, cancel)
 
 
-def speak(pieces: Iterator[str], say: Callable[[str], None], timer: Timer) -> None:
-    """Says a model's first sentence to the wearer, a word at a time."""
-    words = phrasing.to_wearer(pieces, MAX_WORDS)
+def speak(pieces: Iterator[str], say: Callable[[str], None], timer: Timer, echoing: str = "") -> None:
+    """Says a model's reply to the wearer as it comes. `echoing` is the question, if the model may repeat its "I"."""
+    words = to_wearer(pieces, MAX_WORDS, echoing)
     with timer.span("prefill"):
         first = next(words, CANNOT_TELL)
     say(first)

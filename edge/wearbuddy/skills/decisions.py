@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from wearbuddy.language.intent import Intent
+from wearbuddy.language.parse import Parse
+from wearbuddy.language.states import States
 from wearbuddy.search.sighting import Sighting
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
@@ -39,8 +40,11 @@ class Decisions(Protocol):
     def resolve(self, question: str, base: Pair, cancel: Cancellation) -> str:
         """The question, naming what it refers to."""
 
-    def read_intent(self, question: str, about_the_past: bool, cancel: Cancellation) -> Intent:
-        """Where the answer lies, and what to look for there."""
+    def review(self, tagged: Parse, cancel: Cancellation) -> Parse:
+        """The parse to go by, given the tagger's."""
+
+    def tell_state(self, thing: str, states: States, sighting: Sighting, cancel: Cancellation) -> str | None:
+        """Which of two states a thing is in. None if the frame does not show that."""
 
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         """The sightings to answer from, best first. Empty if the subject was never seen."""

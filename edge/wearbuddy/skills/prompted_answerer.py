@@ -20,8 +20,10 @@ class PromptedAnswerer:
         if brief.choices:
             say(self._choose(brief, cancel))
             return
+        has_findings = brief.pictures or brief.notes
+        opening = "This is from the camera that I wear. From it, answer" if has_findings else "Answer"
         ask = (
-            f"{notes_of(brief)}This is from the camera that I wear. From it, answer my question in one sentence of at "
+            f"{notes_of(brief)}{opening} my question in one sentence of at "
             f'most {MAX_WORDS} words, and call me "you". My question: {quoted(brief.question)}'
         )
         prompt = chat(*brief.pictures, ask, after=brief.earlier)

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from wearbuddy.language.intent import Intent, Scope, read_intent
+from wearbuddy.language.parse import Parse
+from wearbuddy.language.states import States
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.skills.decisions import Choice, Pair
+from wearbuddy.skills.prompted_parse import prompted_parse
 from wearbuddy.skills.structured import Reply, ask_for, quoted
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel, Picture
 
 _PAIR_CHARACTERS = 200
+_SURE = 0.9  # of the tagger's confidence
 
 
 class _Base(Reply):
@@ -22,9 +25,8 @@ class _Rewritten(Reply):
     question: str = Field(min_length=1, max_length=200)
 
 
-class _Plan(Reply):
-    source: Scope
-    thing: str = Field(max_length=60)
+class _State(Reply):
+    state: str = Field(max_length=20)
 
 
 class _Visible(Reply):
@@ -77,21 +79,18 @@ class PromptedDecisions:
             return question
         return " ".join(reply.question.split()) or question
 
-    def read_intent(self, question: str, about_the_past: bool, cancel: Cancellation) -> Intent:
-        reply = ask_for(
-            self._model,
-            _Plan,
-            cancel,
-            f'The wearer of a camera asks: {quoted(question)}\nReply in JSON. "source" is where the answer lies: '
-            '"present" (the view now, or general knowledge), "memory" (something seen earlier), "either" (a thing that '
-            'may or may not be in view) or "activity" (an account of what the wearer did). "thing" is the visible '
-            "thing to look for, in a few words, or empty.",
+    def review(self, tagged: Parse, cancel: Cancellation) -> Parse:
+        """A plain command or thanks does not wait for the model."""
+        is_plain = not tagged.is_question and tagged.kind not in ("foreign", "unclear") and tagged.confidence >= _SURE
+        return tagged if is_plain else prompted_parse(self._model, tagged, cancel)
+
+    def tell_state(self, thing: str, states: States, sighting: Sighting, cancel: Cancellation) -> str | None:
+        ask = (
+            f'Look at this in the picture: {quoted(thing)}. Reply in JSON: "state" is "{states.active}" or '
+            f'"{states.resting}", or "unclear" if the picture does not show which.'
         )
-        if reply is None:
-            return read_intent(question, about_the_past=about_the_past)
-        scope = "memory" if about_the_past and reply.source != "activity" else reply.source
-        presupposed = bool(reply.thing) and scope != "present"
-        return Intent(scope, subject=reply.thing, setting=reply.thing, presupposed=presupposed)
+        reply = ask_for(self._model, _State, cancel, Picture(sighting.frame.id), ask)
+        return reply.state if reply and reply.state in (states.active, states.resting) else None
 
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         ask = f'Is this plainly visible in the picture: {quoted(subject)}? Reply in JSON: "visible" is true or false.'

@@ -26,9 +26,9 @@ class ScoredAnswerer:
             say(self._choose(brief, cancel))
         elif not brief.pictures or phrasing.wants_explanation(brief.question):
             prompt = _prompt(brief, brief.pictures[:1], "Answer in one short sentence.")
-            speak(self._model.generate(prompt, SENTENCE_TOKENS, cancel), say, self._timer)
+            speak(self._model.generate(prompt, SENTENCE_TOKENS, cancel), say, self._timer, brief.question)
         else:
-            speak(self._phrase(brief, cancel), say, self._timer)
+            speak(self._phrase(brief, cancel), say, self._timer, brief.question)
 
     def _choose(self, brief: Brief, cancel: Cancellation) -> str:
         prompt, choices = lettered(brief)

@@ -12,7 +12,19 @@ from wearbuddy.store.database import Database, any_of
 from wearbuddy.store.frames import recording_of
 from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.recordings import Recordings
+from wearbuddy.store.scrubbing import mark_unscrubbed
 from wearbuddy.store.spans import StreamSpan
+
+_IS_A_QUESTION = "ifnull(json_extract(record, '$.answer.kind'), 'question') = 'question'"
+_HEEDED = 2000  # the newest exchanges, among which the wearer's verdicts are looked for
+
+
+class Offer(Record):
+    """An erasure that waits for a yes: of a `span` of wall times, of `everything`, or of some `notes`."""
+
+    span: tuple[float, float] | None = None
+    everything: bool = False
+    notes: tuple[int, ...] = ()
 
 
 class Exchange(Record):
@@ -22,6 +34,8 @@ class Exchange(Record):
     reply: str
     recording: int
     feedback: Feedback | None = None
+    offer: Offer | None = None
+    replaced: tuple[str, ...] = Field((), description="the notes that the one made here took the place of")
     row: int = Field(0, exclude=True, description="its id in the store, once it is stored")
 
     def record(self) -> PastAnswer:
@@ -32,12 +46,15 @@ class Exchange(Record):
         return self.feedback.answer if self.feedback else None
 
     @property
+    def marked_wrong(self) -> bool:
+        return self.feedback is not None and not self.feedback.right
+
+    @property
     def trusted_answer(self) -> str:
         """The wearer's correction if there is one, and nothing if the answer was only marked wrong."""
         if self.correction:
             return self.correction
-        marked_wrong = self.feedback is not None and not self.feedback.right
-        return "" if marked_wrong else self.reply
+        return "" if self.marked_wrong else self.reply
 
     @property
     def text(self) -> str:
@@ -68,11 +85,16 @@ class History:
                 link = "INSERT OR IGNORE INTO exchange_subjects SELECT ?, id FROM bank_subjects WHERE name = ?"
                 self._database.rows(link, row, name)
 
-    def add_feedback(self, question: QuestionId | None, feedback: Feedback) -> Exchange:
-        """Marks the latest answer with that id, or the latest of all."""
+    def add_feedback(
+        self, question: QuestionId | None, feedback: Feedback, drew_on: Iterable[StreamSpan] = ()
+    ) -> Exchange:
+        """Marks the latest answer with that id, or else the latest to a question. `drew_on` is when that was said."""
         wanted = None if question is None else str(question)
         with self._database.transaction():
-            found = self._select("WHERE question_id = coalesce(?, question_id) ORDER BY id DESC LIMIT 1", wanted)
+            if wanted is None:
+                found = self.newest_questions(1) or self.newest(1)
+            else:
+                found = self._select("WHERE question_id = ? ORDER BY id DESC LIMIT 1", wanted)
             if not found:
                 raise NotFound(f"No answer has the id {wanted}." if wanted else "Nothing has been answered yet.")
             exchange = found[0].model_copy(update={"feedback": feedback})
@@ -82,16 +104,55 @@ class History:
                 exchange.text,
                 exchange.row,
             )
+            self._provenance.add("exchanges", exchange.row, drew_on)
         return exchange
 
     def next_question_id(self) -> str:
         """An id that was never given out before."""
-        last = self._database.value("SELECT seq FROM sqlite_sequence WHERE name = 'exchanges'") or 0
-        return str(last + 1)
+        return str(self._last_row() + 1)
+
+    def last(self) -> Exchange | None:
+        """The latest exchange that there ever was. None if it has been forgotten."""
+        return next(iter(self._select("WHERE id = ?", self._last_row())), None)
 
     def newest(self, limit: int | None = None) -> list[Exchange]:
         """The newest exchanges, oldest first."""
         return self._select("ORDER BY id DESC LIMIT ?", limit or -1)
+
+    def newest_questions(self, limit: int) -> list[Exchange]:
+        """The same, without notes, commands and chat."""
+        return self._select(f"WHERE {_IS_A_QUESTION} ORDER BY id DESC LIMIT ?", limit)
+
+    def marked_wrong(self) -> list[Exchange]:
+        """Oldest first."""
+        return self._select(
+            """WHERE id > (SELECT max(id) FROM exchanges) - ? AND json_extract(record, '$.feedback.right') = 0
+               ORDER BY id DESC""",
+            _HEEDED,
+        )
+
+    def asked_at(self, exchange: Exchange) -> float:
+        """The wall time."""
+        at = exchange.answer.at
+        return self._recordings.wall_span(StreamSpan(exchange.recording, at, at)).start
+
+    def remove_quoting(self, texts: Iterable[str]) -> None:
+        """Deletes the exchanges that quote any of `texts` or a note that one replaced, and their follow-ups."""
+        with self._database.transaction():
+            self._database.rows(
+                """WITH RECURSIVE words (text) AS (
+                       SELECT value FROM json_each(?)
+                       UNION SELECT older.value FROM words, exchanges e, json_each(record, '$.replaced') older
+                       WHERE json_extract(record, '$.answer.evidence[0].text') = words.text
+                   ), doomed (id, question_id) AS (
+                       SELECT e.id, question_id FROM exchanges e, json_each(record, '$.answer.evidence') evidence
+                       WHERE json_extract(evidence.value, '$.text') IN words
+                       UNION SELECT e.id, e.question_id FROM doomed d JOIN exchanges e ON e.id > d.id
+                       WHERE CAST(json_extract(record, '$.answer.base') AS TEXT) = d.question_id)
+                   DELETE FROM exchanges WHERE id IN (SELECT id FROM doomed)""",
+                json.dumps(list(texts)),
+            )
+            mark_unscrubbed(self._database, ["exchanges"])
 
     def after(self, row: int, limit: int) -> list[Exchange]:
         """The exchanges that were added next."""
@@ -99,13 +160,14 @@ class History:
         return self._select(f"WHERE id IN ({following}) ORDER BY id DESC", row, limit)
 
     def older(self, words: Iterable[str], skip: int, limit: int) -> list[Exchange]:
-        """Behind the newest `skip` exchanges: the next `limit`, and the newest `limit` that mention one of `words`."""
+        """Behind the newest `skip` questions: the next `limit`, and the newest `limit` that mention one of `words`."""
+        questions = f"SELECT id FROM exchanges WHERE {_IS_A_QUESTION} ORDER BY id DESC"
         return self._select(
-            """WHERE id IN (SELECT id FROM exchanges ORDER BY id DESC LIMIT ?3 OFFSET ?2)
-                  OR id IN (SELECT rowid FROM exchanges_words WHERE exchanges_words MATCH ?1
-                            AND rowid <= (SELECT id FROM exchanges ORDER BY id DESC LIMIT 1 OFFSET ?2)
-                            ORDER BY rowid DESC LIMIT ?3)
-               ORDER BY id DESC""",
+            f"""WHERE id IN ({questions} LIMIT ?3 OFFSET ?2)
+                   OR id IN (SELECT rowid FROM exchanges_words WHERE exchanges_words MATCH ?1
+                             AND rowid <= ({questions} LIMIT 1 OFFSET ?2)
+                             ORDER BY rowid DESC LIMIT ?3) AND {_IS_A_QUESTION}
+                ORDER BY id DESC""",
             any_of(words),
             skip,
             limit,
@@ -118,6 +180,9 @@ class History:
         query = "SELECT name FROM exchange_subjects JOIN bank_subjects ON id = subject WHERE exchange = ?"
         return frozenset(self._database.column(query, exchange.row))
 
+    def _last_row(self) -> int:
+        return int(self._database.value("SELECT seq FROM sqlite_sequence WHERE name = 'exchanges'") or 0)
+
     def _select(self, newest_first: str, *values: object) -> list[Exchange]:
         rows = self._database.rows(f"SELECT id, record FROM exchanges {newest_first}", *values)
         starts = self._recordings.starts()
@@ -126,6 +191,7 @@ class History:
             fields = json.loads(record)
             for evidence in fields["answer"]["evidence"]:
                 # The clock may have stepped since the answer was given.
-                evidence["wall"] = starts[recording_of(evidence["frame"])] + evidence["t"]
+                if evidence["frame"]:
+                    evidence["wall"] = starts[recording_of(evidence["frame"])] + evidence["t"]
             exchanges.append(Exchange(**fields, row=row))
         return exchanges

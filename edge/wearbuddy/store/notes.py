@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from wearbuddy.records.memories import Level, Note, NoteSource
+from wearbuddy.records.answers import NoteSource
+from wearbuddy.records.memories import Level, Note
 from wearbuddy.store.database import Database, any_of
 from wearbuddy.store.provenance import Provenance
+from wearbuddy.store.scrubbing import mark_unscrubbed
 from wearbuddy.store.spans import Span, StreamSpan
 
 _SELECT = """
@@ -46,6 +48,15 @@ class Notes:
             )
             self._provenance.add("notes", row, {note.span, *note.drew_on})
         return row
+
+    def remove(self, notes: Iterable[int]) -> list[str]:
+        """Deletes notes, and returns their words. Their traces go at the next scrubbing."""
+        query = "DELETE FROM notes WHERE id IN (SELECT value FROM json_each(?)) RETURNING text"
+        with self._database.transaction():
+            texts: list[str] = self._database.column(query, json.dumps(list(notes)))
+            if texts:
+                mark_unscrubbed(self._database, ["notes"])
+        return texts
 
     def within(self, span: Span, source: NoteSource | None = None) -> list[Note]:
         """The notes that overlap `span`, by their start."""

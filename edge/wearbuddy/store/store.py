@@ -2,7 +2,7 @@
 
 import fcntl
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -101,6 +101,16 @@ class Store(Tables):
         with self._erasing():
             self.database.insert("erasures", subject=self.bank.row_of(name))
             finish_erasures(self)
+
+    def forget_notes(self, notes: Iterable[int]) -> Forgotten:
+        """Removes notes and the answers that quote them, leaving no trace in the files."""
+        with self._erasing():
+            with self.database.transaction():
+                before = what_is_held(self.database, with_frames=False).counts
+                self.history.remove_quoting(self.notes.remove(notes))
+                after = what_is_held(self.database, with_frames=False).counts
+            finish_erasures(self)
+        return Forgotten(**{name: count - getattr(after, name) for name, count in before})
 
     def finish_erasing(self) -> None:
         """Tries again whatever an error cut short."""

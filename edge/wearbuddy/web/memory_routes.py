@@ -11,8 +11,8 @@ from PIL import Image
 
 from wearbuddy.engines.sent_log import read_sent
 from wearbuddy.live.service import Service
-from wearbuddy.records.answers import PastAnswer
-from wearbuddy.records.memories import LARGEST_ID, MAX_RESULTS, Forgotten, Found, Note, NoteSource, Stretch
+from wearbuddy.records.answers import NoteSource, PastAnswer
+from wearbuddy.records.memories import LARGEST_ID, MAX_RESULTS, Forgotten, Found, Note, Stretch
 from wearbuddy.runtime.companion import Companion
 from wearbuddy.sources.frame import to_jpeg
 from wearbuddy.web.bodies import ForgetBody
@@ -57,6 +57,12 @@ def memory_routes(service: Service) -> APIRouter:
     @router.get("/notes")
     def notes(start: Start = None, end: End = None, source: NoteSource | None = None) -> list[Note]:
         return companion.notes(start, end, source)
+
+    @router.post("/notes/{note}/forget")
+    def forget_note(note: Annotated[int, Path(ge=1, le=LARGEST_ID)]) -> Forgotten:
+        """Erases a note that the wearer made, and the answers that quote it."""
+        service.require_started()
+        return companion.forget_note(note)
 
     @router.get("/frames/{frame}", response_class=Response)
     def frame(frame: Annotated[int, Path(ge=-LARGEST_ID, le=LARGEST_ID)], width: Width = None) -> Response:

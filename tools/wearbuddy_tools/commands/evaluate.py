@@ -97,26 +97,51 @@ def qa(
     _print_summary(summarise_qa(list(records.values())), as_json)
 
 
+def requests(
+    flags: Flags,
+    file: Annotated[Path, typer.Argument(help="A request on each line, or records with `question`.")],
+    as_json: Json = False,
+) -> None:
+    """Show how each request is understood: its kind, its thing and its time."""
+    from wearbuddy.runtime.loading import ready_bundle
+    from wearbuddy_models.cancellation import Cancellation
+    from wearbuddy_tools.evaluation.requests import RequestTrial, read_requests, summarise_requests
+    from wearbuddy_tools.evaluation.understanding import understanding
+
+    cases = read_requests(file)
+    settings = flags.settings()
+    bundle = ready_bundle(settings)
+    records = []
+    with understanding(settings, bundle) as (parser, decisions), progress_bar(file.name, len(cases)) as progress:
+        trial = RequestTrial(lambda request: decisions.review(parser.parse(request), Cancellation()))
+        for case in cases:
+            records.append(record := trial.run(case))
+            parts = [record[name] for name in ("source", "subject", "order", "period", "event", "text")]
+            line = f"{record['plan']:11} {case.request}  [{', '.join(filter(None, parts))}]"
+            say(json.dumps(record) if as_json else line)
+            progress(len(records))
+    _print_summary(summarise_requests(records), as_json)
+
+
 def followups(
     flags: Flags,
     file: Annotated[Path, typer.Argument(help="Records with `history` and `question`.")],
     as_json: Json = False,
 ) -> None:
     """Find which earlier exchange each question follows up, and rewrite it."""
-    from wearbuddy.engines.forms import form_of
-    from wearbuddy.engines.language_models import LanguageModels
     from wearbuddy.runtime.loading import ready_bundle
     from wearbuddy_tools.evaluation.followups import predict, read_followups, summarise_followups
+    from wearbuddy_tools.evaluation.understanding import understanding
 
     cases = read_followups(file)
     settings = flags.settings()
     bundle = ready_bundle(settings)
     predictions = []
-    with closing(LanguageModels(settings, bundle)) as models, progress_bar(file.name, len(cases)) as progress:
-        role = models.roles.filter
-        decisions = form_of(role).decisions(role.model, bundle.manifest.index.calibration.seen)
+    with understanding(settings, bundle) as (parser, decisions), progress_bar(file.name, len(cases)) as progress:
         for case in cases:
-            predictions.append(predicted := predict(case.question, case.history, decisions))
+            predictions.append(
+                predicted := predict(parser.parse(case.question, as_question=True).request, case.history, decisions)
+            )
             say(json.dumps(predicted) if as_json else f"{predicted['base']!s:4} {predicted['rephrased']}")
             progress(len(predictions))
     _print_summary(summarise_followups(cases, predictions), as_json)

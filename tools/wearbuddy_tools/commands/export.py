@@ -65,6 +65,10 @@ def export(
         if preferred_model:
             raise ModelError(f"{bundle.folder} works, but is without {missing}. Add --force to export it anew.")
         log.warning("%s works, but is without %s. Add --force to export it anew.", bundle.folder, missing)
+    if not contents.has_sentence_in(manifest):
+        log.warning(
+            "%s works, but is without %s. Add --force to export it anew.", bundle.folder, contents.sentence_model
+        )
     bundle.verify()
     if not for_preset:
         _prepare_here(settings, bundle)

@@ -21,16 +21,22 @@ def forget(
     start: Start = None,
     end: End = None,
     everything: Annotated[bool, typer.Option("--all", help="Forget everything.")] = False,
+    note: Annotated[int | None, typer.Option(min=1, max=10**18, metavar="ID", help="Forget one of your notes.")] = None,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Erase a span of time, or everything, with all that was derived from it. This cannot be undone."""
+    """Erase a span of time, a note or everything, with all that was derived from it. This cannot be undone."""
     from wearbuddy.errors import InputError
     from wearbuddy.runtime.companion import says_what_to_forget
 
-    if not says_what_to_forget(start, end, everything):
-        raise InputError("Say what to forget: --from TIME --to TIME, or --all.")
-    what, forgotten = _forget_everything(flags, yes) if everything else _forget_span(flags, start, end, yes)
+    if note is not None and (start, end, everything) == (None, None, False):
+        what, forgotten = _forget_note(flags, note, yes)
+    elif note is not None or not says_what_to_forget(start, end, everything):
+        raise InputError("Say what to forget: --from TIME --to TIME, or --all, or --note ID.")
+    elif everything:
+        what, forgotten = _forget_everything(flags, yes)
+    else:
+        what, forgotten = _forget_span(flags, start, end, yes)
     counts = forgotten.model_dump()
     listed = ", ".join(f"{name}: {number}" for name, number in counts.items())
     say(json.dumps(counts) if as_json else f"Forgot {what} ({listed}).")
@@ -48,6 +54,13 @@ def _forget_span(flags: Flags, start: Start, end: End, yes: bool) -> tuple[str, 
     start, end = (datetime.fromtimestamp(wall, timezone.utc).isoformat() for wall in span)
     with companion(flags, "write") as owner:
         return what, owner.forget(start, end, everything=False)
+
+
+def _forget_note(flags: Flags, note: int, yes: bool) -> tuple[str, "Forgotten"]:
+    if not yes:
+        _confirm(f"note {note}")
+    with companion(flags, "write") as owner:
+        return f"note {note}", owner.forget_note(note)
 
 
 def _forget_everything(flags: Flags, yes: bool) -> tuple[str, "Forgotten"]:

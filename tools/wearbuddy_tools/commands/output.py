@@ -1,7 +1,7 @@
 """Answers, for people and for programs."""
 
 from wearbuddy.clock import format_time
-from wearbuddy.records.answers import Answer
+from wearbuddy.records.answers import Answer, Evidence
 from wearbuddy_tools.console import say
 
 
@@ -15,5 +15,9 @@ def print_answer(answer: Answer, as_json: bool, *, with_question: bool = True) -
         say(f"  understood as: {answer.rephrased}")
     say(f"  {answer.answer}" if with_question else answer.answer)
     by = ", from the host" if answer.answered_by == "host" else ""
-    evidence = ", ".join(f"{format_time(item.t)} ({item.tier})" for item in answer.evidence) or "none"
+    evidence = ", ".join(map(_cited, answer.evidence)) or "none"
     say(f"  evidence: {evidence}; first word after {answer.first_token_ms / 1000:.2f} s{by}")
+
+
+def _cited(evidence: Evidence) -> str:
+    return f"{format_time(evidence.t)} ({evidence.tier if evidence.source == 'seen' else evidence.source})"

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from wearbuddy.engines.jobs import EchoJob
 from wearbuddy.engines.keys import Keys
 from wearbuddy.engines.link import Link
+from wearbuddy.language.parser import knows_meanings
 from wearbuddy.perception.ring import SHARED_MEMORY
 from wearbuddy.runtime.budget import available_memory, estimate_memory, require_memory
 from wearbuddy.runtime.loading import bundle_folder
@@ -246,8 +247,11 @@ class Doctor:
         try:
             (bundle := Bundle.open(folder)).verify()
             manifest = bundle.manifest
-            models = [model.source.name for model in (manifest.index, manifest.language, manifest.preferred) if model]
-            yield Check(name, "ok", f"{' and '.join(models)}, hashes match")
+            held = manifest.index, manifest.language, manifest.preferred, manifest.sentence
+            yield Check(name, "ok", f"{' and '.join(model.source.name for model in held if model)}, hashes match")
+            if settings.sentence_model and not knows_meanings(manifest):
+                remedy = "`wearbuddy export` adds it; for a folder of your own, with --out and --force."
+                yield Check("sentence encoder", "warn", "MiniLM is not in the bundle, so more is misread", remedy)
             if settings.preferred_model:
                 yield self._preferred_model(bundle)
             name = "memory"

@@ -38,7 +38,7 @@ class Baseline:
                 ScoredAnswerer(self._model, timer).answer(brief, utterance.say, cancel)
             else:  # the wording that serves the full system best serves the baselines too
                 prompt = chat(*pictures, f"{question.question}\n{BRIEFLY}", after=history)
-                speak(self._model.generate(prompt, _ANSWER_TOKENS, cancel), utterance.say, timer)
+                speak(self._model.generate(prompt, _ANSWER_TOKENS, cancel), utterance.say, timer, question.question)
         evidence = [self._runtime.faculties.tiers.whole(frame, inquiry.now).as_evidence() for frame in reversed(frames)]
         exchange = inquiry.answered(utterance, evidence, timings, rephrased=question.question)
         return Conclusion(exchange, frozenset(frame.moment for frame in frames))

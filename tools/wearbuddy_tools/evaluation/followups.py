@@ -1,5 +1,6 @@
 """The question filter and the rewriting, on conversations without pictures."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +15,6 @@ from wearbuddy.skills.decisions import Decisions, Pair
 from wearbuddy.sources.questions import from_json_cell
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_tools.evaluation.datasets import Texts
-from wearbuddy_tools.evaluation.scoring import mentions
 from wearbuddy_tools.evaluation.totals import share
 
 
@@ -53,6 +53,11 @@ def summarise_followups(cases: Sequence[FollowUp], predictions: Sequence[dict[st
         "right": share(predicted["base"] in bases for _, predicted, bases in marked),
         "chained_or_not": share((predicted["base"] is None) == (case.base is None) for case, predicted, _ in marked),
         "referent_named": share(
-            mentions(predicted["rephrased"], case.referent) for case, predicted, _ in marked if case.referent
+            _contains(predicted["rephrased"], case.referent) for case, predicted, _ in marked if case.referent
         ),
     }
+
+
+def _contains(question: str, referents: Sequence[str]) -> bool:
+    """Whether it has one of them, with any ending: "clamp" is in "the clamps"."""
+    return any(re.search(rf"(?i)(?<!\w){re.escape(referent)}", question) for referent in referents)

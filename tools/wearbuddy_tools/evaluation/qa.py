@@ -9,7 +9,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal
 
-from wearbuddy.language.reference import find_anaphor
+from wearbuddy.language.parser import Parser
 from wearbuddy.language.sentence import Sentence
 from wearbuddy.records.answers import Feedback
 from wearbuddy.runtime.local_runtime import LocalRuntime
@@ -88,6 +88,6 @@ def _labels(case: Case, marks: Score) -> dict[str, Any]:
     if marks.right is None:
         return {}
     sentence = Sentence(case.question.question)
-    deictic = sentence.matches(r"\b(this|that|these|those|here)\b") or find_anaphor(sentence) is not None
+    deictic = sentence.matches(r"\b(this|that|these|those|here)\b") or Parser().parse(case.question.question).follows
     kinds = {"category": case.label.category, "chained": case.label.base is not None, "deictic": deictic}
     return kinds | marks.model_dump(exclude_none=True)

@@ -28,7 +28,7 @@ class ReadingTheLastExchange:
     def due(self, progress: Progress) -> Iterator[Pair]:
         if progress.now is None:
             return
-        for pair in map(pair_of, self._store.history.newest(1)):
+        for pair in map(pair_of, self._store.history.newest_questions(1)):
             if pair != self._read:
                 yield pair
 

@@ -1,18 +1,28 @@
 """The shape of a handler, and what every handler may use."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
 
 from wearbuddy.bank.likeness import Likeness
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.jobs import AnswerJob, FollowUpJob
 from wearbuddy.language import phrasing
 from wearbuddy.language.plan import Plan
-from wearbuddy.language.when import say_ago
+from wearbuddy.language.reference import mentions
+from wearbuddy.language.time_phrasing import say_ago
+from wearbuddy.language.words import content_words, singular
+from wearbuddy.reasoning.bounds import Bounds, bounds_of
+from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.reasoning.told_notes import ToldNotes
+from wearbuddy.search.query import Thing
 from wearbuddy.search.retriever import Retriever
+from wearbuddy.search.sighting import Sighting
 from wearbuddy.search.tiers import Tiers
 from wearbuddy.skills.answerer import Brief
 from wearbuddy.skills.decisions import Decisions
@@ -30,12 +40,16 @@ class Means:
     retriever: Retriever
     cues: CueFinder
     likeness: Likeness
+    told: ToldNotes
+    corrections: Corrections
     decisions: Decisions
     engine: Engine
     timer: Timer
 
 
 class Handler(ABC):
+    needs_a_view: ClassVar[bool] = True
+
     def __init__(self, means: Means) -> None:
         self.means = means
 
@@ -46,12 +60,14 @@ class Handler(ABC):
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
         """Says what was found and when, or that nothing was."""
         if not findings.sightings:
-            commission.utterance.say(phrasing.not_seen(plan.thing.name, owned=plan.owned, bounded=plan.timing.bounded))
+            commission.utterance.say(findings.statement or phrasing.not_seen(plan))
             return
         self.tell(inquiry, plan, findings, commission)
         when = self.when_it_was(inquiry, plan, findings.sightings[0].frame)
-        if when and not inquiry.question.choices:
-            commission.utterance.say_aside(f" {when}")
+        looked = f"I looked {plan.timing.period.said}." if plan.timing.period else ""
+        if not inquiry.question.choices:
+            for aside in filter(None, (when, looked)):
+                commission.utterance.say_aside(f" {aside}")
 
     def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
         """Says the findings' own statement, or has a model answer from their pictures and notes."""
@@ -79,7 +95,33 @@ class Handler(ABC):
         return ""
 
     def frame_behind_base(self, plan: Plan) -> FrameRef | None:
-        """The best evidence of the exchange that the request follows up."""
-        if plan.base is None or not plan.base.answer.evidence:
+        """The best evidence of the exchange that the request follows up, unless the wearer rejected it."""
+        base = plan.base
+        if base is None or not base.answer.evidence or not base.trusted_answer:
             return None
-        return self.means.store.frames.get(plan.base.answer.evidence[0].frame)
+        return self.means.store.frames.get(base.answer.evidence[0].frame)
+
+    def bounds(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Bounds:
+        """The span that a request is about. It raises `Unseen` for an event or a place that is not in it."""
+        return bounds_of(plan, inquiry.now, self.means.retriever, partial(self.confirm, commission=commission))
+
+    def must_confirm(self, inquiry: Inquiry, plan: Plan) -> bool:
+        """What an earlier answer spoke of was seen, even if the search is unsure. Any other thing may not have been."""
+        if not plan.checkable or inquiry.question.choices:
+            return False
+        base = plan.base
+        if base is None or base.marked_wrong or plan.timing.bounded:
+            return True
+        if not any(each.source == "seen" for each in base.answer.evidence):
+            return True
+        return not all(mentions(base.text, singular(word)) for word in content_words(plan.thing.name))
+
+    def confirm(self, thing: Thing, found: Sequence[Sighting], commission: Commission) -> list[Sighting]:
+        with self.means.timer.span("verify"):
+            return self.means.decisions.confirm(thing.name, found, commission.cancel)
+
+
+class Talk(Handler):
+    """A handler for requests that need no picture."""
+
+    needs_a_view = False

@@ -23,6 +23,7 @@ _ROUTINE_SLACK = 1.5  # times as long as it took when it was taught
 
 class Identify(Handler):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        inquiry.require_view()
         store = self.means.store
         followed = self.frame_behind_base(plan) if plan.task in _ABOUT_ONE_THING else None
         at = followed or inquiry.now
@@ -34,7 +35,7 @@ class Identify(Handler):
         shown = next((frame for frame in frames if frame.id == judgement.frame), at)
         return Findings(
             [self.means.tiers.whole(shown, inquiry.now)],
-            (Picture(shown.id, judgement.box or WHOLE),),
+            pictures=(Picture(shown.id, judgement.box or WHOLE),),
             drew_on=store.bank.drew_on(subjects) | {StreamSpan(at.recording, frames[0].t, frames[-1].t)},
             statement=judgement.answer or "I cannot tell.",
             verdict=judgement.verdict,

@@ -23,7 +23,7 @@ class Locate(Handler):
         bank = self.means.store.bank
         subject = bank.subject(plan.names[0])
         with self.means.timer.span("bank"):
-            span, drew_on = self.means.retriever.bounds(plan.timing, inquiry.now)
+            span, drew_on = self.bounds(inquiry, plan, commission)
             found = self._sighting(subject, span, inquiry.now, commission.cancel, first=plan.timing.order == "first")
         unseen = Findings(
             decisive=tuple(entry.id for entry in subject.active), drew_on=drew_on | bank.drew_on([subject])

@@ -10,6 +10,7 @@ from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.records.memories import Level, Note
+from wearbuddy.search.query import Thing
 from wearbuddy.sequences import spread
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span
@@ -27,7 +28,7 @@ class Recount(Handler):
         means = self.means
         timing = plan.timing
         with means.timer.span("retrieval"):
-            span, drew_on = means.retriever.bounds(timing, inquiry.now)
+            span, drew_on = self.bounds(inquiry, plan, commission)
             allowed = means.tiers.allowed(span, inquiry.now)
             is_a_moment = timing.relation or timing.order or allowed.end - allowed.start < _SHORTEST_SECONDS
             summaries = [] if is_a_moment else self._covering(allowed)
@@ -36,23 +37,34 @@ class Recount(Handler):
             )
             if not frames:
                 found = means.retriever.by_time(timing, span, inquiry.now, None)
-                return Findings(found, tuple(Picture(each.frame.id) for each in found), drew_on=drew_on)
+                return Findings(found, pictures=tuple(Picture(each.frame.id) for each in found), drew_on=drew_on)
+            captions = typical(sentences(each.text for each in summaries), _CAPTIONS)
             return Findings(
                 [means.tiers.whole(frame, inquiry.now) for frame in frames],
-                notes=tuple(typical(sentences(each.text for each in summaries), _CAPTIONS)),
+                notes=tuple(caption for caption in captions if self._is_borne_out(caption, summaries, inquiry)),
                 drew_on=drew_on | means.store.notes.drew_on(summaries),
             )
 
     def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
         if findings.pictures:
             plan = replace(plan, timeless="What am I doing?")
-        elif findings.notes and not inquiry.question.choices and not self.means.engine.form.reasons_from_text:
+        elif not inquiry.question.choices and not (findings.notes and self.means.engine.form.reasons_from_text):
             findings = replace(findings, statement=phrasing.recount(findings.notes))
         super().tell(inquiry, plan, findings, commission)
 
     def when_it_was(self, inquiry: Inquiry, plan: Plan, frame: FrameRef) -> str:
         """An account is of a period, so no one time dates it."""
         return ""
+
+    def _is_borne_out(self, caption: str, summaries: list[Note], inquiry: Inquiry) -> bool:
+        """Whether the frames of its time show a caption's main thing. A small model's captions invent some."""
+        thing = phrasing.main_thing(caption)
+        summary = next(each for each in summaries if caption in each.text)
+        if not thing:
+            return True
+        span = Span(summary.wall, summary.end_wall)
+        found = self.means.retriever.by_thing(Thing(thing, thing), None, span, inquiry.now)
+        return any(each.match >= self.means.tiers.index.calibration.seen for each in found)
 
     def _covering(self, span: Span) -> list[Note]:
         """A few summaries that tell of `span`, as coarse as fits inside it, oldest first."""

@@ -3,6 +3,7 @@
 from wearbuddy.bank.people import shows_a_person
 from wearbuddy.engines.engine import Commission
 from wearbuddy.language.plan import Plan
+from wearbuddy.reasoning.deeds import Teaching
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.reasoning import Inquiry
@@ -13,6 +14,7 @@ _ABOUT_PEOPLE = "People are remembered only through teach."
 
 class Teach(Handler):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        inquiry.require_view()
         view = [Sighting(inquiry.now, "active")]
         if not plan.names:
             return Findings(view, statement=f'Say "remember this as my ..." for a thing. {_ABOUT_PEOPLE}')
@@ -24,7 +26,7 @@ class Teach(Handler):
             means.likeness.encoder, means.store.segments.vectors(inquiry.now.id), name, means.likeness.seen
         ):
             return Findings(view, statement=f"That looks like a person. {_ABOUT_PEOPLE}")
-        return Findings(view, statement=f"I will remember this as your {name}.", lesson=name)
+        return Findings(view, statement=f"I will remember this as your {name}.", deed=Teaching(name))
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
         commission.utterance.say(findings.statement)

@@ -62,7 +62,9 @@ const scrollToEnd = () => list.scrollTo(0, list.scrollHeight);
 function render(answer) {
   const base = shown.get(answer.base);
   const cues = answer.cues.filter((cue) => cue.source !== "assumed");
-  const evidence = answer.evidence.map(({ frame, wall, tier, box }) => thumbnail(frame, `${clock(wall)}\n${tier}`, [{ box }, ...cues]));
+  const evidence = answer.evidence
+    .filter(({ frame }) => frame) // a note may have been made with nothing in view
+    .map(({ frame, wall, tier, box, source }) => thumbnail(frame, `${clock(wall)}\n${source === "seen" ? tier : source}`, [{ box }, ...cues]));
   const facts = [
     `By the ${answer.answered_by}, first word in ${(answer.first_token_ms / 1000).toFixed(1)} s`,
     answer.restarted && "restarted when the host was lost",
@@ -76,7 +78,7 @@ function render(answer) {
     answer.rephrased !== answer.question && el("p", { class: "hint" }, `Understood as “${answer.rephrased}”`),
     el("p", { class: "answer" }, answer.answer),
     el("div", { class: "thumbnails" }, evidence),
-    feedbackRow(answer, facts.filter(Boolean).join(", ")),
+    answer.kind === "question" && feedbackRow(answer, facts.filter(Boolean).join(", ")),
   );
   shown.set(answer.id, { item, question: answer.question });
   return item;

@@ -1,0 +1,51 @@
+"""Amounts of time and times of day, from the words that people say to figures."""
+
+import re
+
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBERS = {
+    **{word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())},
+    **{word: 10 * value for value, word in enumerate(_TENS.split(), 2)},
+}
+_NUMBER = rf"\b(?:({_TENS.replace(' ', '|')})[ -](?={'|'.join(list(NUMBERS)[1:10])}))?({'|'.join(NUMBERS)})\b"
+_TO_THE_HOUR = r"\b(?:(?:a )?quarter|(?<!from )(?<!between )(5|10|20|25)) to (\d\d?)\b(?![:\d]| (?:sec|min|h))"
+_IDIOMS = (
+    (r"\b([ap])\. ?m\b\.?", r"\1m"),
+    (r"\b(?:an? )?couple(?: of)?\b", "2"),
+    (r"\b(?:an? )?(?:few|several) (?=sec)", "20 "),
+    (r"\b(?:an? )?(?:few|several)\b", "3"),
+    (r"\b(?:an? )?fortnight\b", "2 weeks"),
+    (r"\b(?:an? )?half[ -](?:an? )?hour\b", "30 minutes"),
+    (r"\b(?:an? )?half an? minute\b", "30 seconds"),
+    (r"\b(?:an? )?quarter (?:of an )?hour\b", "15 minutes"),
+    (r"\b(\d+) and a half\b", r"\1.5"),
+    (r"\b(?:an? |1 )?(hour|minute) and a half\b", r"1.5 \1s"),
+    (r"\ban? (?=second|minute|hour|day|week|month|year)", "1 "),
+    (r"\b(?:noon|midday|lunch ?time)\b", "12:00 pm"),
+    (r"\bmidnight\b", "12:00 am"),
+    (r"\b(\d\d?) ?o'?clock\b", r"\1:00"),
+    (r"\bhalf (?:past )?(\d\d?)\b", r"\1:30"),
+    (r"\b(?:a )?quarter (?:past|after) (\d\d?)\b", r"\1:15"),
+    (r"\b(\d\d) past (\d\d?)\b", r"\2:\1"),
+    (r"\b(\d) past (\d\d?)\b", r"\2:0\1"),
+    (r"\b(\d\d?)[ .]?([0-5]\d)\b(?! ?(?:sec|min|h|day|week))(?<!\d{4})", r"\1:\2"),
+    (r"\b(\d) ([ap]m)\b", r"\1\2"),
+)
+
+
+def in_figures(words: str) -> str:
+    """ "Half an hour ago" becomes "30 minutes ago", and "quarter to nine" becomes "8:45"."""
+    text = re.sub(_NUMBER, _figure, words.lower().replace("\u2019", "'"))
+    for pattern, replacement in _IDIOMS:
+        text = re.sub(pattern, replacement, text)
+    return re.sub(_TO_THE_HOUR, _before_the_hour, text)
+
+
+def _before_the_hour(match: re.Match[str]) -> str:
+    minutes = int(match[1] or 15)
+    return f"{int(match[2]) - 1 or 12}:{60 - minutes}"
+
+
+def _figure(match: re.Match[str]) -> str:
+    return str(sum(NUMBERS[word] for word in match.groups() if word))

@@ -1,0 +1,57 @@
+"""What the wearer said of earlier answers to the same question."""
+
+from dataclasses import dataclass
+
+from wearbuddy.language import words
+from wearbuddy.language.plan import Plan
+from wearbuddy.language.spoken import sounds_of
+from wearbuddy.search.tiers import Tiers
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.history import Exchange
+from wearbuddy.store.tables import Tables
+
+_ALSO_TELLING = (
+    words.QUESTION_WORDS
+    | (words.PREPOSITIONS - {"of", "to", "for", "about"})
+    | frozenset("his her their first before after today yesterday say not".split())
+)
+
+
+@dataclass(frozen=True)
+class Corrections:
+    store: Tables
+    tiers: Tiers
+
+    def doubted(self, plan: Plan) -> list[FrameRef]:
+        """The frames from which this question, or the one that it follows up, was answered wrongly."""
+        marked = self._marked_wrong(plan)
+        if plan.base and plan.base.marked_wrong and not plan.base.correction:
+            marked.append(plan.base)
+        return [frame for exchange in marked if (frame := self._frame_behind(exchange))]
+
+    def standing(self, plan: Plan, seen: FrameRef | None) -> Exchange | None:
+        """The corrected exchange that answers this question, unless the frame `seen` shows something newer."""
+        corrected = [exchange for exchange in self._marked_wrong(plan) if exchange.correction]
+        if not corrected:
+            return None
+        latest = corrected[-1]
+        behind = self._frame_behind(latest)
+        if seen is None or (behind and self.tiers.same_view(seen, behind)):
+            return latest
+        is_news = plan.kind == "look" or seen.wall > self.store.history.asked_at(latest)
+        return None if is_news else latest
+
+    def _marked_wrong(self, plan: Plan) -> list[Exchange]:
+        asked = _gist(plan.rephrased)
+        return [each for each in self.store.history.marked_wrong() if _gist(each.answer.rephrased) == asked]
+
+    def _frame_behind(self, exchange: Exchange) -> FrameRef | None:
+        seen = [evidence.frame for evidence in exchange.answer.evidence if evidence.source == "seen"]
+        return next(self.store.frames.kept(seen[:1]), None)
+
+
+def _gist(question: str) -> frozenset[str]:
+    """The same for "Where did I leave my mug?" and "where's the mug", and for "colour" and "color"."""
+    sounds = sounds_of(question)
+    telling = {words.singular(word).replace("our", "or") for word in words.content_words(" ".join(sounds))}
+    return frozenset(telling | _ALSO_TELLING.intersection(sounds))

@@ -1,0 +1,45 @@
+"""What a request can have the runtime do. The reasoner only decides on a deed, since it never writes the store."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from wearbuddy.records.answers import Feedback, QuestionId
+from wearbuddy.store.notes import NewNote
+from wearbuddy.store.spans import Span
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """Teach the view under a name."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Noting:
+    note: NewNote
+    replaces: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Marking:
+    question: QuestionId
+    feedback: Feedback
+
+
+@dataclass(frozen=True)
+class Pausing:
+    paused: bool
+
+
+@dataclass(frozen=True)
+class Forgetting:
+    span: Span
+
+
+@dataclass(frozen=True)
+class DeletingNotes:
+    notes: tuple[int, ...]
+
+
+Deed: TypeAlias = Teaching | Noting | Marking | Pausing | Forgetting | DeletingNotes

@@ -1,0 +1,98 @@
+"""Pausing, forgetting and correcting, by voice."""
+
+from wearbuddy.engines.engine import Commission
+from wearbuddy.language import phrasing
+from wearbuddy.language.plan import Plan
+from wearbuddy.language.time_phrasing import say_span
+from wearbuddy.reasoning.bounds import Unseen
+from wearbuddy.reasoning.deeds import DeletingNotes, Forgetting, Marking, Pausing
+from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.handlers.handler import Talk
+from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.records.answers import Feedback
+from wearbuddy.store.folder import is_paused
+from wearbuddy.store.history import Exchange, Offer
+from wearbuddy.store.spans import Span
+
+_OFFER_SECONDS = 120.0  # for which a yes is still the reply to a question
+
+
+class Pause(Talk):
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        if plan.kind == "pause":
+            return Findings(statement='Recording is paused. Say "resume recording" to go on.', deed=Pausing(True))
+        # Saying so also tells a wearer whose "stop" was misheard.
+        was_paused = is_paused(self.means.store.folder)
+        said = "I am recording again." if was_paused else 'I am recording already. To stop me, say "stop recording".'
+        return Findings(statement=said, deed=Pausing(False))
+
+
+class Forget(Talk):
+    """It erases nothing: it says what would go, and asks."""
+
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        if plan.everything:
+            question = "Forget everything, with your notes and all that you taught me, for good? Say yes to confirm."
+            return Findings(statement=question, offer=Offer(everything=True))
+        if not plan.timing.bounded:
+            return Findings(statement='How much should I forget? Say, for example, "forget the last five minutes".')
+        try:
+            span, drew_on = self.bounds(inquiry, plan, commission)
+        except Unseen as unseen:
+            return Findings(statement=f"{phrasing.never_there(unseen.thing.name)} Tell me the time instead.")
+        end = min(span.end, inquiry.wall)
+        if span.start > end:
+            return Findings(statement="That time is still to come, so there is nothing to forget.")
+        period = plan.timing.period
+        said = period.said if period and not plan.timing.relation else say_span(span.start, end, inquiry.wall)
+        return Findings(
+            statement=f"Forget all that I saw and was told {said}, for good? Say yes to confirm.",
+            offer=Offer(span=(max(span.start, 0.0), end)),
+            drew_on=drew_on,
+        )
+
+
+class Confirm(Talk):
+    """A yes or a no. It settles an offer only as the very next request."""
+
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        offer = self._open_offer(inquiry)
+        if offer is None:
+            return Findings(statement="All right. Nothing was waiting for a yes or a no.")
+        if plan.kind == "no":
+            return Findings(statement="All right, I have erased nothing.")
+        if offer.notes:
+            return Findings(statement="That is deleted.", deed=DeletingNotes(offer.notes))
+        span = Span(*offer.span) if offer.span else Span()
+        return Findings(statement="I have forgotten it.", deed=Forgetting(span))
+
+    def _open_offer(self, inquiry: Inquiry) -> Offer | None:
+        history = self.means.store.history
+        last = history.last()
+        is_fresh = last is not None and -1 < inquiry.wall - history.asked_at(last) <= _OFFER_SECONDS
+        return last.offer if last and is_fresh else None
+
+
+class Mark(Confirm):
+    """The wearer's verdict on the last answer to a question."""
+
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        if self._open_offer(inquiry):  # "that's right" is too weak a consent to erase on
+            return Findings(statement="I have erased nothing. Ask again, and say yes to confirm.")
+        answered = self.means.store.history.newest_questions(1)
+        if not answered:
+            return Findings(statement="I have not answered any question yet.")
+        return self._marking(answered[0], plan)
+
+    def _marking(self, exchange: Exchange, plan: Plan) -> Findings:
+        if plan.kind == "right":
+            statement = "Good, thank you."
+        elif plan.text:
+            statement = f"Thank you. I will go by that: {phrasing.quote(plan.text)}"
+        else:
+            statement = 'Sorry. I have marked that as wrong. To correct it, say "no, it was ...".'
+        # After a correction, "that's right" is said of the correction.
+        correction = plan.text or exchange.correction
+        feedback = Feedback(right=plan.kind == "right" and not correction, answer=correction)
+        drew_on = self.means.store.history.drew_on(exchange)
+        return Findings(statement=statement, deed=Marking(exchange.answer.id, feedback), drew_on=drew_on)

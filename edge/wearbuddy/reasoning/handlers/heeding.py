@@ -1,0 +1,102 @@
+"""Puts the wearer's own words before a guess from a picture: their notes, and their corrections."""
+
+from wearbuddy.engines.engine import Commission
+from wearbuddy.language import phrasing
+from wearbuddy.language.plan import Plan, PlanKind
+from wearbuddy.language.time_phrasing import say_ago
+from wearbuddy.reasoning.bounds import Unseen
+from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.reasoning.told_notes import Match
+from wearbuddy.records.answers import Evidence
+from wearbuddy.records.memories import Note
+from wearbuddy.store.history import Exchange
+from wearbuddy.store.spans import Span
+
+# How like a question a note must be to answer it. The less the pictures could say, the less it takes.
+_ANSWERS = 0.5
+_ANSWERS_BY_KIND: dict[PlanKind, float] = {"fact": 0.2, "unsupported": 0.45, "duration": 0.7, "count": 0.7}
+_ANSWERS_ALL_THE_SAME = 0.9  # "is the window shut" is much like any note about the window
+_VIEW_SECONDS = 60.0
+_MAY_ANSWER = 0.35  # where or what a thing is, if the pictures do not show it
+
+
+class Heeding(Handler):
+    """It wraps the handler that answers when the wearer has said nothing on the matter."""
+
+    def __init__(self, handler: Handler) -> None:
+        super().__init__(handler.means)
+        self._handler = handler
+
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        match = self._note_for(inquiry, plan)
+        noted = match if match and match.likeness >= _outranks_from(plan) else None
+        findings = self._from_note(inquiry, noted) if noted else self._from_the_rest(inquiry, plan, commission)
+        seen = findings.sightings[0].frame if findings.sightings else None
+        corrected = None if inquiry.question.choices else self.means.corrections.standing(plan, seen)
+        if corrected and not (noted and self._is_newer(noted.note, corrected)):
+            return self._from_correction(corrected)
+        is_unanswered = self._handler.needs_a_view and not findings.evidence()
+        if is_unanswered and (plan.where or not plan.past_only) and match and match.likeness >= _MAY_ANSWER:
+            return self._from_note(inquiry, match, "I have not seen that. ")
+        return findings
+
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+        if findings.quoted:
+            # A follow-up builds on the wearer's words alone.
+            source, _, words = findings.statement.partition(": ")
+            commission.utterance.say_aside(f"{source}: ")
+            commission.utterance.say(words)
+        else:
+            self._handler.reply(inquiry, plan, findings, commission)
+
+    def _from_the_rest(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        if self._handler.needs_a_view:
+            inquiry.require_view()
+        try:
+            return self._handler.gather(inquiry, plan, commission)
+        except Unseen as unseen:
+            return Findings(statement=phrasing.never_there(unseen.thing.name))
+
+    def _note_for(self, inquiry: Inquiry, plan: Plan) -> Match | None:
+        wants_no_fact = plan.closed and not self._handler.needs_a_view
+        if plan.pointing or plan.kind == "recount" or wants_no_fact or inquiry.question.choices:
+            return None
+        # A fact's period is that of the appointment, say, and not when it was told.
+        period = None if plan.kind == "fact" else plan.timing.period
+        with self.means.timer.span("notes"):
+            return self.means.told.best_for(plan.rephrased, Span(period.start, period.end) if period else Span())
+
+    def _is_newer(self, note: Note, corrected: Exchange) -> bool:
+        return note.wall >= self.means.store.history.asked_at(corrected) and all(
+            evidence.text != note.text for evidence in corrected.answer.evidence
+        )
+
+    def _from_note(self, inquiry: Inquiry, match: Match, opening: str = "") -> Findings:
+        note = match.note
+        ago = say_ago(inquiry.wall - note.wall)
+        source = f"You told me {ago}" if match.is_plain else f"The closest note that I have is from {ago}"
+        return Findings(
+            quoted=[self.means.told.as_evidence(note)],
+            statement=f"{opening}{source}: {phrasing.quote(note.text)}",
+            drew_on=self.means.store.notes.drew_on([note]),
+        )
+
+    def _from_correction(self, corrected: Exchange) -> Findings:
+        history = self.means.store.history
+        text = corrected.trusted_answer
+        wall = history.asked_at(corrected)
+        view = self.means.store.frames.nearest(wall, Span(wall - _VIEW_SECONDS, wall))
+        frame = view.id if view and view.recording == corrected.recording else 0
+        said = Evidence(t=corrected.answer.at, tier="low-active", frame=frame, wall=wall, source="told", text=text)
+        return Findings(
+            quoted=[said], statement=f"You corrected me: {phrasing.quote(text)}", drew_on=history.drew_on(corrected)
+        )
+
+
+def _outranks_from(plan: Plan) -> float:
+    is_about_a_sighting = plan.kind == "when" and plan.timing.order is not None
+    if (plan.closed and plan.kind != "fact") or is_about_a_sighting:
+        return _ANSWERS_ALL_THE_SAME
+    return _ANSWERS_BY_KIND.get(plan.kind, _ANSWERS)

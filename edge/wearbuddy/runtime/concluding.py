@@ -1,0 +1,90 @@
+"""Acts on what the reasoner concluded: keeps the exchange, and does its deed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from wearbuddy.bank.lessons import live_footage
+from wearbuddy.reasoning.deeds import DeletingNotes, Forgetting, Marking, Noting, Pausing, Teaching
+from wearbuddy.reasoning.reasoning import Conclusion
+from wearbuddy.records.answers import Answer
+from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.runtime.recorder import Recorder
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.history import Exchange
+from wearbuddy.store.spans import Span, StreamSpan
+from wearbuddy.store.store import Store
+
+_DELETING = "(a request to delete notes)"
+_AFTER_THE_TURN = (Pausing, Forgetting, DeletingNotes)  # they wait for all work to stop, the request's own included
+
+
+@dataclass
+class Concluding:
+    store: Store
+    recorder: Recorder
+    events: EventLog
+    set_paused: Callable[[bool], None]
+    forget: Callable[[Span], object]
+    delete_notes: Callable[[tuple[int, ...]], object]
+
+    def in_turn(self, conclusion: Conclusion, now: FrameRef, epoch: int) -> None:
+        """Keeps an exchange in one transaction with what it adds. Nothing may have been erased since `epoch`."""
+        store = self.store
+        deed = conclusion.deed
+        if isinstance(deed, _AFTER_THE_TURN):
+            return
+        exchange = conclusion.exchange
+        drew_on = conclusion.drew_on
+        subjects = conclusion.subjects
+        taught = None
+        with store.still_in(epoch):
+            if isinstance(deed, Teaching):
+                taught = store.bank.teach(deed.name, "object", [live_footage(store, now, "object")])
+                drew_on |= store.bank.drew_on([taught])
+                subjects |= {taught.name}
+            elif isinstance(deed, Noting):
+                exchange = exchange.model_copy(update={"replaced": tuple(store.notes.remove(deed.replaces))})
+                store.notes.add(deed.note)
+            elif isinstance(deed, Marking):
+                said = StreamSpan(exchange.recording, exchange.answer.at, exchange.answer.at)
+                store.history.add_feedback(deed.question, deed.feedback, [said])
+            store.history.add(exchange, drew_on, subjects)
+        if isinstance(deed, Noting) and deed.replaces:
+            store.finish_erasing()
+        if taught:
+            self.events.publish("bank", "A clip was taught.", subject=taught.name)
+        self._announce(conclusion.exchange.answer)
+
+    def after_turn(self, conclusion: Conclusion) -> Answer:
+        deed = conclusion.deed
+        if isinstance(deed, Pausing):
+            self.set_paused(deed.paused)
+        elif isinstance(deed, Forgetting):
+            self.forget(deed.span)
+        elif isinstance(deed, DeletingNotes):
+            self.delete_notes(deed.notes)
+        else:
+            return conclusion.exchange.answer
+        with self.store.database.transaction():
+            exchange = self._filed_anew(conclusion)
+            self.store.history.add(exchange, ())
+        self._announce(exchange.answer)
+        return exchange.answer
+
+    def _filed_anew(self, conclusion: Conclusion) -> Exchange:
+        """Meanwhile its recording may have been forgotten, and its id given to another."""
+        exchange = conclusion.exchange
+        answer = exchange.answer
+        recording = exchange.recording
+        if recording not in self.store.recordings.starts():
+            stand_in = self.recorder.empty_view(self.recorder.now()).frame
+            recording = stand_in.recording
+            answer = answer.model_copy(update={"at": stand_in.t})
+        if isinstance(conclusion.deed, DeletingNotes):  # the request may repeat the note's words
+            answer = answer.model_copy(update={"question": _DELETING, "rephrased": _DELETING})
+        if not conclusion.has_own_id:
+            answer = answer.model_copy(update={"id": self.store.history.next_question_id()})
+        return exchange.model_copy(update={"answer": answer, "recording": recording})
+
+    def _announce(self, answer: Answer) -> None:
+        self.events.publish("answer", "A question was answered.", answer=answer)

@@ -1,0 +1,89 @@
+"""When, how long, how often and in what state: from the record, never from the model's words."""
+
+from datetime import datetime
+
+import pytest
+
+OPEN = {("open or closed", "Open"): -0.2, ("closed or open", "Open"): -0.4}
+
+
+@pytest.fixture
+def morning(world):
+    """The mug from 9:00:00 for 10 s, from 9:02:00 for 20 s, and the door from 9:01:00 for 5 s. Now is 9:03:00."""
+
+    def make(scores=None):
+        made = world(scores=scores, begin=False)
+        made.runtime.recorder.begin("test", datetime(2030, 5, 2, 9).timestamp())
+        made.see("mug", 10).see("wall", 50).see("door", 5).see("wall", 55)
+        return made.see("mug", 8).see("wall", 2).see("mug", 10).see("wall", 41)
+
+    return make
+
+
+def test_times_come_from_timestamps(morning):
+    world = morning()
+    expected = {
+        "when did I first see the mug": "I first saw the mug at 09:00 today, 3 minutes ago.",
+        "when did I last see my mug": "I last saw your mug at 09:02 today, 41 seconds ago.",
+        "when did i open the door": "I saw the door at 09:01 today, 2 minutes ago.",
+        "how long did I look at the mug": "About 30 seconds. I had the mug in view twice today.",
+        "how many times did I see the mug": "I saw the mug twice today, most recently 41 seconds ago.",
+        "when did I last see the mug before I opened the door": "I last saw the mug at 09:00 today, 3 minutes ago.",
+        "have I seen a door": "Yes. I saw the door at 09:01 today, 2 minutes ago.",
+        "when did I last see the cat": "I have not seen any cat.",
+        "when did I see the mug yesterday": "I have not seen any mug yesterday.",
+    }
+    assert {question: world.ask(question).answer for question in expected} == expected
+
+
+def test_the_period_is_said_back(morning):
+    answer = morning().ask("how many times did I see the mug between 9:01 and 9:03")
+    assert answer.answer.startswith("I saw the mug once")
+    assert answer.answer.endswith("I looked between 09:01 and 09:03 today.")
+
+
+def test_before_that_goes_back_a_visit_at_a_time(morning):
+    world = morning()
+    times = [
+        world.ask(said).evidence for said in ("when did I last see the mug", "and before that?", "and before that")
+    ]
+    assert [[each.t for each in evidence[:1]] for evidence in times] == [[139], [9], []]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What did I see when I was in the garden?",
+        "Where was the mug after I fed the cat?",
+        "Did I see the mug in the garden?",
+    ],
+)
+def test_an_event_or_a_place_that_was_never_seen_is_said_to_be_unseen(morning, question):
+    answer = morning().ask(question)
+    assert (answer.evidence, answer.answer.startswith("I have not seen anything like")) == ([], True)
+
+
+def test_opposite_questions_get_one_state_from_the_last_sighting(morning):
+    world = morning(OPEN)
+    closed, left_open = map(world.ask, ("did I close the door", "did I leave the door open"))
+    assert closed.answer == "No. I last saw the door open, 2 minutes ago."
+    assert left_open.answer == "Yes. I last saw the door open, 2 minutes ago."
+    assert closed.evidence[0].t == left_open.evidence[0].t == 64
+
+
+@pytest.mark.parametrize(("scores", "question"), [(None, "did I close the door"), (OPEN, "did I lock the door")])
+def test_a_state_that_does_not_show_is_not_guessed(morning, scores, question):
+    answer = morning(scores).ask(question)
+    assert (answer.answer.startswith("I cannot tell"), answer.evidence[0].t) == (True, 64)
+
+
+def test_a_sum_over_visits_is_forgotten_with_any_of_them(morning):
+    world = morning()
+    world.ask("how long did I look at the mug")
+    assert world.runtime.forget(4, 5, everything=False).answers == 1
+
+
+def test_an_account_leaves_out_what_a_caption_invented(world):
+    world = world({"Describe": "A mug."}).see("mug", 120, step=5)
+    world.model.replies["Describe"] = "A cat."
+    assert world.see("door", 120, step=5).ask("summarize my day").answer.startswith("You saw a mug.")

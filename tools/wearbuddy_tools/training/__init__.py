@@ -1,0 +1,1 @@
+"""Training the parser's tagger. It needs PyTorch, so it is for developers: see `make parser`."""

@@ -1,0 +1,57 @@
+"""Trains the tagger on the requests in a folder, and writes its weights into the package."""
+
+import logging
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wearbuddy import Settings
+from wearbuddy.language.parse import KINDS, MARKS, ORDERS
+from wearbuddy.language.parser import EmbedWords
+from wearbuddy.language.spoken import sounds_of
+from wearbuddy.language.tagger import WEIGHTS
+from wearbuddy.runtime.loading import load_bundle
+from wearbuddy_models.sentence_encoder import SentenceEncoder
+from wearbuddy_tools.evaluation.corpus import Labelled, digest_of, read_corpus
+from wearbuddy_tools.training.network import Example, train
+from wearbuddy_tools.training.variations import Variations
+
+_SEED = 0
+_VARIATIONS = 3  # of each request
+
+
+def examples_of(corpus: list[Labelled], embed_words: EmbedWords) -> list[Example]:
+    variations = Variations(corpus, _SEED)
+    varied = [variations.of(request) for request in corpus for _ in range(_VARIATIONS)]
+    embedded: dict[tuple[str, ...], Any] = {}
+    examples = []
+    for request in corpus + varied:
+        sounds = [sound for piece in request.pieces for sound in sounds_of(piece.text)]
+        marks = [MARKS.index(piece.mark) for piece in request.pieces for _ in sounds_of(piece.text)]
+        if not sounds:
+            continue
+        if tuple(sounds) not in embedded:
+            embedded[tuple(sounds)] = embed_words(sounds).astype(np.float16)
+        labels = KINDS.index(request.kind), ORDERS.index(request.order), int(request.follows)
+        examples.append(Example(sounds, embedded[tuple(sounds)], *labels, marks))
+    return examples
+
+
+def main(folder: Path) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    corpus = read_corpus(sorted(folder.glob("*.txt")))
+    settings = Settings()
+    bundle = load_bundle(settings)
+    if bundle.manifest.sentence is None:
+        sys.exit("The bundle has no sentence encoder. `wearbuddy export` adds it.")
+    with closing(SentenceEncoder(bundle, settings.encoders)) as encoder:
+        examples = examples_of(corpus, encoder.embed_words)
+    arrays: dict[str, Any] = train(examples, _SEED)
+    np.savez_compressed(WEIGHTS, encoder=bundle.manifest.sentence.identity, corpus=digest_of(corpus), **arrays)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
