@@ -98,7 +98,7 @@ def test_requests_are_read_from_labelled_lines_plain_lines_and_tables(cli, tiny_
 
     *marked, summary = records(run("a.txt", "recall,last | where is my [thing cup]\r\n\r\nnote | thanks\r\n"))
     assert [(each["subject"], each["kind_right"]) for each in marked] == [("cup", True), ("", False)]
-    assert summary["summary"]["kind_right"]["share"] == 0.5
+    assert summary["summary"]["kind_right"]["share"] == summary["summary"]["answer_kind_right"]["share"] == 0.5
     plain, summary = records(run("b.txt", "where is my cup\n"))
     assert (plain["source"], "kind_right" in summary["summary"]) == ("memory", False)
     assert not records(run("c.jsonl", '{"question": "where is my cup", "want": {"source": ["present"]}}'))[0]["right"]

@@ -16,10 +16,11 @@ from wearbuddy.errors import InputError
 from wearbuddy.files.table import read_table
 from wearbuddy.files.text import read_text
 from wearbuddy.language.parse import QUESTIONS, Parse
-from wearbuddy.language.plan import ANSWER_KINDS, Plan
+from wearbuddy.language.plan import ANSWER_KINDS, Plan, PlanKind
 from wearbuddy.language.planning import plan_request
 from wearbuddy.language.spoken import sounds_of
 from wearbuddy.language.words import DETERMINERS
+from wearbuddy.records.answers import AnswerKind
 from wearbuddy.records.record import Record, clean_text
 from wearbuddy.sources.questions import from_json_cell
 from wearbuddy_tools.evaluation.corpus import NO_FILLERS, Labelled, read_line
@@ -89,7 +90,10 @@ class RequestTrial:
     def _marks(self, labels: Labelled, parse: Parse, plan: Plan) -> dict[str, Any]:
         # A request that is too doubtful to act on counts as unclear, whatever its likeliest kind.
         kind = "unclear" if plan.kind == "unclear" and not plan.text else parse.kind
-        marks: dict[str, Any] = {"kind_right": kind == labels.kind}
+        marks: dict[str, Any] = {
+            "kind_right": kind == labels.kind,
+            "answer_kind_right": _answer_kind(plan.kind) == _answer_kind(labels.kind),
+        }
         if labels.kind in _HAVE_THINGS:
             marks["thing_right"] = _bare(parse.thing) == _bare(labels.marked("thing"))
             marks["follows_right"] = parse.follows == labels.follows
@@ -130,7 +134,7 @@ def _contracted(text: str) -> str:
 def _prediction(parse: Parse, plan: Plan) -> dict[str, Any]:
     timing = plan.timing
     return {
-        "kind": ANSWER_KINDS.get(plan.kind, "question"),
+        "kind": _answer_kind(plan.kind),
         "plan": plan.kind,
         "confidence": round(parse.confidence, 3),
         "source": _source(plan),
@@ -143,6 +147,10 @@ def _prediction(parse: Parse, plan: Plan) -> dict[str, Any]:
         "text": plan.text,
         "whole": not timing.bounded,
     }
+
+
+def _answer_kind(kind: PlanKind) -> AnswerKind:
+    return ANSWER_KINDS.get(kind, "question")
 
 
 def _source(plan: Plan) -> str | None:
@@ -175,7 +183,7 @@ def summarise_requests(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "greeting_as_subject": share(not _GREETINGS.isdisjoint(sounds_of(each["subject"])) for each in greeted),
         "median_ms": round(median(each["ms"] for each in records), 1),
     }
-    for mark in ("right", "kind_right", "thing_right", "follows_right"):
+    for mark in ("right", "kind_right", "answer_kind_right", "thing_right", "follows_right"):
         if marked := [each[mark] for each in records if mark in each]:
             summary[mark] = share(marked)
     if sameness := [same for each in records for same in each.get("same_plan", {}).values()]:
