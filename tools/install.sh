@@ -36,7 +36,9 @@ fi
 constraints=("${locks[@]/#/--constraint=}")
 
 extras=$(IFS=,; echo "$*")
-stamp=$VENV/.installed-$( (echo "$PWD $extras $CMAKE_ARGS $runtime"; cat pyproject.toml "${locks[@]}" tools/install.sh tools/llama-parts.cmake) | digest)
+# llama.cpp is compiled for this processor, and dies of an illegal instruction on an older one.
+processor=$(grep -m1 -E '^(flags|Features)' /proc/cpuinfo || true)
+stamp=$VENV/.installed-$( (echo "$PWD $extras $CMAKE_ARGS $runtime $processor"; cat pyproject.toml "${locks[@]}" tools/install.sh tools/llama-parts.cmake) | digest)
 [ -e "$stamp" ] && exit 0
 
 if [ -n "$l4t" ]; then
@@ -57,9 +59,9 @@ run "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "Pyt
 # Ubuntu 22.04's pip lets the system's old packages hide those that a build asks for (pypa/pip#6264).
 pip install --quiet 'pip>=23.2'
 
-# llama.cpp is compiled for this processor, so its wheel is kept by version, processor and build flags.
+# llama.cpp's wheel is kept by version, build flags and processor.
 llama=$(grep -m1 -o '^llama-cpp-python==[0-9.]*' "$LOCKED")
-build=$( (echo "$llama $CMAKE_ARGS"; cat tools/llama-parts.cmake; grep -m1 -E '^(flags|Features)' /proc/cpuinfo) | digest)
+build=$( (echo "$llama $CMAKE_ARGS"; cat tools/llama-parts.cmake; echo "$processor") | digest)
 wheels=${XDG_CACHE_HOME:-$HOME/.cache}/wearbuddy/wheels/$build
 if ! compgen -G "$wheels/*.whl" >/dev/null; then
   command -v c++ >/dev/null || fail "A C++ compiler is needed to build llama.cpp. Install build-essential."
