@@ -84,14 +84,15 @@ def fetch(model: str) -> Checkpoint:
     """Opens a folder, or downloads a model by its hub name. A default model must match its pinned hashes."""
     if (folder := Path(model).expanduser()).is_dir():
         return Checkpoint(folder, folder.resolve().name)
-    # Main comes first because some mirrors serve nothing else.
-    checkpoint, pin = _download(model, "main"), PINS.get(model)
-    if pin and checkpoint.source.sha256 != pin.sha256:
+    pin = PINS.get(model)
+    if pin is None:
+        return _download(model, "main")
+    try:
         checkpoint = _download(model, pin.revision)
-        if checkpoint.source.sha256 != pin.sha256:
-            raise ModelError(
-                f"The files of {model} do not match their known hashes. Delete {checkpoint.folder} and retry."
-            )
+    except ModelError:  # some mirrors serve nothing but main
+        checkpoint = _download(model, "main")
+    if checkpoint.source.sha256 != pin.sha256:
+        raise ModelError(f"The files of {model} do not match their known hashes. Delete {checkpoint.folder} and retry.")
     return checkpoint
 
 

@@ -82,12 +82,17 @@ def test_a_model_of_another_family_is_refused(tiny_checkpoints, tmp_path):
     assert visible(tmp_path) == []
 
 
-def test_a_default_model_with_other_hashes_is_refused(tiny_checkpoints, monkeypatch):
-    revisions = []
+@pytest.mark.parametrize("served", ["abc", "main"])
+def test_a_default_model_comes_from_either_revision_but_only_with_its_hashes(tiny_checkpoints, monkeypatch, served):
+    def snapshot(_repository, revision, **_):
+        if revision != served:
+            raise OSError("404")
+        return tiny_checkpoints[0]
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
+    hashes = checkpoint.fetch(str(tiny_checkpoints[0])).source.sha256
+    monkeypatch.setitem(PINS, "maker/model", Pin("abc", hashes))
+    assert checkpoint.fetch("maker/model").folder == tiny_checkpoints[0]
     monkeypatch.setitem(PINS, "maker/model", Pin("abc", {"model.safetensors": "0"}))
-    monkeypatch.setattr(
-        "huggingface_hub.snapshot_download", lambda _, revision, **__: revisions.append(revision) or tiny_checkpoints[0]
-    )
     with pytest.raises(ModelError, match="known hashes"):
         checkpoint.fetch("maker/model")
-    assert revisions == ["main", "abc"]
