@@ -74,7 +74,7 @@ def test_first_use_exports_the_bundle_once(tiny_checkpoints, capfd):
 def test_misuse_is_explained(tiny_settings):
     with Buddy(tiny_settings) as buddy:
         with pytest.raises(WearbuddyError, match="Nothing has been seen"):
-            buddy.ask("What?")
+            buddy.ask("What is this?")
         buddy.observe(scene(0), 5)
         with pytest.raises(WearbuddyError, match="times that increase"):
             buddy.observe(scene(0), 5)

@@ -42,7 +42,10 @@ def test_export_writes_a_bundle_from_folders(cli, tiny_checkpoints, tmp_path):
     (record,) = records(
         cli("export", "--index-model", index, "--language-model", language, "--out", tmp_path / "b", "--json")
     )
-    assert record == {"bundle": str(tmp_path / "b"), "index_model": "siglip", "language_model": "smolvlm"}
+    on_disk = sum(path.stat().st_size for path in (tmp_path / "b").iterdir())
+    assert record.pop("bytes") == pytest.approx(on_disk, rel=0.01)  # the manifest is not counted
+    models = {"index_model": "siglip", "language_model": "smolvlm", "preferred_model": None}
+    assert record == {"bundle": str(tmp_path / "b"), **models}
     assert "already holds smolvlm" in cli("export", "--language-model", "other/model", "--out", tmp_path / "b").stderr
 
 

@@ -39,7 +39,7 @@ def test_times_come_from_timestamps(morning):
 def test_the_period_is_said_back(morning):
     answer = morning().ask("how many times did I see the mug between 9:01 and 9:03")
     assert answer.answer.startswith("I saw the mug once")
-    assert answer.answer.endswith("I looked between 09:01 and 09:03 today.")
+    assert answer.answer.endswith("I went by what I saw between 09:01 and 09:03 today.")
 
 
 def test_before_that_goes_back_a_visit_at_a_time(morning):

@@ -1,8 +1,10 @@
 """A walk past coloured things, with questions that take every path, against its stored answers and prompts.
 
-No real model runs, so all is compared exactly, apart from the timings and the evidence's `wall`, which are left out.
+No real model runs, so all is compared exactly, apart from the timings and the times of day, which are left out.
 `--update-replays` stores today's.
 """
+
+import re
 
 import pytest
 
@@ -26,6 +28,10 @@ SCORES = {
     ("any keys", "No"): -0.1,
     ("the door", "Was it open?"): -2.0,
 }
+
+
+def without_clock(text):
+    return re.sub(r"\d\d:\d\d (today|yesterday)", "<time>", text)
 
 
 class Walk:
@@ -64,9 +70,10 @@ class Walk:
         )
         answer = self.world.ask(question, choices=choices).model_dump(mode="json")
         step = {name: value for name, value in answer.items() if name in STABLE}
+        step["answer"] = without_clock(step["answer"])
         step["evidence"] = [[each[name] for name in ("t", "tier", "frame", "box")] for each in answer["evidence"]]
         step["cues"] = [[each[name] for name in ("kind", "source", "box")] for each in answer["cues"]]
-        step["prompts"] = [transcript(prompt) for prompt in self.world.model.prompts]
+        step["prompts"] = [without_clock(transcript(prompt)) for prompt in self.world.model.prompts]
         self.steps.append(step)
 
 

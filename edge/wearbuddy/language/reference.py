@@ -27,6 +27,8 @@ class Anaphor(NamedTuple):
         owner = owner_before(follow_up.thing, follow_up.request) if follow_up.thing else ""
         if owner in ("that", "those"):
             return cls((owner, *sounds_of(follow_up.thing)))
+        if asks_if_that_is_mine(follow_up):
+            return cls(("that",))
         pronouns = (_SINGULAR | _PERSONAL | _PLURAL) - {"these", "ones"}
         return cls(tuple(sound for sound in sounds_of(follow_up.timeless) if sound in pronouns)[:1])
 
@@ -58,6 +60,11 @@ class Anaphor(NamedTuple):
         if not _SINGULAR.isdisjoint(self.sounds):
             return not words.is_plural(noun) and not words.is_person(noun)
         return not (self.sounds == ("that",) and words.is_plural(noun))
+
+
+def asks_if_that_is_mine(question: Parse) -> bool:
+    """Whether it is like "is that one mine?". After an answer, "that" is what the answer showed, not the view."""
+    return Sentence(question.timeless).matches(r"\b(is|was) that (\w+ )?mine\b") and not question.thing
 
 
 def referents(question: Parse, answer: str, anaphor: Anaphor) -> list[str]:

@@ -80,9 +80,12 @@ class PromptedDecisions:
         return " ".join(reply.question.split()) or question
 
     def review(self, tagged: Parse, cancel: Cancellation) -> Parse:
-        """A plain command or thanks does not wait for the model."""
-        is_plain = not tagged.is_question and tagged.kind not in ("foreign", "unclear") and tagged.confidence >= _SURE
-        return tagged if is_plain else prompted_parse(self._model, tagged, cancel)
+        """A plain command or thanks does not wait for the model. Nor can the model make a plain question into one."""
+        is_plain = tagged.kind not in ("foreign", "unclear") and tagged.confidence >= _SURE
+        if is_plain and not tagged.is_question:
+            return tagged
+        parse = prompted_parse(self._model, tagged, cancel)
+        return tagged if is_plain and not (parse.is_question or parse.kind == "knowledge") else parse
 
     def tell_state(self, thing: str, states: States, sighting: Sighting, cancel: Cancellation) -> str | None:
         ask = (

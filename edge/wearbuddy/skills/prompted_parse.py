@@ -9,7 +9,7 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel
 
 _TOKENS = 200
-_LONGEST_TEXT = 300
+_LONGEST_TEXT = 240  # its grammar nests once for each character, and llama.cpp allows a depth of 256
 _GRAVE = ("resume", "unnote", "yes")  # in English, these are acted on only if the tagger agrees
 _INSTRUCTIONS = """\
 Reply in JSON, leaving out what does not apply. "kind" is one of:
@@ -28,7 +28,7 @@ period, "event" a clause such as "before I left", and "state" a word such as "cl
 
 class _Request(Reply):
     kind: RequestKind
-    english: str = Field("", max_length=300)
+    english: str = Field("", max_length=_LONGEST_TEXT)
     thing: str = Field("", max_length=60)
     place: str = Field("", max_length=60)
     time: str = Field("", max_length=60)

@@ -64,7 +64,7 @@ class Handler(ABC):
             return
         self.tell(inquiry, plan, findings, commission)
         when = self.when_it_was(inquiry, plan, findings.sightings[0].frame)
-        looked = f"I looked {plan.timing.period.said}." if plan.timing.period else ""
+        looked = f"I went by what I saw {plan.timing.period.said}." if plan.timing.period else ""
         if not inquiry.question.choices:
             for aside in filter(None, (when, looked)):
                 commission.utterance.say_aside(f" {aside}")

@@ -48,7 +48,10 @@ class Recount(Handler):
     def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
         if findings.pictures:
             plan = replace(plan, timeless="What am I doing?")
-        elif not inquiry.question.choices and not (findings.notes and self.means.engine.form.reasons_from_text):
+        elif self.means.engine.form.reasons_from_text:
+            if not findings.notes:  # no caption was borne out, so it gets the frames themselves
+                findings = replace(findings, pictures=tuple(Picture(each.frame.id) for each in findings.sightings))
+        elif not inquiry.question.choices:
             findings = replace(findings, statement=phrasing.recount(findings.notes))
         super().tell(inquiry, plan, findings, commission)
 
