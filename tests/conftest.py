@@ -46,6 +46,7 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("WEARBUDDY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("WEARBUDDY_THREADS", "1")  # tests run side by side
     monkeypatch.setenv("WEARBUDDY_SENTENCE_MODEL", "none")  # exporting tiny models downloads nothing
+    monkeypatch.setenv("WEARBUDDY_READING_MODEL", "none")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
 
@@ -58,6 +59,12 @@ def tiny_checkpoints(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_bundle(tiny_checkpoints, tmp_path_factory):
     return export_bundle(*tiny_checkpoints, tmp_path_factory.mktemp("bundle"), print)
+
+
+@pytest.fixture(scope="session")
+def reading_bundle(tiny_checkpoints, tmp_path_factory):
+    """The tiny models, with the real text reader."""
+    return export_bundle(*tiny_checkpoints, tmp_path_factory.mktemp("bundle"), print, Contents(reading_model="rapidocr"))
 
 
 @pytest.fixture(scope="session")
@@ -87,7 +94,8 @@ def world(tiny_bundle, monkeypatch):
                 language_models, "LanguageModels", lambda settings, *_: ScriptedModels(settings, replies, scores)
             )
             monkeypatch.setattr(perceiver, "IndexEncoder", lambda bundle, _: ColourEncoder(bundle.manifest.index))
-            runtime = stack.enter_context(closing(LocalRuntime(Settings(bundle=tiny_bundle.folder, **values), memory)))
+            settings = Settings(**{"bundle": tiny_bundle.folder} | values)
+            runtime = stack.enter_context(closing(LocalRuntime(settings, memory)))
             if begin:
                 runtime.recorder.begin("test")
             return World(runtime)
@@ -116,7 +124,9 @@ def real_bundle():
         if outdated != folder:
             shutil.rmtree(outdated, ignore_errors=True)
     defaults = Settings.model_fields
-    contents = Contents(sentence_model=defaults["sentence_model"].default)
+    contents = Contents(
+        sentence_model=defaults["sentence_model"].default, reading_model=defaults["reading_model"].default
+    )
     return export_bundle(defaults["index_model"].default, defaults["language_model"].default, folder, print, contents)
 
 

@@ -16,7 +16,7 @@ from wearbuddy.errors import InputError, first_problem
 from wearbuddy.files.text import read_text
 from wearbuddy_models.contents import Contents
 from wearbuddy_models.llama.options import LlamaOptions
-from wearbuddy_models.manifest import FormName, Quantisation
+from wearbuddy_models.manifest import FormName, GraphName, Manifest, Quantisation
 from wearbuddy_models.presets import BOARD_PRESETS, PresetName, detect_preset, preset_values
 from wearbuddy_models.runner_choice import Backend, Precision, RunnerChoice
 
@@ -62,6 +62,7 @@ class Settings(BaseSettings):
     language_model: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
     preferred_model: Annotated[str | None, BeforeValidator(_unless_none)] = None
     sentence_model: Annotated[str | None, BeforeValidator(_unless_none)] = "sentence-transformers/all-MiniLM-L6-v2"
+    reading_model: Annotated[str | None, BeforeValidator(_unless_none)] = "rapidocr"
     speech_model: str = "openai/whisper-base"
     answer_model: str | None = None
     filter_model: str | None = None
@@ -84,6 +85,9 @@ class Settings(BaseSettings):
     form: FormName | None = None
     remember_people: bool = False
     describe_frames: bool = False
+    read: bool = True
+    hear: bool = False
+    wake_phrase: Annotated[str | None, BeforeValidator(_unless_none)] = Field(None, pattern=r"\w{2}", max_length=60)
     without: Annotated[frozenset[Ablation], NoDecode, BeforeValidator(_listed)] = frozenset()
 
     placement: Literal["auto", "device", "host"] = "auto"
@@ -147,11 +151,21 @@ class Settings(BaseSettings):
         )
 
     @property
+    def listens(self) -> bool:
+        """Whether a live service takes any sound."""
+        return self.hear or self.wake_phrase is not None
+
+    @property
     def contents(self) -> Contents:
         """What a bundle needs to hold for these settings."""
         fp32 = self.preset in BOARD_PRESETS or self.encoders.wants_fp32_graphs
         return Contents(
-            fp32, frozenset({self.quantisation}), self.preferred_model, self.preferred_quantisation, self.sentence_model
+            fp32,
+            frozenset({self.quantisation}),
+            self.preferred_model,
+            self.preferred_quantisation,
+            self.sentence_model,
+            self.reading_model,
         )
 
     @property
@@ -173,11 +187,16 @@ class Settings(BaseSettings):
         """How far back active and semi-active memory reach."""
         return self.active_seconds + self.semi_active_seconds
 
+    def graphs_in(self, manifest: Manifest) -> list[GraphName]:
+        """A bundle's graphs, without those of the senses that are switched off."""
+        unused = () if self.read else ("lines", "letters")
+        return [graph for graph in manifest.graphs if graph not in unused]
+
     def as_variables(self) -> dict[str, str]:
         """The environment variables that give another wearbuddy process these same settings."""
         values = self.model_dump(mode="json", exclude_none=True)
-        values.setdefault("preferred_model", "none")
-        values.setdefault("sentence_model", "none")
+        for optional in ("preferred_model", "sentence_model", "reading_model"):
+            values.setdefault(optional, "none")
         return {
             f"WEARBUDDY_{name.upper()}": value if isinstance(value, str) else json.dumps(value)
             for name, value in values.items()

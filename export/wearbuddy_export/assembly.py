@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from wearbuddy_export.checkpoint import Checkpoint, fetch
 from wearbuddy_export.index import export_index
 from wearbuddy_export.language import export_language
 from wearbuddy_export.measured import measure
 from wearbuddy_export.own_encoder import DESCRIPTION, export_own
+from wearbuddy_export.reading import ReadingFiles, export_reading, find_reading_files
 from wearbuddy_export.sentence import export_sentence
 from wearbuddy_models.bundle import Bundle, describe
 from wearbuddy_models.contents import Contents
 from wearbuddy_models.errors import ModelError
-from wearbuddy_models.manifest import EncoderPrecision, LanguageManifest, Manifest
+from wearbuddy_models.manifest import EncoderPrecision, FileRecord, LanguageManifest, Manifest
 
+_Model = TypeVar("_Model")
 _BOTH: tuple[EncoderPrecision, ...] = ("fp32", "int8")
 
 
@@ -23,15 +25,29 @@ class Sources(NamedTuple):
     language_model: str
     preferred: Checkpoint | None
     sentence: Checkpoint | None
+    reading: ReadingFiles | None
+
+    @classmethod
+    def of(cls, index_model: str, language_model: str, contents: Contents, report: Callable[[str], None]) -> "Sources":
+        """It fetches the optional models, to learn which of them can be had."""
+        return cls(
+            index_model,
+            language_model,
+            _optional("preferred", contents.preferred_model, fetch, report),
+            _optional("sentence", contents.sentence_model, fetch, report),
+            _optional("reading", contents.reading_model, find_reading_files, report),
+        )
 
 
-def fetch_optional(role: str, model: str | None, report: Callable[[str], None]) -> Checkpoint | None:
-    """A bundle works without its preferred model and its sentence model, so one that cannot be had is only reported."""
+def _optional(
+    role: str, model: str | None, get: Callable[[str], _Model], report: Callable[[str], None]
+) -> _Model | None:
+    """A bundle works without such a model, so one that cannot be had is only reported."""
     if not model:
         return None
     report(f"Fetching {model}")
     try:
-        return fetch(model)
+        return get(model)
     except ModelError as error:
         report(f"warning: The {role} model is left out. {error}")
         return None
@@ -52,12 +68,18 @@ def assemble(folder: Path, sources: Sources, contents: Contents, report: Callabl
     language = export_language(language_checkpoint, folder, _BOTH, contents.quantisations, writing)
     preferred = _export_preferred(sources.preferred, folder, contents, writing) if sources.preferred else None
     sentence = export_sentence(sources.sentence, folder, writing) if sources.sentence else None
-    report("Hashing the files")
-    files = {path.name: describe(path) for path in sorted(folder.iterdir())}
+    reading = export_reading(sources.reading, folder, writing) if sources.reading else None
     report("Measuring the encoders")
-    manifest = Manifest(index=index, language=language, preferred=preferred, sentence=sentence, files=files)
+    # Hashing is slow, so it waits until the files that are not kept have gone.
+    files = {path.name: FileRecord(size=path.stat().st_size, sha256="") for path in folder.iterdir()}
+    manifest = Manifest(
+        index=index, language=language, preferred=preferred, sentence=sentence, reading=reading, files=files
+    )
     manifest = measure(Bundle(folder, manifest))
-    return manifest if contents.fp32 else _without_fp32(manifest, folder)
+    if not contents.fp32:
+        manifest = _without_fp32(manifest, folder)
+    report("Hashing the files")
+    return manifest.model_copy(update={"files": {name: describe(folder / name) for name in sorted(manifest.files)}})
 
 
 def _export_preferred(

@@ -12,7 +12,7 @@ from wearbuddy_models.bundle import Bundle, describe
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, to_input
 from wearbuddy_models.manifest import REFERENCES, GraphName, Manifest
-from wearbuddy_models.references import textured_picture
+from wearbuddy_models.references import lettered_picture, textured_picture
 from wearbuddy_models.runner_choice import RunnerChoice
 from wearbuddy_models.sentence_encoder import SentenceEncoder
 
@@ -20,6 +20,7 @@ _VAGUE = (
     *("an object", "a room", "a wall", "a floor", "a ceiling", "furniture", "a person", "a hand", "a tool", "food"),
     *("an animal", "a vehicle", "clothing", "a device", "a container", "a toy", "a street", "something"),
 )
+_READING: tuple[GraphName, ...] = ("lines", "letters")
 _PHRASES = ("a red mug", "keys on a wooden table", "two dogs in the snow", "platform 9")
 
 
@@ -38,6 +39,10 @@ def measure(bundle: Bundle) -> Manifest:
         with closing(SentenceEncoder(bundle, runners)) as sentences:
             inputs = [sentences.input_for(phrase) for phrase in _PHRASES]
         references[REFERENCES] |= _run(runners, bundle, "sentence", inputs)
+    if manifest.reading:
+        for graph, preprocessing in zip(_READING, (manifest.reading.tile, manifest.reading.strip), strict=True):
+            inputs = [np.asarray(lettered_picture(seed, *preprocessing.width_and_height))[None] for seed in range(3)]
+            references[REFERENCES] |= _run(runners, bundle, graph, inputs)
     for language in filter(None, (manifest.language, manifest.preferred)):
         for size in (language, *language.other_sizes):
             inputs = [to_input(picture, size.preprocessing) for picture in pictures]

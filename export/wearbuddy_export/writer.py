@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from wearbuddy_export.assembly import Sources, assemble, fetch_optional
+from wearbuddy_export.assembly import Sources, assemble
 from wearbuddy_models.bundle import MANIFEST, Bundle
 from wearbuddy_models.contents import Contents
 from wearbuddy_models.errors import ModelError
@@ -41,9 +41,7 @@ def export_bundle(
                 return held
             _require_replaceable(folder)
             contents = contents.with_those_of(held.manifest) if held else contents
-            preferred = fetch_optional("preferred", contents.preferred_model, report)
-            sentence = fetch_optional("sentence", contents.sentence_model, report)
-            _write(folder, Sources(index_model, language_model, preferred, sentence), contents, report)
+            _write(folder, Sources.of(index_model, language_model, contents, report), contents, report)
     except OSError as error:
         raise ModelError(f"Cannot write a bundle to {folder}: {error.strerror or error}.") from error
     return Bundle.open(folder)
@@ -53,9 +51,14 @@ def _can_be_improved(held: Manifest, contents: Contents, report: Callable[[str],
     """Whether a bundle lacks a form that is needed, or an optional model that can be had."""
     if contents.lacking_from(held):
         return True
-    if not contents.has_preferred_in(held) and fetch_optional("preferred", contents.preferred_model, report):
-        return True
-    return not contents.has_sentence_in(held) and bool(fetch_optional("sentence", contents.sentence_model, report))
+    left_out = contents.left_out_of(held)
+    missing = Contents(
+        preferred_model=None if contents.has_preferred_in(held) else contents.preferred_model,
+        sentence_model=left_out.get("sentence"),
+        reading_model=left_out.get("reading"),
+    )
+    sources = Sources.of(held.index.source.name, held.language.source.name, missing, report)
+    return any((sources.preferred, sources.sentence, sources.reading))
 
 
 def _require_replaceable(folder: Path) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from wearbuddy_models.manifest import Manifest, Quantisation
+from wearbuddy_models.manifest import Manifest, OptionalRole, Quantisation
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,12 @@ class Contents:
     preferred_model: str | None = None
     preferred_quantisation: Quantisation = "Q4_K_M"
     sentence_model: str | None = None
+    reading_model: str | None = None
+
+    @property
+    def optional_models(self) -> dict[OptionalRole, str]:
+        wanted: dict[OptionalRole, str | None] = {"sentence": self.sentence_model, "reading": self.reading_model}
+        return {role: model for role, model in wanted.items() if model}
 
     def lacking_from(self, manifest: Manifest) -> list[str]:
         """What such a bundle lacks, without which it cannot run as asked. It can run without its optional models."""
@@ -32,11 +38,11 @@ class Contents:
             return False
         return held.source.is_named(self.preferred_model) and held.quantisation == self.preferred_quantisation
 
-    def has_sentence_in(self, manifest: Manifest) -> bool:
-        """Whether such a bundle has the sentence encoder that is wanted, if one is."""
-        if not self.sentence_model:
-            return True
-        return manifest.sentence is not None and manifest.sentence.source.is_named(self.sentence_model)
+    def left_out_of(self, manifest: Manifest) -> dict[OptionalRole, str]:
+        """The optional models that are wanted, and that such a bundle does not have."""
+        held = {role: manifest.source_of(role) for role in self.optional_models}
+        wanted = self.optional_models
+        return {role: wanted[role] for role, source in held.items() if not (source and source.is_named(wanted[role]))}
 
     def with_those_of(self, manifest: Manifest) -> "Contents":
         """These contents and a bundle's together, so that making it anew takes nothing away."""
@@ -45,6 +51,7 @@ class Contents:
             fp32=self.fp32 or "fp32" in manifest.language.tower,
             quantisations=self.quantisations.union(manifest.language.weights),
             sentence_model=self.sentence_model or (manifest.sentence.source.name if manifest.sentence else None),
+            reading_model=self.reading_model or (manifest.reading.source.name if manifest.reading else None),
         )
         held = manifest.preferred
         if self.preferred_model or not held or not held.quantisation:

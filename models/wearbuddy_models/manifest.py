@@ -11,11 +11,13 @@ from wearbuddy_models.prompt import WHOLE, Box
 
 FORMAT = 2
 REFERENCES = "references.npz"
+PIXELS_PER_STEP = 8  # along a strip of text: the recogniser names a character, or none, for each step
 POINTING_TOKENS = 1024  # Qwen's boxes are reliable only in a picture of at least this many
 
 EncoderPrecision = Literal["fp32", "int8"]
 EnginePrecision = Literal["fp16", "mixed", "fp32"]  # in the order in which they are tried
-GraphName = Literal["image", "text", "tower", "sentence"]
+GraphName = Literal["image", "text", "tower", "sentence", "lines", "letters"]
+OptionalRole = Literal["sentence", "reading"]  # models without which a bundle works, though it does less
 Quantisation = Literal["F16", "Q8_0", "Q4_K_M"]
 FormName = Literal["scored", "prompted"]
 # A bare name, so that a manifest cannot point outside its folder.
@@ -106,6 +108,17 @@ class SentenceManifest(_Record):
         return self.source.sha256.get("model.safetensors", "")
 
 
+class ReadingManifest(_Record):
+    """The text reader. `lines` finds text in a `tile` of a picture, and `letters` spells a `strip` of one line."""
+
+    source: Origin
+    tile: Preprocessing
+    strip: Preprocessing
+    lines: dict[EncoderPrecision, FileName]
+    letters: dict[EncoderPrecision, FileName]
+    alphabet: FileName = Field(description="a line for each of the recogniser's outputs")
+
+
 class ChatFormat(_Record):
     """The control text around turns and pictures. Nothing else is ever read as control tokens."""
 
@@ -178,7 +191,12 @@ class Manifest(_Record):
     language: LanguageManifest
     preferred: LanguageManifest | None = None
     sentence: SentenceManifest | None = None
+    reading: ReadingManifest | None = None
     files: dict[FileName, FileRecord]
+
+    def source_of(self, role: OptionalRole) -> Origin | None:
+        held = self.sentence if role == "sentence" else self.reading
+        return held.source if held else None
 
     @property
     def graphs(self) -> list[GraphName]:
@@ -187,6 +205,8 @@ class Manifest(_Record):
     def graph_files(self, graph: GraphName) -> dict[EncoderPrecision, str]:
         if graph == "sentence":
             return self.sentence.graph if self.sentence else {}
+        if graph in ("lines", "letters"):
+            return getattr(self.reading, graph, {})
         return {"image": self.index.image, "text": self.index.text, "tower": self.language.tower}[graph]
 
     def graph_bytes(self, graph: GraphName, precision: EncoderPrecision) -> int:

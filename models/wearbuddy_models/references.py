@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.bundle import Bundle
@@ -51,3 +51,12 @@ def textured_picture(seed: int) -> Image.Image:
         shape = draw.ellipse if seed % 2 else draw.rectangle
         shape((x, y, x + size / (1 + seed), y + size / 2), fill=tuple(random.integers(0, 256, 3).tolist()))
     return Image.fromarray(np.clip(np.asarray(image) + random.normal(0, 4, (side, side, 1)), 0, 255).astype(np.uint8))
+
+
+def lettered_picture(seed: int, width: int, height: int) -> Image.Image:
+    """Rows of plain words, which differ with the seed, on a pale ground."""
+    words = ("Platform 9", "Best before 12 May", "EXIT 4.75", "Quick zephyrs")
+    image = Image.blend(textured_picture(seed).resize((width, height)), Image.new("RGB", (width, height), "white"), 0.8)
+    for row, y in enumerate(range(4, height - 40, 70 + 25 * seed), seed):
+        ImageDraw.Draw(image).text((6 + 9 * row, y), words[row % len(words)], "black", ImageFont.load_default(32))
+    return image

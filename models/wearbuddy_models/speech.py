@@ -8,7 +8,9 @@ from wearbuddy_models.errors import ModelError, NotInstalled
 from wearbuddy_models.onnx_runtime import require_cores_for_onnx_runtime
 
 SAMPLE_RATE = 16000
+LONGEST_SECONDS = 20  # of one stretch of speech
 _UNLIKELY = -1.2  # a mean log-likelihood at which words are made up from noise
+_REPETITIVE = 2.4  # a text that compresses so well is Whisper going round in circles
 
 
 def voice_installed() -> bool:
@@ -20,6 +22,22 @@ def require_voice() -> None:
         raise NotInstalled(
             "Speech needs the voice extra. Run `make install EXTRAS=voice`, or `pip install 'wearbuddy[voice]'`."
         )
+
+
+def stretches_of_speech(samples: Floats) -> list[range]:
+    """The samples in which someone speaks, by Silero's voice detector."""
+    from faster_whisper.vad import VadOptions, get_speech_timestamps
+
+    if not samples.any():
+        return []
+    require_cores_for_onnx_runtime()
+    options = VadOptions(
+        min_speech_duration_ms=200,
+        max_speech_duration_s=LONGEST_SECONDS,
+        min_silence_duration_ms=600,
+        speech_pad_ms=200,
+    )
+    return [range(each["start"], each["end"]) for each in get_speech_timestamps(samples, options)]
 
 
 class Recogniser:
@@ -47,5 +65,6 @@ class Recogniser:
             without_timestamps=True,
             max_new_tokens=120,
         )
-        text = " ".join(segment.text.strip() for segment in segments if segment.avg_logprob > _UNLIKELY)
+        likely = [each for each in segments if each.avg_logprob > _UNLIKELY and each.compression_ratio < _REPETITIVE]
+        text = " ".join(segment.text.strip() for segment in likely)
         return text if any(map(str.isalnum, text)) else ""

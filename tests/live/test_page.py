@@ -9,8 +9,9 @@ from playwright.sync_api import expect, sync_playwright
 from support.chat_server import chat_server, stream
 from support.media import scene
 from support.programs import program, until
-from support.speech import spoken
+from support.speech import said, spoken
 from wearbuddy.engines.keys import Keys
+from wearbuddy.sources.sound import to_wav
 from wearbuddy_tools.benchmarks.bridge import running_host
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>"
@@ -148,3 +149,15 @@ def test_the_page_speaks_only_with_a_voice_that_works_offline(serve, visit, vide
         }"""
     )
     assert spoken_by == ["offline"]
+
+
+def test_the_page_listens_says_so_and_stops_at_a_pause(real_speech, serve, visit, video, tmp_path):
+    (tmp_path / "room.wav").write_bytes(to_wav(said(tmp_path, "Hey buddy, what can you do?")))
+    page = visit(serve(video, "--loop", wake_phrase="hey buddy"), f"--use-file-for-fake-audio-capture={tmp_path / 'room.wav'}")
+    expect(page.locator("#listening")).to_be_hidden()
+    page.get_by_role("button", name="Listen with this microphone").click()
+    expect(page.locator("#listening")).to_be_visible()
+    expect(page.locator("#conversation")).to_contain_text("I am wearbuddy")
+    page.get_by_role("button", name="Pause").click()
+    expect(page.locator("#listening")).to_be_hidden()
+    expect(page.locator("#listen")).to_have_attribute("aria-pressed", "false")

@@ -10,7 +10,7 @@ from support.output import records
 from support.programs import until
 from support.speech import spoken
 from wearbuddy import WearbuddyError
-from wearbuddy.api.push_to_talk import SentenceJoiner
+from wearbuddy.api.voice import SentenceJoiner
 from wearbuddy.sources.sound import read_sound
 from wearbuddy_models import speech
 

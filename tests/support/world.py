@@ -142,6 +142,11 @@ class World:
             self.runtime.observe(view(thing, box), self.t, gaze)
         return self
 
+    def show(self, image, gaze=None):
+        self.t += 1
+        self.runtime.observe(image, self.t, gaze)
+        return self
+
     def ask(self, question, **fields):
         self.model.prompts.clear()
         return self.runtime.ask_at(Question(question=question, at=self.t, **fields))

@@ -82,7 +82,7 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
     ),
     "eval": (
         "Measure accuracy. Without labels, print the predictions alone.",
-        [evaluate.qa, evaluate.requests, evaluate.followups, evaluate.personal],
+        [evaluate.qa, evaluate.requests, evaluate.followups, evaluate.personal, evaluate.reading, evaluate.hearing],
     ),
 }
 

@@ -23,10 +23,11 @@ from wearbuddy.records.answers import Answer, Evidence, Feedback, NoteSource, Pa
 from wearbuddy.records.events import Event
 from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, Note, Stretch
 from wearbuddy.records.record import clean_text
-from wearbuddy.records.status import Status
+from wearbuddy.records.status import Heard, Status
 from wearbuddy.records.subjects import Subject, SubjectKind
 from wearbuddy.runtime.companion import Asker, Contents, Moment
 from wearbuddy.runtime.event_log import EventStream
+from wearbuddy.sources.sound import Sound, to_wav
 from wearbuddy.store.bank_rows import Footage
 from wearbuddy.telemetry.trace import Trace
 
@@ -66,6 +67,10 @@ class Client:
     def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
         body = {"source": source, "digest": digest, "seconds": seconds, "started": started}
         return Imported.model_validate(self.http.post("/imports", body))
+
+    def import_sound(self, recording: int, sound: Sound, *, is_last: bool) -> None:
+        query = {"recording": recording, "t": sound.t, "last": is_last}
+        self.http.send("POST", "/imports/sound", query, content=to_wav(sound.samples))
 
     def import_frame(self, recording: int, t: float, image: Image.Image) -> None:
         self.http.send("POST", "/imports/frames", {"recording": recording, "t": t}, content=_lossless(image))
@@ -195,6 +200,9 @@ class Client:
 
     def transcribe(self, sound: bytes) -> str:
         return str(self.http.send("POST", "/transcribe", content=sound)["text"])
+
+    def listen(self, sound: bytes, *, is_last: bool) -> Heard:
+        return Heard.model_validate(self.http.send("POST", "/sound", {"last": is_last}, content=sound))
 
 
 def _lossless(image: Image.Image) -> bytes:

@@ -1,7 +1,6 @@
-"""Push-to-talk on the device. The microphone and the voice are outside programs, so any can be used."""
+"""Push-to-talk on the device. The microphone is an outside program, so any can be used."""
 
 import logging
-import re
 import shlex
 import shutil
 import subprocess
@@ -12,10 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from wearbuddy.api.client import Client
+from wearbuddy.api.voice import Voice
 from wearbuddy.errors import InputError
-from wearbuddy.runtime.companion import Asker
 from wearbuddy.sources.sound import MAX_SECONDS
-from wearbuddy_models.cancellation import Cancellation, Cancelled
+from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import WearbuddyError
 
 log = logging.getLogger(__name__)
@@ -29,37 +28,14 @@ def command_of(text: str, role: str) -> list[str]:
     raise InputError(f"The {role} `{text}` cannot be run. Install alsa-utils and espeak-ng, or give another --{role}.")
 
 
-class SentenceJoiner:
-    """Joins the pieces of an answer, and passes on each sentence as soon as it is complete."""
-
-    def __init__(self, on_sentence: Callable[[str], None]) -> None:
-        self._on_sentence = on_sentence
-        self._pending = ""
-
-    def add(self, piece: str) -> None:
-        self._pending += piece
-        if re.search(r"[.!?]\W*$", self._pending):
-            self.flush()
-
-    def withdraw(self) -> None:
-        self._pending = ""
-
-    def flush(self) -> None:
-        sentence = self._pending.strip()
-        self._pending = ""
-        if sentence:
-            self._on_sentence(sentence)
-
-
 @dataclass(frozen=True)
 class PushToTalk:
-    """`pressed` waits for a button, and is false when there will be no more presses. `show` gets each line to print."""
+    """`pressed` waits for a button, and is false when there will be no more presses."""
 
     client: Client
     recorder: list[str]
-    speaker: list[str]
+    voice: Voice
     pressed: Callable[[], bool]
-    show: Callable[[str], None]
 
     def run(self) -> None:
         """One press starts listening and the next one asks. A new question cuts off the last answer."""
@@ -97,22 +73,13 @@ class PushToTalk:
             return file.read()
 
     def _answer(self, sound: bytes, cancel: Cancellation) -> None:
-        sentences = SentenceJoiner(lambda sentence: self._speak(sentence, cancel))
         try:
             question = self.client.transcribe(sound)
-            if not question:
-                log.info("I heard nothing.")
-                return
-            self.show(f"> {question}")
-            self.client.ask(question, (), Asker(on_text=sentences.add, on_restart=sentences.withdraw, cancel=cancel))
-            sentences.flush()
-        except (WearbuddyError, Cancelled) as error:
+        except WearbuddyError as error:
             if not cancel.cancelled:
                 log.error("%s", error)
-
-    def _speak(self, sentence: str, cancel: Cancellation) -> None:
-        cancel.check()
-        self.show(sentence)
-        # On stdin, where a model's words cannot pass for options.
-        with subprocess.Popen(self.speaker, stdin=subprocess.PIPE) as voice, cancel.calling(voice.kill):
-            voice.communicate(sentence.encode())
+            return
+        if question:
+            self.voice.answer(question, cancel)
+        else:
+            log.info("I heard nothing.")

@@ -42,6 +42,11 @@ class RemoteBuddy(Calls):
         """The words in the bytes of a sound file. Empty if no one spoke."""
         return self._client.transcribe(sound)
 
+    @checked
+    def listen(self, sound: bytes, *, last: bool = False) -> list[str]:
+        """Hears the next piece from a microphone, as a sound file. Returns the requests that the wake phrase opened."""
+        return self._client.listen(sound, is_last=last).requests
+
 
 @checked
 def connect(url: str | None = None, token: str | None = None, *, fingerprint: str | None = None) -> RemoteBuddy:

@@ -5,7 +5,9 @@ from typing import Literal, TypeAlias, get_args
 
 from wearbuddy.search.query import Order
 
-QuestionKind: TypeAlias = Literal["look", "fact", "recall", "when", "duration", "count", "state", "recount"]
+QuestionKind: TypeAlias = Literal[
+    "look", "fact", "recall", "when", "duration", "count", "state", "recount", "read", "reread", "heard",
+]  # fmt: skip
 _OtherKind: TypeAlias = Literal[
     "teach", "note", "notes", "unnote",
     "pause", "resume", "forget", "yes", "no", "wrong", "right",
@@ -42,5 +44,5 @@ class Parse:
 
     @property
     def is_question(self) -> bool:
-        """Whether it asks about what the camera sees or saw."""
+        """Whether it asks about what the device sees, saw or heard."""
         return self.kind in QUESTIONS

@@ -73,10 +73,7 @@ def named(plan: Plan) -> str:
 
 def not_seen(plan: Plan) -> str:
     """Tells the wearer that the thing is not in memory, or not in the part of it that was asked about."""
-    period = plan.timing.period
-    then = " at that time" if plan.timing.bounded else ""
-    if period and not plan.timing.relation:
-        then = f" {period.said}"
+    then = _then(plan)
     if not plan.thing.name:
         return f"I have no memory of anything{then}."
     name = _shortened(plan.thing.name)
@@ -85,12 +82,31 @@ def not_seen(plan: Plan) -> str:
     return f"I have not seen {'your' if plan.owned else 'any'} {name}{then}."
 
 
+def not_read(plan: Plan) -> str:
+    if plan.thing.name:
+        return not_seen(plan)
+    return f"I have not read {f'any {plan.detail}' if plan.detail else 'anything like that'}{_then(plan)}."
+
+
+def not_heard(plan: Plan, *, hears: bool) -> str:
+    topic = f" about {named(plan)}" if plan.thing.name else ""
+    reason = "" if hears else " I do not keep what is said unless the setting `hear` is on."
+    return f"I have not heard anything{topic}{_then(plan)}.{reason}"
+
+
+def _then(plan: Plan) -> str:
+    period = plan.timing.period
+    if period and not plan.timing.relation:
+        return f" {period.said}"
+    return " at that time" if plan.timing.bounded else ""
+
+
 def never_there(event_or_place: str) -> str:
     return f'I have not seen anything like "{_shortened(event_or_place)}", so I cannot tell when that was.'
 
 
 def quote(text: str) -> str:
-    """The wearer's own words, to end a sentence with."""
+    """Words as they were said or written, to end a sentence with."""
     return f'"{text}"' if text.endswith(("!", "?", ".")) else f'"{text}".'
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from wearbuddy.language.details import Detail
 from wearbuddy.language.parse import RequestKind
 from wearbuddy.language.states import AskedState
 from wearbuddy.records.answers import AnswerKind
@@ -45,8 +46,11 @@ class Plan:
     presupposed: bool = False  # there is no answer unless the thing was seen
     checkable: bool = False  # it is a thing that might not have been seen
 
+    detail: Detail | None = None  # a figure that is asked for, which must be read
+    topic: tuple[str, ...] = ()  # words that the wanted part of some writing or speech may have
+
     text: str = ""  # a note or a correction as it was said, a note's topic, or words that were not understood
-    everything: bool = False  # all notes, or all of the memory, are to go
+    everything: bool = False  # all notes, or all of the memory, are to go; or all writing is to be read
 
     names: tuple[str, ...] = ()  # the bank's subjects that are meant, or the one to be taught
     task: Task | None = None

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from wearbuddy.language import words
+from wearbuddy.language.details import detail_asked
 from wearbuddy.language.parse import Parse, RequestKind
 from wearbuddy.language.periods import ALL_TIME, is_everything, read_period
 from wearbuddy.language.phrasing import asks_where, is_yes_or_no
@@ -26,6 +27,11 @@ _DOING = r"\b(am i|i am)\b"
 _ADVICE = r"\b(should|would|could|shall|will)\b|\b(how|can|do|may) (\w+ )?(do )?i\b|^why\b"
 _DEFINITE = words.POSSESSIVES | {"the"}
 _WHOLE_RECORDING = r"(?i)\b(clip|video|recording)\b"
+_READING_OUT = r"\b(says?|said|read\w*|written|writing|printed|text|words)\b"
+_TELLING = rf"{_READING_OUT}|saying|tell\w*|told|mention\w*|talk\w*|ask\w*|hear\w*|name|number|much|many"
+_ALL_OF_IT = r"\b(all|everything|whole|entire)\b"
+# A model would word the answers to these, and it makes figures up.
+_LEFT_TO_A_MODEL: dict[PlanKind, PlanKind] = {"look": "read", "recall": "reread"}
 _POINTS_BACK = r"(?i)\b(it|mine|they)\b"
 
 # How likely its kind must be for a request to be acted on. Below that, the wearer is asked to say it again.
@@ -55,6 +61,7 @@ def plan_request(parse: Parse, now: float, then: float | None = None, taught: tu
         timing=timing,
         text=parse.text or (parse.request if parse.kind == "note" else ""),
         everything=_is_about_everything(parse),
+        detail=detail_asked(parse.request),
         closed=words.QUESTION_WORDS.isdisjoint(sounds_of(parse.request)),
     )
 
@@ -100,28 +107,33 @@ def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Pla
     points = (
         sentence.matches(_POINTING)
         or asks_to_identify(parse.timeless)
-        or (parse.kind == "look" and (owner in words.DEMONSTRATIVES or sentence.matches(_DOING)))
+        or (parse.kind in ("look", "read") and (owner in words.DEMONSTRATIVES or sentence.matches(_DOING)))
     )
-    past_only = parse.kind not in ("look", "fact") or timing.period is not None
     names_a_thing = bool(thing.name) and not words.is_vague(thing.name)
 
     kind: PlanKind = parse.kind
+    detail = None if asks_where(parse.timeless) or kind == "heard" else detail_asked(parse.timeless)
+    if detail and kind in _LEFT_TO_A_MODEL:
+        kind = _LEFT_TO_A_MODEL[kind]
+    if kind == "read" and timing.period:
+        kind = "reread"
+    past_only = kind not in ("look", "fact", "read") or timing.period is not None
     if kind == "look":
         # "The kettle" may have been seen a while ago. "This kettle" is in view.
         is_placed = not _DEFINITE.isdisjoint(sounds_of(parse.place))
         may_be_elsewhere = names_a_thing and (owner in _DEFINITE or is_placed) and not points
         kind = "recall" if may_be_elsewhere or past_only else "look"
     elif kind == "fact" and points:
-        kind = "look"
+        kind = "read" if detail else "look"
     elif kind == "state" and state is None:
         kind = "recall"
     if kind == "recall" and _asks_if_it_was_seen(parse):
         kind = "when"
     if kind == "recall" and state:  # "is the oven on", away from the oven
         kind = "state"
-    if kind in ("recall", "fact") and taught:
+    if kind in ("recall", "fact") and taught and not detail:
         kind = "locate"
-    if kind == "look":
+    if kind in ("look", "read"):
         timing = Timing()
     return Plan(
         kind,
@@ -133,16 +145,29 @@ def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Pla
         state=state,
         owned=owner in ("my", "our"),
         handled=sentence.matches(_HANDLING),
-        pointing=points and (kind == "look" or not thing.name),
+        pointing=points and (kind in ("look", "read") or not thing.name),
         closed=is_yes_or_no(parse.timeless),
         where=asks_where(parse.timeless),
         past_only=past_only,
         presupposed=names_a_thing
-        and kind != "look"
+        and kind not in ("look", "read")
         and (past_only or kind == "fact" or (owner in _DEFINITE and not sentence.matches(_ADVICE))),
         checkable=names_a_thing and words.singular(thing.name.lower()) not in words.SURROUNDINGS,
+        detail=detail,
+        topic=_topic(parse),
+        everything=kind in ("read", "reread") and sentence.matches(_ALL_OF_IT),
         names=taught,
     )
+
+
+def _topic(parse: Parse) -> tuple[str, ...]:
+    """ "What does the menu say?" wants all of it. "What does it say about nuts?" and "what's the password?" do not."""
+    said = " ".join(sounds_of(parse.timeless))
+    if about := re.search(r"\b(?:says?|said|anything|something|bit|part) (?:about|on the subject of) (.+)", said):
+        said = about[1]
+    elif parse.kind != "heard" and re.search(_READING_OUT, said) and not detail_asked(said):
+        return ()
+    return tuple(word for word in words.content_words(said) if not re.fullmatch(_TELLING, word))
 
 
 def _asks_if_it_was_seen(parse: Parse) -> bool:

@@ -4,8 +4,10 @@ import logging
 import math
 import threading
 from contextlib import closing
+from dataclasses import replace
 
 import av
+import numpy as np
 from PIL import Image
 
 from wearbuddy.clock import uptime
@@ -14,12 +16,41 @@ from wearbuddy.live.hub import Hub, Parent
 from wearbuddy.live.sample_queue import Sample, SourceState
 from wearbuddy.perception.frame_ring import FrameRing
 from wearbuddy.sources.frame import Frame
+from wearbuddy.sources.sound import Sound
 from wearbuddy.sources.source import STALL_SECONDS, Source, redact
+from wearbuddy_models.arrays import Floats
+from wearbuddy_models.speech import SAMPLE_RATE
 
 log = logging.getLogger(__name__)
 
 _MAX_BACKOFF = 8.0
+_PIECE_SECONDS = 0.5
 _STUCK_SECONDS = 4 * STALL_SECONDS
+
+
+class _Relay:
+    """Gathers the sound of a connection's frames into pieces, and sends those to the parent."""
+
+    def __init__(self, parent: Parent) -> None:
+        self._parent = parent
+        self._parts: list[Floats] = []
+        self._end_t: float | None = None
+
+    def pass_on(self, frame: Frame) -> None:
+        if frame.sound:
+            self._parts += frame.sound
+            self._end_t = frame.t
+        if sum(map(len, self._parts)) >= _PIECE_SECONDS * SAMPLE_RATE:
+            self._send(is_last=False)
+
+    def close(self) -> None:
+        self._send(is_last=True)
+
+    def _send(self, *, is_last: bool) -> None:
+        if self._end_t is not None:
+            samples = np.concatenate([np.empty(0, np.float32), *self._parts])
+            self._parts = []
+            self._parent.notices.call(Hub.sound_ready, Sound.ending_at(self._end_t, samples), is_last)
 
 
 class Capturer:
@@ -104,13 +135,17 @@ class Capturer:
         """Reads one connection to its end, and returns how that came."""
         self._last_progress = uptime()
         try:
-            with closing(self._source.frames(self._origin, self._fps, stop)) as frames:
+            with (
+                closing(self._source.frames(self._origin, self._fps, stop)) as frames,
+                closing(_Relay(self._parent)) as relay,
+            ):
                 for frame in frames:
                     if stop.is_set():
                         break
                     self._last_progress = uptime()
                     self._tell(SourceState("live"))
-                    self._offer(frame, stop)
+                    relay.pass_on(frame)
+                    self._offer(replace(frame, sound=()), stop)
         except av.ExitError:
             return SourceState("lost", f"no frame for {STALL_SECONDS:.0f} s")
         except (av.FFmpegError, OSError, InputError) as error:

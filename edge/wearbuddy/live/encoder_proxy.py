@@ -9,6 +9,7 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
+from wearbuddy_models.reading.graphs import Step
 
 
 class EncoderProxy:
@@ -32,6 +33,14 @@ class EncoderProxy:
     def embed_sentence(self, text: str) -> Floats:
         with self._timer.span("sentence encoder", elsewhere=True):
             return self._encoders.call(Encoders.embed_sentence, text)
+
+    def map_text(self, tile: Array, cancel: Cancellation) -> Array:
+        with self._timer.span("finding text", elsewhere=True):
+            return self._encoders.call(Encoders.map_text, tile, cancel)
+
+    def spell(self, strip: Array, cancel: Cancellation) -> list[Step]:
+        with self._timer.span("spelling text", elsewhere=True):
+            return self._encoders.call(Encoders.spell, strip, cancel)
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         tokens = self._rings.visual_tokens(picture)

@@ -7,12 +7,15 @@ from functools import partial
 
 from wearbuddy.live.channel import Channel, Remote
 from wearbuddy.live.sample_queue import Sample, SampleQueue, SourceState
+from wearbuddy.live.sound_queue import SoundQueue
 from wearbuddy.perception.perception import Encoders
 from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.sources.sound import Sound
 from wearbuddy.telemetry.timing import TimedSpan, Timer
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
+from wearbuddy_models.reading.graphs import Step
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +23,11 @@ log = logging.getLogger(__name__)
 class Hub:
     """`encoders` gives those of the perceive process, which the other workers reach through here."""
 
-    def __init__(self, samples: SampleQueue, events: EventLog, timer: Timer, encoders: Callable[[], Encoders]) -> None:
+    def __init__(
+        self, samples: SampleQueue, sounds: SoundQueue, events: EventLog, timer: Timer, encoders: Callable[[], Encoders]
+    ) -> None:
         self._samples = samples
+        self._sounds = sounds
         self._events = events
         self._timer = timer
         self._encoders = encoders
@@ -37,6 +43,9 @@ class Hub:
 
     def sample_ready(self, sample: Sample) -> None:
         self._samples.put(sample)
+
+    def sound_ready(self, sound: Sound, is_last: bool) -> None:
+        self._sounds.put(sound, is_last)
 
     def source_changed(self, state: SourceState) -> None:
         self._samples.source_changed(state)
@@ -57,6 +66,12 @@ class Hub:
 
     def embed_sentence(self, text: str) -> Floats:
         return self._encoders().embed_sentence(text)
+
+    def map_text(self, tile: Array, cancel: Cancellation) -> Array:
+        return self._encoders().map_text(tile, cancel)
+
+    def spell(self, strip: Array, cancel: Cancellation) -> list[Step]:
+        return self._encoders().spell(strip, cancel)
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         return self._encoders().visual_tokens(picture, cancel)

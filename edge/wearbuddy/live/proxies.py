@@ -6,10 +6,13 @@ from wearbuddy.engines.utterance import OnPiece
 from wearbuddy.live.channel import Lost
 from wearbuddy.live.encoder_proxy import EncoderProxy
 from wearbuddy.live.supervisor import Supervisor
+from wearbuddy.live.transcriber import Transcriber
 from wearbuddy.perception.perception import Perception, RingSlot
 from wearbuddy.perception.rings import Rings
+from wearbuddy.perception.senses.hearer import Speech
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
 from wearbuddy.reasoning.reasoning import Conclusion, Inquiry, Reasoning
+from wearbuddy.sources.sound import Sound
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.segments import Observation
 from wearbuddy.telemetry.timing import Timer
@@ -62,6 +65,18 @@ class PerceiverProxy(EncoderProxy):
             self._process.restart(f"failed on {self._failures} frames in a row")
             self._failures = 0
             self._tolerated = min(2 * self._tolerated, _MOST_FAILURES_BEFORE_RESTART)
+
+
+class HearerProxy:
+    def __init__(self, process: Supervisor[Transcriber]) -> None:
+        self._process = process
+
+    def hear(self, channel: str, sound: Sound, *, is_last: bool = False) -> list[Speech]:
+        return self._process.remote().call(Transcriber.hear, channel, sound, is_last=is_last)
+
+    def reset(self) -> None:
+        if self._process.ready:  # else it holds nothing
+            self._process.reset_or_restart(Transcriber.reset)
 
 
 class ReasonerProxy:

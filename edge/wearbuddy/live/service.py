@@ -3,6 +3,7 @@
 import logging
 import threading
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from functools import partial
 
 from PIL import Image
@@ -22,13 +23,15 @@ from wearbuddy.live.transcriber import Transcriber
 from wearbuddy.live.workers import Workers
 from wearbuddy.perception.frame_ring import SLOTS, FrameRing
 from wearbuddy.perception.rings import Rings
+from wearbuddy.records.status import Heard
 from wearbuddy.runtime.event_log import EventLog
-from wearbuddy.runtime.loading import ready_bundle
+from wearbuddy.runtime.loading import ready_bundle, speech_folder
 from wearbuddy.runtime.problems import Problems
 from wearbuddy.runtime.recorder import STORING
 from wearbuddy.runtime.runtime import Runtime
 from wearbuddy.settings import Settings
 from wearbuddy.sources.gaze import GazeTrack
+from wearbuddy.sources.sound import Sound, read_sound
 from wearbuddy.sources.source import Source
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.store import Store
@@ -47,11 +50,13 @@ _EXPIRY_SECONDS = 3600.0
 class Service:
     def __init__(self, settings: Settings, source: Source, gaze: GazeTrack | None = None) -> None:
         self.settings = settings
-        self.source = source
+        self.source = source = replace(source, with_sound=settings.listens)
         with ExitStack() as stack:
             store = stack.enter_context(closing(Store(settings.home)))
             bundle = ready_bundle(settings)
             store.recordings.require_encoder(bundle.manifest.index.identity)
+            if settings.listens:
+                speech_folder(settings)
             rings = stack.enter_context(closing(Rings.create(settings, bundle.manifest)))
             frames = FrameRing()
             stack.callback(frames.ring.close)
@@ -75,11 +80,14 @@ class Service:
 
     def start(self) -> None:
         """Returns when the models are loaded. The stream starts then, so that its first seconds are not lost."""
+        if self.settings.listens:
+            self.workers.of(LISTEN).start()
         self.workers.start()
         self.runtime.recorder.begin_live(repr(self.source))
         self._tend_capture()
         take_in = partial(self.intake.run, lambda: self.workers.of(PERCEIVE).ready, self._stopping)
-        work = take_in, self.scheduler.run, self._tend, self._keep_house
+        hear = partial(self.workers.sounds.run, self.runtime, self._stopping)
+        work = take_in, hear, self.scheduler.run, self._tend, self._keep_house
         loops = [threading.Thread(target=loop, daemon=True) for loop in work]
         for loop in loops:
             loop.start()
@@ -137,6 +145,14 @@ class Service:
             self.runtime.conversation.unpin(asker)
         return text
 
+    def listen(self, sound: bytes, channel: str, ended: float, *, is_last: bool) -> Heard:
+        """Hears a piece from a client's microphone, which `ended` at that uptime."""
+        if not self.settings.listens:
+            raise InputError("This service is not set to listen. Start it with `hear` or `wake_phrase` set.")
+        piece = Sound.ending_at(ended, read_sound(sound, "The sound"))
+        requests = self.runtime.hearing.take_live(f"client {channel}", piece, is_last=is_last)
+        return Heard(requests=requests, paused=self.runtime.paused)
+
     def push(self, image: Image.Image, captured: float) -> bool:
         """Offers a client's frame for sampling, and says whether it was taken."""
         is_wanted = not self.runtime.paused and captured >= self.runtime.recorder.fence
@@ -152,6 +168,8 @@ class Service:
                 # Capture that has died holds no source, and its successor is told by `_tend`.
                 with self._controlling, self.samples.held(), suppress(Lost):
                     self._tend_capture()
+            if paused:
+                self.workers.hearer.reset()
 
     def _work(self, cancel: Cancellation) -> bool:
         if not (self.workers.of(REASON).ready and self.workers.of(PERCEIVE).ready):

@@ -1,25 +1,32 @@
-"""The listen process: speech recognition. The first spoken question starts it, so that typing costs no memory."""
+"""The listen process: speech recognition. It starts only when it is needed, so that typing costs no memory."""
+
+from functools import cached_property
 
 from wearbuddy.live.hub import Parent
+from wearbuddy.perception.senses.hearer import Hearer
 from wearbuddy.runtime.loading import speech_folder
 from wearbuddy.settings import Settings
 from wearbuddy.sources.sound import read_sound
 from wearbuddy_models.speech import Recogniser
 
 
-class Transcriber:
+class Transcriber(Hearer):
     def __init__(self, settings: Settings, parent: Parent) -> None:
+        super().__init__(lambda: self._recogniser, parent.timer)
         self._settings = settings
-        self._timer = parent.timer
-        self._recogniser: Recogniser | None = None
+        if settings.listens:
+            self._load()
+
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        with self._timer.footprint("speech"):
+            return Recogniser(speech_folder(self._settings), self._settings.threads)
 
     def backends(self) -> dict[str, str]:
-        return {"speech": "CTranslate2"}
+        return {"speech": "CTranslate2", "hearing": "CTranslate2", "voice detector": "CPUExecutionProvider"}
 
     def transcribe(self, sound: bytes) -> str:
         samples = read_sound(sound, "The recording")
-        if self._recogniser is None:
-            with self._timer.footprint("speech"):
-                self._recogniser = Recogniser(speech_folder(self._settings), self._settings.threads)
+        recogniser = self._recogniser
         with self._timer.span("speech"):
-            return self._recogniser.transcribe(samples)
+            return recogniser.transcribe(samples)

@@ -5,9 +5,10 @@ from typing import cast
 
 from wearbuddy.live.capturer import Capturer
 from wearbuddy.live.hub import Hub
-from wearbuddy.live.processes import CAPTURE, PERCEIVE, PROCESSES, REASON, Process, Profiled, Served, Shared
-from wearbuddy.live.proxies import PerceiverProxy, ReasonerProxy
+from wearbuddy.live.processes import CAPTURE, LISTEN, PERCEIVE, PROCESSES, REASON, Process, Profiled, Served, Shared
+from wearbuddy.live.proxies import HearerProxy, PerceiverProxy, ReasonerProxy
 from wearbuddy.live.sample_queue import SampleQueue
+from wearbuddy.live.sound_queue import SoundQueue
 from wearbuddy.live.supervisor import Supervisor
 from wearbuddy.reasoning.ablations import parts_without
 from wearbuddy.runtime.problems import Problems
@@ -18,13 +19,15 @@ from wearbuddy.telemetry.timing import Timer
 class Workers:
     def __init__(self, shared: Shared, store: Tables, samples: SampleQueue, problems: Problems, timer: Timer) -> None:
         index = shared.bundle.manifest.index
-        hub = Hub(samples, problems.events, timer, lambda: self.perceiver)
+        self.sounds = SoundQueue()
+        hub = Hub(samples, self.sounds, problems.events, timer, lambda: self.perceiver)
         self._frames = shared.frames
         self._supervisors = {
             process: Supervisor(process.name, process.loader(shared), hub, problems, process.release_seconds(shared))
             for process in PROCESSES
         }
         self._essential = [self.of(process) for process in PROCESSES if process.runs == "always"]
+        self.hearer = HearerProxy(self.of(LISTEN))
         self.perceiver: PerceiverProxy = PerceiverProxy(self.of(PERCEIVE), shared.rings, timer)
         self.reasoner = ReasonerProxy(self.of(REASON))
         self.tiers = parts_without(shared.settings.without).tiers(shared.settings, index, shared.rings, store)
@@ -62,4 +65,5 @@ class Workers:
     def reset(self) -> None:
         self.reasoner.reset()
         self.perceiver.reset()
+        self.hearer.reset()
         self.of(CAPTURE).reset_or_restart(Capturer.reset, then=self._frames.ring.clear)

@@ -24,6 +24,7 @@ from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.prompt import Picture
+from wearbuddy_models.reading.graphs import ReadingGraphs, Step
 from wearbuddy_models.sentence_encoder import SentenceEncoder
 
 _KEPT_VECTORS = 256
@@ -50,6 +51,7 @@ class Perceiver:
         self._needs_tower = settings.uses_bundled_model and bool(bundle.manifest.language.tower)
         self._tower: VisionTower | None = None
         self._sentences: SentenceEncoder | None = None
+        self._text_graphs: ReadingGraphs | None = None
         self._recording: int | None = None
         with timer.footprint("index encoder"):
             self._index = IndexEncoder(bundle, settings.encoders)
@@ -69,6 +71,9 @@ class Perceiver:
         if self._bundle.manifest.sentence:
             with self._timer.footprint("sentence encoder"):
                 self._loaded_sentences().embed_sentence("")
+        if self._settings.read and self._bundle.manifest.reading:
+            with self._timer.footprint("text reader"):
+                self._loaded_text_graphs()
 
     def backends(self) -> dict[str, str]:
         backends = dict.fromkeys(("index encoder", "text encoder"), self._index.backend)
@@ -78,6 +83,8 @@ class Perceiver:
             backends["vision tower"] = "libmtmd"
         if self._sentences:
             backends["sentence encoder"] = self._sentences.backend
+        if self._text_graphs:
+            backends |= dict.fromkeys(("finding text", "spelling text"), self._text_graphs.backend)
         return backends | {"dbscan": "numba", "store": "SQLite"}
 
     def close(self) -> None:
@@ -86,6 +93,8 @@ class Perceiver:
             self._tower.close()
         if self._sentences:
             self._sentences.close()
+        if self._text_graphs:
+            self._text_graphs.close()
 
     def reset(self) -> None:
         """Drops all that is held of earlier frames, and refills the rings from what the store has of the recording."""
@@ -147,6 +156,14 @@ class Perceiver:
         with self._timer.span("sentence encoder"):
             return self._loaded_sentences().embed_sentence(text)
 
+    def map_text(self, tile: Array, cancel: Cancellation) -> Array:
+        with self._timer.span("finding text"):
+            return self._loaded_text_graphs().map_text(tile, cancel)
+
+    def spell(self, strip: Array, cancel: Cancellation) -> list[Step]:
+        with self._timer.span("spelling text"):
+            return self._loaded_text_graphs().spell(strip, cancel)
+
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture's tokens. It passes through the tower once, for as long as the token ring holds it."""
         tokens = self._rings.visual_tokens(picture)
@@ -176,6 +193,11 @@ class Perceiver:
         if self._sentences is None:
             self._sentences = SentenceEncoder(self._bundle, self._settings.encoders)
         return self._sentences
+
+    def _loaded_text_graphs(self) -> ReadingGraphs:
+        if self._text_graphs is None:
+            self._text_graphs = ReadingGraphs(self._bundle, self._settings.encoders)
+        return self._text_graphs
 
     def _remember(self, frame: int, t: float, vectors: Floats) -> None:
         with self._timer.span("ring"):

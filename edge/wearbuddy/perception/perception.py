@@ -9,6 +9,7 @@ from wearbuddy.store.segments import Observation
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
+from wearbuddy_models.reading.graphs import TextGraphs
 
 
 class RingSlot(NamedTuple):
@@ -27,8 +28,8 @@ class Encoder(Protocol):
         """A unit vector for each of the index's views of a picture."""
 
 
-class Encoders(Encoder, Protocol):
-    """The index encoder, the language model's vision tower and the sentence encoder."""
+class Encoders(Encoder, TextGraphs, Protocol):
+    """The index encoder, the language model's vision tower, the sentence encoder and the text reader's graphs."""
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture as the language model reads it."""

@@ -1,5 +1,6 @@
 """Puts a reasoner together: the tables of handlers, senses and duties."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,29 +14,34 @@ from wearbuddy.engines.local_engine import LocalEngine
 from wearbuddy.language.parse import QUESTIONS
 from wearbuddy.language.parser import knows_meanings, parser_for
 from wearbuddy.language.plan import PlanKind
+from wearbuddy.perception.pages import Pages
 from wearbuddy.perception.perception import Encoders
 from wearbuddy.perception.rings import Rings
+from wearbuddy.perception.senses.reader import Reader
 from wearbuddy.perception.senses.sense import Sense
 from wearbuddy.perception.senses.summariser import Summariser
 from wearbuddy.reasoning.background import Background, Duty
 from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
+from wearbuddy.reasoning.duties.embedding_notes import EmbeddingNotes
 from wearbuddy.reasoning.duties.reading_ahead import ReadingKeyframes, ReadingTheLastExchange
-from wearbuddy.reasoning.duties.reading_notes import ReadingNotes
 from wearbuddy.reasoning.duties.rolling_up import RollingUp
 from wearbuddy.reasoning.duties.sensing import Sensing, SensingEarlier
 from wearbuddy.reasoning.duties.studying import Studying
 from wearbuddy.reasoning.follow_ups import FollowUps
 from wearbuddy.reasoning.handlers.chat import REPLIES, Chat, Clock, Knowledge
 from wearbuddy.reasoning.handlers.commands import Confirm, Forget, Mark, Pause
+from wearbuddy.reasoning.handlers.fact import Fact
 from wearbuddy.reasoning.handlers.handler import Handler, Means
+from wearbuddy.reasoning.handlers.heard import Heard
 from wearbuddy.reasoning.handlers.heeding import Heeding
 from wearbuddy.reasoning.handlers.identify import Identify
 from wearbuddy.reasoning.handlers.locate import Locate
 from wearbuddy.reasoning.handlers.look import Look
 from wearbuddy.reasoning.handlers.notes import DeleteNote, KeepNote, ListNotes
-from wearbuddy.reasoning.handlers.recall import Fact, Recall
+from wearbuddy.reasoning.handlers.recall import Recall
 from wearbuddy.reasoning.handlers.recount import Recount
+from wearbuddy.reasoning.handlers.reread import ReadOrReread, Reread
 from wearbuddy.reasoning.handlers.state import State
 from wearbuddy.reasoning.handlers.teach import Teach
 from wearbuddy.reasoning.handlers.timed import Count, Duration, When
@@ -51,6 +57,9 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import Manifest
 from wearbuddy_models.prompt import Picture
+from wearbuddy_models.reading.reader import TextReader
+
+log = logging.getLogger(__name__)
 
 HANDLERS: dict[PlanKind, Callable[[Means], Handler]] = {
     "look": Look,
@@ -62,6 +71,9 @@ HANDLERS: dict[PlanKind, Callable[[Means], Handler]] = {
     "duration": Duration,
     "count": Count,
     "state": State,
+    "read": ReadOrReread,
+    "reread": Reread,
+    "heard": Heard,
     "identify": Identify,
     "teach": Teach,
     "note": KeepNote,
@@ -114,17 +126,31 @@ def assemble(
     cues = parts.cues(encoder, tiers, skills.pointer, index.calibration.seen, timer)
     retriever = Retriever(encoder, tiers)
     corrections = Corrections(store, tiers)
-    means = Means(store, tiers, retriever, cues, likeness, told, corrections, skills.decisions, engine, timer)
-    senses = sorted(_senses(settings, store, engine), key=lambda sense: sense.cost)
+    pages = _pages(settings, manifest, encoder, store)
+    means = Means(
+        store,
+        tiers,
+        retriever,
+        cues,
+        likeness,
+        told,
+        corrections,
+        skills.decisions,
+        engine,
+        timer,
+        pages,
+        settings.hear,
+    )
+    senses = sorted(_senses(settings, store, engine, pages), key=lambda sense: sense.cost)
     # The wearer waits for the bank. Notes are few, and a steady supply of keyframes would starve them.
     duties: list[Duty[Any]] = [
         Studying(engine, likeness, store),
         *(Sensing(sense) for sense in senses),
         RollingUp(store, skills.condense),
-        ReadingNotes(told),
+        EmbeddingNotes(told),
         ReadingTheLastExchange(skills.decisions, store),
         ReadingKeyframes(skills.seer, store),
-        *(SensingEarlier(sense, store) for sense in _senses(settings, store, engine)),
+        *(SensingEarlier(sense, store) for sense in _senses(settings, store, engine, pages)),
     ]
     return Reasoner(
         understander=Understander(parser, follow_ups, skills.decisions, engine, store, timer, settings.remember_people),
@@ -138,8 +164,19 @@ def assemble(
     )
 
 
-def _senses(settings: Settings, store: Tables, engine: Engine) -> list[Sense]:
+def _pages(settings: Settings, manifest: Manifest, encoder: Encoders, store: Tables) -> Pages | None:
+    if settings.read and manifest.reading:
+        return Pages(TextReader(encoder, manifest.reading), store.image)
+    if settings.read and settings.reading_model:
+        log.info("The bundle lacks the text reader, so nothing is read. `wearbuddy export` adds it.")
+    return None
+
+
+def _senses(settings: Settings, store: Tables, engine: Engine, pages: Pages | None) -> list[Sense]:
     def caption(picture: Picture, cancel: Cancellation) -> str:
         return engine.run(DescribeJob(picture=picture), Commission(cancel))
 
-    return [Summariser(settings, store, caption)]
+    senses: list[Sense] = [Summariser(settings, store, caption)]
+    if pages:
+        senses.append(Reader(store, pages))
+    return senses

@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeAlias
 from wearbuddy.records.subjects import Merge
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.notes import NewNote
+from wearbuddy.store.sensed import Reached
 
-Product: TypeAlias = Sequence[NewNote | Merge]  # what a chore gives the store
+Product: TypeAlias = Sequence[NewNote | Reached | Merge]  # what a chore gives the store
 
 
 class Chore(NamedTuple):

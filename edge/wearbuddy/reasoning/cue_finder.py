@@ -16,6 +16,7 @@ from wearbuddy_models.prompt import WHOLE, Box, LanguageModel, Picture
 
 _CROP = 0.55  # of the frame's side: a guess needs room for error
 _MEASURED_CROP = 0.4
+_A_PART = 0.6  # of the best region's match
 _HANDS = "hands holding something"
 _CENTRE = Box(0.5, 0.5, 0.5, 0.5)
 _WITHIN_REACH = Box(0.25, 0.45, 0.75, 0.85)  # where a head-worn camera usually sees the hands
@@ -59,6 +60,12 @@ class CueFinder:
     def close_ups(self, sighting: Sighting) -> list[Picture]:
         """A closer look at where a thing was found."""
         return [Picture(sighting.frame.id, _around(sighting.box))]
+
+    def parts_with(self, phrase: str, frame: FrameRef) -> list[Box]:
+        """The regions of a frame that show some of a thing. None do unless it is plainly there."""
+        matches = self.tiers.region_matches(frame, self.encoder.embed_phrase(phrase))
+        best = max(matches.values(), default=0.0)
+        return [box for box, match in matches.items() if best >= self.seen_above and match >= _A_PART * best]
 
     def _locate(self, phrase: str, frame: FrameRef) -> Box | None:
         sighting = self.tiers.look_at(frame, self.encoder.embed_phrase(phrase), frame)

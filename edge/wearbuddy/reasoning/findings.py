@@ -15,7 +15,7 @@ from wearbuddy_models.prompt import WHOLE, Picture
 @dataclass(frozen=True)
 class Findings:
     sightings: Sequence[Sighting] = ()  # the frames in evidence, best first
-    quoted: Sequence[Evidence] = ()  # the wearer's own words in evidence
+    quoted: Sequence[Evidence] = ()  # words in evidence: told, read or heard
     pictures: tuple[Picture, ...] = ()  # what a model is to be shown
     notes: tuple[str, ...] = ()  # what it is to be told
     cues: Sequence[Cue] = ()

@@ -7,7 +7,6 @@ import numpy as np
 
 from wearbuddy.language.facts import gives_a_place, restates, tells_of_a_change, topic_of
 from wearbuddy.language.phrasing import asks_where
-from wearbuddy.records.answers import Evidence
 from wearbuddy.records.memories import Note
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
@@ -69,10 +68,6 @@ class ToldNotes:
         """The notes that state the same fact as `text`, with the same or another value."""
         alike = [match for match in self._matches(text, self.all()) if match.likeness >= _SAME_MATTER]
         return [match.note for match in alike if restates(text, match.note.text)]
-
-    def as_evidence(self, note: Note) -> Evidence:
-        frame = next((frame.id for frame in self._store.frames.kept(note.frames)), 0)
-        return Evidence(t=note.t, tier="low-active", frame=frame, wall=note.wall, source="told", text=note.text)
 
     def _matches(self, text: str, notes: list[Note]) -> list[Match]:
         if not notes:

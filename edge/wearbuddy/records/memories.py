@@ -6,6 +6,7 @@ from pydantic import Field
 
 from wearbuddy.records.answers import Evidence, NoteSource, Tier
 from wearbuddy.records.record import Record
+from wearbuddy_models.prompt import WHOLE, Box
 
 MAX_RESULTS = 100
 LARGEST_ID = (1 << 63) - 1
@@ -25,6 +26,8 @@ class Note(Record):
     level: Level | None = Field(description="for a summary, how much it covers")
     text: str
     frames: tuple[int, ...] = Field(description="the frames that show it")
+    box: Box = Field(WHOLE, description="for words that were read, where they are in the frame")
+    doubtful: tuple[str, ...] = Field((), description="those of its words that may be misread")
 
     @property
     def end_wall(self) -> float:
@@ -68,6 +71,7 @@ class Imported(Record):
     frames: int
     until_t: float
     finished: bool
+    wants_sound: bool = Field(False, description="`hear` is set, so the file's sound is to be sent before its frames")
 
 
 class Loss(Record):

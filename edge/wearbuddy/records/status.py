@@ -33,6 +33,14 @@ class Offers(Record):
     push_fps: float
     voice: bool
     people: bool
+    listening: bool = Field(False, description="`hear` or `wake_phrase` is set, so it takes sound")
+
+
+class Heard(Record):
+    """What came of a piece of sound. The wake phrase opened the `requests`, which are the client's to ask."""
+
+    requests: list[str]
+    paused: bool
 
 
 class Status(Record):
@@ -41,6 +49,7 @@ class Status(Record):
     ready: bool
     recording: bool
     paused: bool
+    listening: bool = Field(False, description="sound is being heard now")
     source: str
     problem: str
     host: str

@@ -13,6 +13,8 @@ from wearbuddy_models.manifest import GraphName
 
 _RUNTIME = 650e6  # four Python processes, the rings, and the encoders' working memory
 _CUDA = 600e6  # its libraries and contexts
+_READING = 200e6  # OpenCV, and the working memory for a tile
+_HEARING = 400e6  # a fifth process, with the default Whisper
 _BYTES_PER_CONTEXT_TOKEN = 64 << 10  # KV state and llama.cpp's working memory, for models up to 2B
 
 
@@ -22,7 +24,9 @@ def estimate_memory(settings: Settings, bundle: Bundle) -> dict[str, float]:
     on_gpu = settings.encoders.wants_engines or settings.backend == "cuda"
     precision = _encoder_precision(settings, on_gpu=on_gpu)
     language_models = sum(_language_model_bytes(bundle, name, settings) for name in names)
-    encoders = sum(_encoder_bytes(bundle, graph, precision) for graph in bundle.manifest.graphs if graph != "tower")
+    encoders = sum(
+        _encoder_bytes(bundle, graph, precision) for graph in settings.graphs_in(bundle.manifest) if graph != "tower"
+    )
     if settings.uses_bundled_model:  # no other uses the vision tower
         encoders += _encoder_bytes(bundle, "tower", precision)
     return {
@@ -30,8 +34,19 @@ def estimate_memory(settings: Settings, bundle: Bundle) -> dict[str, float]:
         "encoders": encoders,
         "contexts": len(names) * settings.context_tokens * _BYTES_PER_CONTEXT_TOKEN,
         "KV cache": settings.kv_cache_mb << 20,
+        **_senses(settings, bundle),
         "runtime": (_RUNTIME + _CUDA) if on_gpu else _RUNTIME,
     }
+
+
+def _senses(settings: Settings, bundle: Bundle) -> dict[str, float]:
+    """What the senses that are on need beside their graphs."""
+    senses = {}
+    if settings.read and bundle.manifest.reading:
+        senses["reading"] = _READING
+    if settings.listens:
+        senses["hearing"] = _HEARING
+    return senses
 
 
 def _encoder_precision(settings: Settings, *, on_gpu: bool) -> str:

@@ -10,6 +10,7 @@ from wearbuddy.records.subjects import Merge
 from wearbuddy.runtime.event_log import EventLog
 from wearbuddy.runtime.faculties import Faculties
 from wearbuddy.runtime.problems import Problems
+from wearbuddy.store.sensed import Reached
 from wearbuddy.store.store import Store
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
@@ -74,6 +75,8 @@ class ChoreRunner:
             with self._store.still_in(epoch):
                 if isinstance(item, Merge):
                     studied = self._store.bank.merge(item)
+                elif isinstance(item, Reached):
+                    self._store.sensed.advance(item)
                 else:
                     self._store.notes.add(item)
             if studied:

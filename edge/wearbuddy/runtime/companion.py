@@ -10,6 +10,7 @@ from wearbuddy.records.answers import Answer, Feedback, NoteSource, PastAnswer, 
 from wearbuddy.records.memories import Forgotten, Found, Imported, Note, Stretch
 from wearbuddy.records.subjects import Subject, SubjectKind
 from wearbuddy.runtime.event_log import EventStream
+from wearbuddy.sources.sound import Sound
 from wearbuddy.store.bank_rows import Footage
 from wearbuddy_models.cancellation import Cancellation
 
@@ -42,6 +43,9 @@ class Companion(Protocol):
 
     def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
         """Opens the import of the file with that hash, or finds the one that it has had. By default it ends now."""
+
+    def import_sound(self, recording: int, sound: Sound, *, is_last: bool) -> None:
+        """Hears the next piece of an import that `wants_sound`, unless that has passed its time."""
 
     def import_frame(self, recording: int, t: float, image: Image.Image) -> None:
         """Stores a frame of an import, unless that has passed its time."""

@@ -19,7 +19,6 @@ from wearbuddy.runtime.concluding import Concluding
 from wearbuddy.runtime.faculties import Faculties, Turns
 from wearbuddy.runtime.recorder import Recorder, View
 from wearbuddy.store.frames import FrameRef
-from wearbuddy.store.spans import Span
 from wearbuddy.store.store import Store
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
@@ -107,7 +106,7 @@ class Conversation:
     def _view_for(self, question: Question, wall: float) -> View:
         """With no frame in the memory, only a request that may need none is let through."""
         if self._recorder.last_frame() is None:
-            has_notes = bool(self._store.notes.within(Span(), "told"))
+            has_notes = self._store.notes.has_any_but_summaries()
             if has_notes or not Parser().parse(question.question).is_question:
                 return self._recorder.empty_view(wall)
         return self._recorder.view(wall)

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
 from wearbuddy.perception.perception import Perception
+from wearbuddy.perception.senses.hearer import Ears
 from wearbuddy.reasoning.reasoning import Conclusion, Reasoning
 from wearbuddy.runtime.companion import Asker
 from wearbuddy_models.cancellation import Cancellation
@@ -21,6 +22,9 @@ class Faculties(Protocol):
 
     @property
     def reasoner(self) -> Reasoning: ...
+
+    @property
+    def hearer(self) -> Ears: ...
 
     @property
     def tiers(self) -> "Tiers": ...

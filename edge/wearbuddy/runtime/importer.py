@@ -8,18 +8,23 @@ from PIL import Image
 from wearbuddy.errors import InputError, Unavailable
 from wearbuddy.records.memories import Imported
 from wearbuddy.runtime.faculties import Faculties
+from wearbuddy.runtime.hearing import Hearing
 from wearbuddy.runtime.housekeeper import Housekeeper
 from wearbuddy.runtime.recorder import Recorder
+from wearbuddy.sources.sound import Sound
 from wearbuddy.store.frames import frame_id
 from wearbuddy.store.store import Store
 
 
 class Importer:
-    def __init__(self, store: Store, recorder: Recorder, housekeeper: Housekeeper, faculties: Faculties) -> None:
+    def __init__(
+        self, store: Store, recorder: Recorder, housekeeper: Housekeeper, faculties: Faculties, hearing: Hearing
+    ) -> None:
         self._store = store
         self._recorder = recorder
         self._housekeeper = housekeeper
         self._faculties = faculties
+        self._hearing = hearing
         self._lock = threading.Lock()
         self._under_way: set[int] = set()
 
@@ -55,6 +60,12 @@ class Importer:
             with store.database.lock:
                 self._require_under_way(recording)
                 store.imports.add(recording, seen)
+
+    def add_sound(self, recording: int, sound: Sound, *, is_last: bool) -> None:
+        epoch = self._store.epoch
+        self._require_under_way(recording)
+        if not self._store.imports.get(recording).finished:
+            self._hearing.take_recorded(recording, sound, epoch, is_last=is_last)
 
     def finish(self, recording: int) -> Imported:
         self._housekeeper.keep_to_quota()

@@ -8,14 +8,16 @@ from contextlib import ExitStack, closing
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from wearbuddy.perception.senses.hearer import Hearer
 from wearbuddy.reasoning.reasoning import Reasoning
 from wearbuddy.runtime.event_log import EventLog
-from wearbuddy.runtime.loading import ready_bundle
+from wearbuddy.runtime.loading import ready_bundle, speech_folder
 from wearbuddy.settings import Settings
 from wearbuddy.skills.roles import Models
 from wearbuddy.store.store import Store
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.speech import Recogniser
 
 if TYPE_CHECKING:
     from wearbuddy.perception.perceiver import Perceiver
@@ -30,7 +32,7 @@ class LocalFaculties:
         self._events = events
         self._timer = timer
         self._resources = ExitStack()
-        self._loaded: list[Perceiver | Reasoning] = []
+        self._loaded: list[Perceiver | Reasoning | Hearer] = []
 
     def close(self) -> None:
         self._resources.close()
@@ -70,6 +72,13 @@ class LocalFaculties:
         self._resources.callback(perceiver.close)
         self._loaded.append(perceiver)
         return perceiver
+
+    @cached_property
+    def hearer(self) -> Hearer:
+        recogniser = Recogniser(speech_folder(self._settings), self._settings.threads)
+        hearer = Hearer(lambda: recogniser, self._timer)
+        self._loaded.append(hearer)
+        return hearer
 
     @cached_property
     def models(self) -> Models:

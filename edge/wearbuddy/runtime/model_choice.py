@@ -42,7 +42,7 @@ class ModelChoice:
             if must_fit:
                 require_memory(settings, own)
             chosen = self._with_trusted_sight(own)
-        self._build_engines(chosen, *(graph for graph in chosen.manifest.graphs if graph != "tower"))
+        self._build_engines(chosen, *(graph for graph in self._settings.graphs_in(chosen.manifest) if graph != "tower"))
         return chosen
 
     def candidate(self) -> Bundle:

@@ -6,13 +6,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from wearbuddy.records.answers import Answer, Question
 from wearbuddy.runtime.runtime import Runtime
 from wearbuddy.sources.frame import Frame
 from wearbuddy.sources.gaze import GazeTrack
 from wearbuddy.sources.recording import Recording
+from wearbuddy.sources.soundtrack import Soundtrack
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 
 log = logging.getLogger(__name__)
@@ -57,16 +58,19 @@ class Player:
         moments = [question.at for question in questions]
         if until < math.inf:
             moments.append(until)
-        for number, frame in enumerate(self._decode(recording, moments)):
-            if frame.t > until:
-                break
-            if number == 0:
-                self._runtime.recorder.begin(str(recording.path), started)
-                self._origin = time.monotonic()
-            while waiting and questions[waiting[0]].at < frame.t:
-                place = waiting.popleft()
-                yield place, self._ask(questions[place])
-            self._show(frame, next_question=questions[waiting[0]].at if waiting else math.inf)
+        with closing(Soundtrack(recording.path)) as soundtrack:
+            for number, frame in enumerate(self._decode(recording, moments)):
+                if frame.t > until:
+                    break
+                if number == 0:
+                    self._runtime.recorder.begin(str(recording.path), started)
+                    self._origin = time.monotonic()
+                while waiting and questions[waiting[0]].at < frame.t:
+                    place = waiting.popleft()
+                    yield place, self._ask(questions[place])
+                self._show(frame, next_question=questions[waiting[0]].at if waiting else math.inf)
+                self._hear(soundtrack, frame.t)
+            self._hear(soundtrack, min(until, recording.seconds), is_last=True)
         for place in waiting:
             yield place, self._ask(questions[place])
         if self.dropped:
@@ -98,6 +102,15 @@ class Player:
             runtime.settle()
         if self._progress:
             self._progress(frame.t)
+
+    def _hear(self, soundtrack: Soundtrack, t: float, *, is_last: bool = False) -> None:
+        runtime = self._runtime
+        recording = runtime.recorder.recording
+        if not runtime.settings.hear or recording is None:
+            return
+        sound = soundtrack.until(t)
+        if sound.end_t and not runtime.recorder.told_to_stop:
+            runtime.hearing.take_recorded(recording, sound, runtime.store.epoch, is_last=is_last)
 
     def _ask(self, question: Question) -> Answer:
         if not self._realtime:

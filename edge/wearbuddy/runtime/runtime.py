@@ -25,6 +25,7 @@ from wearbuddy.runtime.concluding import Concluding
 from wearbuddy.runtime.conversation import Conversation
 from wearbuddy.runtime.event_log import EventStream
 from wearbuddy.runtime.faculties import Faculties, Turns
+from wearbuddy.runtime.hearing import Hearing
 from wearbuddy.runtime.housekeeper import Housekeeper
 from wearbuddy.runtime.importer import Importer
 from wearbuddy.runtime.problems import Problems
@@ -32,6 +33,7 @@ from wearbuddy.runtime.recorder import Recorder
 from wearbuddy.search.browsing import search_memory
 from wearbuddy.search.timeline import Page, timeline
 from wearbuddy.settings import Settings
+from wearbuddy.sources.sound import Sound
 from wearbuddy.store.bank_rows import Footage
 from wearbuddy.store.exporting import export_bank
 from wearbuddy.store.folder import save_paused
@@ -56,7 +58,8 @@ class Runtime:
         self._events = problems.events
         self.housekeeper = Housekeeper(settings, store, problems)
         self.recorder = Recorder(settings, store, faculties, self.housekeeper, problems, timer)
-        self._importer = Importer(store, self.recorder, self.housekeeper, faculties)
+        self.hearing = Hearing(settings, store, self.recorder, faculties)
+        self._importer = Importer(store, self.recorder, self.housekeeper, faculties, self.hearing)
         self.concluding = Concluding(
             store,
             self.recorder,
@@ -117,7 +120,13 @@ class Runtime:
             self._events.publish("resume", "Recording has resumed.")
 
     def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
-        return self._importer.begin(source, digest, seconds, started)
+        imported = self._importer.begin(source, digest, seconds, started)
+        return imported.model_copy(update={"wants_sound": self.settings.hear and not imported.frames})
+
+    def import_sound(self, recording: int, sound: Sound, *, is_last: bool) -> None:
+        if not self.settings.hear:
+            raise InputError("Sound is taken only while `hear` is set.")
+        self._importer.add_sound(recording, sound, is_last=is_last)
 
     def import_frame(self, recording: int, t: float, image: Image.Image) -> None:
         self._importer.add(recording, t, image)
@@ -168,7 +177,9 @@ class Runtime:
         span = self.span(start, end)
         with self.timer.span("search"):
             query = self._faculties.perceiver.embed_phrase(text)
-            return search_memory(self.store, self._faculties.tiers, query, content_words(text), span, limit)
+            return search_memory(
+                self.store, self._faculties.tiers, query, content_words(text) or text.split(), span, limit
+            )
 
     def timeline(self, start: Moment, end: Moment) -> list[Stretch]:
         return self.timeline_page(start, end).stretches

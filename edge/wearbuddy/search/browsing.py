@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from wearbuddy.records.answers import NoteSource
 from wearbuddy.records.memories import Found, Note
 from wearbuddy.search.sighting import Sighting, distinct
+from wearbuddy.search.wording import ALIKE, notes_with
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
@@ -14,6 +16,8 @@ if TYPE_CHECKING:  # it loads numba
     from wearbuddy.search.tiers import Tiers
 
 _RESULTS_PER_NOTE = 3
+_VERBATIM: tuple[NoteSource, ...] = ("told", "read", "heard")
+_MOST_WORDS = 0.5
 
 
 def search_memory(
@@ -21,15 +25,20 @@ def search_memory(
 ) -> list[Found]:
     """The frames that match `query` and the notes that have `words`, best first.
 
-    A word's rank cannot be compared with a picture's score. So notes get up to a third of the places, unless frames
-    leave more, and each is scored by its best frame.
+    A word's rank cannot be compared with a picture's score. A note that was read, heard or told and has most of the
+    words is scored by them, which puts it first. Any other is scored by its best frame. Notes get up to a third of the
+    places, unless frames leave more.
     """
     now = store.frames.newest()
     frames = distinct(tiers.showable(tiers.search(query, words, now, span)), limit) if now else []
-    places_for_notes = max((limit + 1) // _RESULTS_PER_NOTE, limit - len(frames))
-    notes = store.notes.search(words, span, places_for_notes)
+    worded = [each for source in _VERBATIM for each in notes_with(store.notes, source, words, span, ALIKE)]
+    leading = dict(sorted((each for each in worded if each.likeness > _MOST_WORDS), key=lambda each: -each.likeness))
+    places_for_notes = max((limit + 1) // _RESULTS_PER_NOTE, limit - len(frames), min(len(leading), 1))
+    notes = list(dict.fromkeys([*leading, *store.notes.search(words, span, places_for_notes)]))[:places_for_notes]
     found = [_found(sighting) for sighting in frames[: limit - len(notes)]]
-    found += [_found_note(note, store, tiers, query, span, now) for note in notes]
+    for note in notes:
+        scored = _found_note(note, store, tiers, query, span, now)
+        found.append(scored.model_copy(update={"score": leading[note]}) if note in leading else scored)
     return sorted(found, key=lambda each: -each.score)
 
 
@@ -44,4 +53,5 @@ def _found_note(note: Note, store: Tables, tiers: "Tiers", query: Floats, span: 
         best = _found(max((tiers.look_at(frame, query, now) for frame in shown), key=lambda each: each.score))
     else:
         best = Found(t=note.t, tier="low-active", frame=next(iter(note.frames), 0), wall=note.wall, score=0.0)
-    return best.model_copy(update={"source": note.source, "text": note.text})
+    box = note.box if note.source == "read" else best.box
+    return best.model_copy(update={"source": note.source, "text": note.text, "box": box})

@@ -122,6 +122,10 @@ class Tiers:
     def look_at(self, frame: FrameRef, query: Floats, now: FrameRef) -> Sighting:
         return self._sightings([(frame, self._store.segments.vectors(frame.id))], query, now)[0]
 
+    def region_matches(self, frame: FrameRef, query: Floats) -> dict[Box, float]:
+        matches = similarities(self._store.segments.vectors(frame.id), query).tolist()
+        return dict(zip(self.index.views[1:], matches[1:], strict=True))
+
     def nearest(self, wall: float, span: Span, now: FrameRef) -> FrameRef | None:
         return self._store.frames.nearest(wall, self.allowed(span, now))
 

@@ -16,6 +16,7 @@ Reply in JSON, leaving out what does not apply. "kind" is one of:
 look (about the view now), fact (about their own life, such as a code or a date),
 recall (about something seen earlier, or where a thing is), when, duration,
 count (how many times), state (was a thing left open, on or locked), recount (what they did),
+read (writing that is in view), reread (writing that was seen earlier), heard (what somebody said),
 teach (naming the thing in view), note (a fact to keep), notes (list those), unnote (delete one),
 pause or resume (the recording), forget (erase some of it), yes, no, wrong or right (about your last answer),
 thanks, hello, bye, help, chat, clock (the time or date now), knowledge (needs no camera),

@@ -3,10 +3,11 @@
 import io
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PIL import Image
 
+from wearbuddy_models.arrays import Floats
 from wearbuddy_models.prompt import Box
 
 MAX_SOURCE_PIXELS = 120_000_000
@@ -18,12 +19,14 @@ _MAX_KEPT_SIDE = 16384
 class Frame:
     """One picture of a stream, at `t` seconds.
 
-    `size` is the source's, as displayed. Pixels are converted only if `load` is called.
+    `size` is the source's, as displayed. Pixels are converted only if `load` is called. `sound` is what was heard
+    since the frame before, if the source was asked for it.
     """
 
     t: float
     size: tuple[int, int]
     load: Callable[[], Image.Image]
+    sound: tuple[Floats, ...] = field(default=(), compare=False)
 
 
 def kept_size(width: int, height: int) -> tuple[int, int]:

@@ -27,4 +27,4 @@ class NetworkStream(Source):
         with av.open(
             self.address, options=dict(_OPTIONS), timeout=STALL_SECONDS, metadata_errors="replace"
         ) as container:
-            yield from decoded(container, timed=has_time_stamps)
+            yield from decoded(container, timed=has_time_stamps, with_sound=self.with_sound)

@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from wearbuddy.clock import uptime
 from wearbuddy.sources.frame import Frame
 from wearbuddy.sources.recording import Photos, open_recording, require_within
+from wearbuddy.sources.soundtrack import Soundtrack
 from wearbuddy.sources.source import STALL_SECONDS, Source
 
 _EVERY_FRAME = 240  # a rate at which sampling leaves none out
@@ -28,13 +30,15 @@ class PlayedFile(Source):
         just_started = uptime() - origin < 1
         joined = origin if just_started else uptime()  # what played during a pause stays unseen
         while True:
-            for frame in recording.frames(rate):
-                due = origin + frame.t
-                wait = due - uptime()
-                if stop.wait(max(wait, 0.0)):
-                    return
-                if due >= joined and wait > -STALL_SECONDS:
-                    yield replace(frame, t=due)
+            with closing(Soundtrack(recording.path)) as soundtrack:
+                for frame in recording.frames(rate):
+                    sound = (soundtrack.until(frame.t).samples,) if self.with_sound else ()
+                    due = origin + frame.t
+                    wait = due - uptime()
+                    if stop.wait(max(wait, 0.0)):
+                        return
+                    if due >= joined and wait > -STALL_SECONDS:
+                        yield replace(frame, t=due, sound=sound)
             if not self.loop:
                 return
             length = recording.seconds or 1 / fps

@@ -18,6 +18,7 @@ class Source(ABC):
 
     address: str
     loop: bool = False
+    with_sound: bool = False  # its frames are to carry any sound that it has
 
     decoder: ClassVar[str] = "FFmpeg"
     pushed: ClassVar[bool] = False  # clients send its frames, so there is nothing to connect to

@@ -72,8 +72,11 @@ class Frames:
     def last_of(self, recording: int) -> FrameRef | None:
         return self._first("WHERE r.id = ? ORDER BY f.t DESC", recording)
 
-    def first_after(self, recording: int, t: float) -> FrameRef | None:
-        return self._first("WHERE r.id = ? AND f.t > ? ORDER BY f.t", recording, t)
+    def first_after(self, recording: int, t: float, *, keyframes_only: bool = False) -> FrameRef | None:
+        return self._first("WHERE r.id = ? AND f.t > ? AND f.keyframe >= ? ORDER BY f.t", recording, t, keyframes_only)
+
+    def at(self, moment: StreamSpan) -> FrameRef | None:
+        return self._first("WHERE r.id = ? AND f.t = ?", moment.recording, moment.start_t)
 
     def nearest(self, wall: float, span: Span) -> FrameRef | None:
         """The frame in `span` that is closest to a wall time."""

@@ -10,9 +10,11 @@ from wearbuddy.store.database import Database, any_of
 from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.scrubbing import mark_unscrubbed
 from wearbuddy.store.spans import Span, StreamSpan
+from wearbuddy_models.prompt import WHOLE, Box
 
 _SELECT = """
-    SELECT n.id, n.recording, n.start_t, n.end_t, r.started + n.start_t, n.source, n.level, n.text, n.frames
+    SELECT n.id, n.recording, n.start_t, n.end_t, r.started + n.start_t, n.source, n.level, n.text, n.frames,
+           n.box, n.doubtful
     FROM notes n JOIN recordings r ON r.id = n.recording
 """
 _OVERLAPS = "r.started + n.end_t >= ? AND r.started + n.start_t <= ?"
@@ -21,7 +23,10 @@ _INSIDE = "r.started + n.start_t >= ? AND r.started + n.end_t <= ?"
 
 @dataclass(frozen=True)
 class NewNote:
-    """A note on its way into the store. It drew on its own `span`, and on any others in `drew_on`."""
+    """A note on its way into the store. It drew on its own `span`, and on any others in `drew_on`.
+
+    It takes the place of the note that it `revises`, whose span must lie inside its own.
+    """
 
     source: NoteSource
     span: StreamSpan
@@ -29,6 +34,9 @@ class NewNote:
     frames: tuple[int, ...] = ()
     level: Level | None = None
     drew_on: frozenset[StreamSpan] = frozenset()
+    box: Box = WHOLE
+    doubtful: tuple[str, ...] = ()
+    revises: int | None = None
 
 
 class Notes:
@@ -38,13 +46,17 @@ class Notes:
 
     def add(self, note: NewNote) -> int:
         with self._database.transaction():
+            self._database.rows("DELETE FROM notes WHERE id = ?", note.revises)
             row = self._database.insert(
                 "notes",
+                id=note.revises,
                 **note.span._asdict(),
                 source=note.source,
                 level=note.level,
                 text=note.text,
                 frames=json.dumps(sorted(set(note.frames))),
+                box=None if note.box == WHOLE else json.dumps(note.box),
+                doubtful=json.dumps(note.doubtful) if note.doubtful else None,
             )
             self._provenance.add("notes", row, {note.span, *note.drew_on})
         return row
@@ -63,6 +75,11 @@ class Notes:
         clause = f"WHERE {_OVERLAPS} AND n.source = coalesce(?, n.source) ORDER BY r.started + n.start_t, n.id"
         return self._select(clause, *span.widened(), source)
 
+    def read_during(self, span: StreamSpan) -> list[Note]:
+        """The writing that was in view in a part of one recording, in the order in which it was first read."""
+        clause = "WHERE n.recording = ? AND n.source = 'read' AND n.level IS NULL AND n.end_t >= ? AND n.start_t <= ?"
+        return sorted(self._select(clause, *span), key=lambda note: note.id)
+
     def summaries(self, span: Span, level: Level = "window", *, inside: bool = False) -> list[Note]:
         """The summaries of one level that overlap `span`, or lie `inside` it, oldest first."""
         times = _INSIDE if inside else _OVERLAPS
@@ -75,6 +92,24 @@ class Notes:
                      ORDER BY r.started + n.start_t DESC LIMIT ?"""
         return self._select(clause, *span.widened(), before, limit)
 
+    def at_the_end(self, source: NoteSource, span: Span, limit: int, *, first: bool = False) -> list[Note]:
+        """The last notes that overlap `span`, newest first. Or the `first` ones, oldest first."""
+        order = "r.started + n.start_t" if first else "r.started + n.end_t DESC"
+        clause = f"WHERE n.source = ? AND {_OVERLAPS} ORDER BY {order}, length(n.text) DESC LIMIT ?"
+        return self._select(clause, source, *span.widened(), limit)
+
+    def texts(self, source: NoteSource, span: Span, limit: int) -> list[tuple[int, str]]:
+        """The ids and the words of the notes in `span` that were added last."""
+        query = f"""SELECT n.id, n.text FROM notes n CROSS JOIN recordings r ON r.id = n.recording
+                    WHERE n.source = ? AND {_OVERLAPS} ORDER BY n.id DESC LIMIT ?"""
+        return self._database.rows(query, source, *span.widened(), limit)
+
+    def with_ids(self, notes: Iterable[int]) -> list[Note]:
+        return self._select("WHERE n.id IN (SELECT value FROM json_each(?))", json.dumps(list(notes)))
+
+    def has_any_but_summaries(self) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM notes WHERE source != 'summary' LIMIT 1"))
+
     def after(self, note: int, limit: int) -> list[Note]:
         """The notes that were added next."""
         return self._select("WHERE n.id > ? ORDER BY n.id LIMIT ?", note, limit)
@@ -85,12 +120,13 @@ class Notes:
         end: float | None = self._database.value(query, recording, source, level)
         return end
 
-    def search(self, words: Iterable[str], span: Span, limit: int) -> list[Note]:
+    def search(self, words: Iterable[str], span: Span, limit: int, source: NoteSource | None = None) -> list[Note]:
         """The notes with any of `words`, best first. Roll-ups only repeat other notes, so they are left out."""
         clause = f"""JOIN notes_words w ON w.rowid = n.id
                      WHERE notes_words MATCH ? AND ifnull(n.level, 'window') = 'window' AND {_OVERLAPS}
+                       AND n.source = coalesce(?, n.source)
                      ORDER BY w.rank, n.id DESC LIMIT ?"""
-        return self._select(clause, any_of(words), *span, limit)
+        return self._select(clause, any_of(words), *span, source, limit)
 
     def drew_on(self, notes: Iterable[Note]) -> frozenset[StreamSpan]:
         """All that `notes` came from, which whatever is made of them comes from too."""
@@ -109,6 +145,8 @@ class Notes:
                 level=level,
                 text=text,
                 frames=json.loads(frames),
+                box=json.loads(box) if box else WHOLE,
+                doubtful=json.loads(doubtful or "[]"),
             )
-            for id_, recording, t, end_t, wall, source, level, text, frames in rows
+            for id_, recording, t, end_t, wall, source, level, text, frames, box, doubtful in rows
         ]

@@ -54,6 +54,7 @@ RULES = {
     "segments": _part_of("frames"),
     "recordings": Rule(forgetting.forget_empty_recordings, exporting.export_recordings, _SMALL, traces=("recordings",)),
     "imports": _part_of("recordings"),
+    "sensed": _part_of("recordings"),
     "erasures": _BOOKKEEPING,
     "holes": _BOOKKEEPING,
     "loose_segments": _BOOKKEEPING,

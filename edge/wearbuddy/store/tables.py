@@ -15,6 +15,7 @@ from wearbuddy.store.notes import Notes
 from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.recordings import Recordings
 from wearbuddy.store.segments import Segments
+from wearbuddy.store.sensed import Sensed
 from wearbuddy_models.prompt import Picture
 
 
@@ -30,6 +31,7 @@ class Tables:
         self.segments = Segments(self.database, durable=durable)
         self.imports = Imports(self.database, self.segments)
         self.notes = Notes(self.database, self.provenance)
+        self.sensed = Sensed(self.database, self.frames)
         self.history = History(self.database, self.recordings, self.provenance)
         self.bank = BankRows(self.database, self.provenance)
 

@@ -27,7 +27,7 @@ from wearbuddy.web.whole_bodies import WholeBodies
 from wearbuddy_models.errors import WearbuddyError
 
 _PAGE = Path(__file__).with_name("page")
-_UPLOADS = ("/frames", "/bank", "/transcribe", "/imports/frames")
+_UPLOADS = ("/frames", "/bank", "/transcribe", "/sound", "/imports/sound", "/imports/frames")
 
 
 def make_app(service: Service, token: str) -> ASGIApp:

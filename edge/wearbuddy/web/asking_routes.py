@@ -13,10 +13,12 @@ from wearbuddy.errors import sendable_class
 from wearbuddy.live.access import CLIENT_HEADER
 from wearbuddy.live.service import Service
 from wearbuddy.records.answers import Answer, Evidence, Feedback, PastAnswer
+from wearbuddy.records.status import Heard
 from wearbuddy.runtime.companion import Asker, Companion
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.web.bodies import AskBody, FeedbackBody
 from wearbuddy.web.uploads import Uploads, takes
+from wearbuddy.web.whole_bodies import began
 from wearbuddy_models.errors import WearbuddyError
 
 _CLIENT_MEANS = "any name of the client's own, so that the frame it prepared is not used for another's question"
@@ -35,6 +37,7 @@ AskerName = Annotated[str, Depends(_name_of_asker)]
 def asking_routes(service: Service, uploads: Uploads) -> APIRouter:
     router = APIRouter(tags=["asking"])
     companion: Companion = service.runtime
+    microphones = Uploads()  # of their own, so that sound never keeps a frame out
 
     @router.post("/ask", response_model=Answer)
     async def ask(request: Request, body: AskBody, name: AskerName) -> Answer | StreamingResponse:
@@ -62,6 +65,13 @@ def asking_routes(service: Service, uploads: Uploads) -> APIRouter:
         service.require_started()
         with uploads.slot():
             return {"text": await run_in_threadpool(service.transcribe, await request.body(), name)}
+
+    @router.post("/sound", openapi_extra=takes("audio/*"))
+    async def listen(request: Request, name: AskerName, last: bool = False) -> Heard:
+        """The body is the next piece from this client's microphone, which ends now. None follows the `last`."""
+        service.require_started()
+        with microphones.slot():
+            return await run_in_threadpool(service.listen, await request.body(), name, began(request), is_last=last)
 
     @router.post("/feedback")
     def feedback(body: FeedbackBody) -> PastAnswer:

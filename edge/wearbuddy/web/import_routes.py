@@ -10,10 +10,12 @@ from wearbuddy.live.service import Service
 from wearbuddy.records.memories import LARGEST_ID, Imported
 from wearbuddy.runtime.companion import Companion
 from wearbuddy.sources.photo import read_photo, shrink
+from wearbuddy.sources.sound import Sound, read_sound
 from wearbuddy.web.bodies import ImportBody
 from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Uploads, takes
 
 Recording = Annotated[int, Query(ge=1, le=LARGEST_ID)]
+StreamTime = Annotated[float, Query(ge=0, le=1e9)]
 
 
 def import_routes(service: Service) -> APIRouter:
@@ -28,7 +30,7 @@ def import_routes(service: Service) -> APIRouter:
         return companion.begin_import(body.source, body.digest, body.seconds, body.started)
 
     @router.post("/frames", status_code=204, openapi_extra=takes("image/*"))
-    async def add(request: Request, recording: Recording, t: Annotated[float, Query(ge=0, le=1e9)]) -> None:
+    async def add(request: Request, recording: Recording, t: StreamTime) -> None:
         """The body is the picture at stream time `t`."""
 
         def store(data: bytes) -> None:
@@ -37,6 +39,16 @@ def import_routes(service: Service) -> APIRouter:
 
         with uploads.slot():
             await run_in_threadpool(store, await request.body())
+
+    @router.post("/sound", status_code=204, openapi_extra=takes("audio/*"))
+    async def add_sound(request: Request, recording: Recording, t: StreamTime, last: bool = False) -> None:
+        """The body is the next piece of the file's sound, which begins at stream time `t`."""
+
+        def hear(data: bytes) -> None:
+            companion.import_sound(recording, Sound(t, read_sound(data, "The sound")), is_last=last)
+
+        with uploads.slot():
+            await run_in_threadpool(hear, await request.body())
 
     @router.post("/finish")
     def finish(recording: Recording) -> Imported:

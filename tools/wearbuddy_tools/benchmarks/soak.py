@@ -3,9 +3,13 @@
 import itertools
 import statistics
 import time
+from contextlib import closing
 from pathlib import Path
 
+from wearbuddy.perception.senses.reader import Reader
 from wearbuddy.settings import Settings
+from wearbuddy.store.spans import Span
+from wearbuddy.store.store import Store
 from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.running import running
 from wearbuddy_tools.console import progress_bar
@@ -40,6 +44,7 @@ def bench_soak(settings: Settings, clip: Path, home: Path, minutes: float) -> Re
         "dropped_share": round(status.dropped / (status.frames + status.dropped), 4),
         "answers": len(answers),
         "summaries": summaries,
+        "keyframes_read": _share_read(home),
         "restarts": sum(process.restarts for process in status.processes.values()),
         "pre_emption_ms": {"median": round(statistics.median(waits)), "max": round(max(waits))},
         "pss_mb_by_sixth": [round(statistics.mean(memory[n : n + sixth])) for n in range(0, len(memory), sixth)],
@@ -47,3 +52,11 @@ def bench_soak(settings: Settings, clip: Path, home: Path, minutes: float) -> Re
         "pss_mb_by_process": {name: process.pss_mb for name, process in status.processes.items()},
     }
     return Result("soak", status.t / status.frames, 1 / settings.fps, "s a frame", "the sampling interval", details)
+
+
+def _share_read(home: Path) -> float:
+    """Of the keyframes, how many the text reader reached."""
+    with closing(Store(home)) as store:
+        keyframes = store.frames.within(Span(), keyframes_only=True)
+        read = [frame for frame in keyframes if frame.t <= store.sensed.until(Reader.name, frame.recording)]
+    return round(len(read) / max(len(keyframes), 1), 3)

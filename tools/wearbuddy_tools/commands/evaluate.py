@@ -195,6 +195,48 @@ def personal(
     _print_summary(summarise_personal(results, trial.subjects.values()), as_json)
 
 
+def reading(
+    flags: Flags,
+    file: Annotated[Path, typer.Argument(help="Records with `image`, and optionally its `words`.")],
+    as_json: Json = False,
+) -> None:
+    """Read out the writing in photos, and search for it again."""
+    from wearbuddy import Buddy
+    from wearbuddy_tools.evaluation.reading import read_photo_out, read_reading_cases, summarise_reading
+
+    cases = read_reading_cases(file)
+    records = []
+    with Buddy(flags.settings(read=True)) as buddy, progress_bar(file.name, len(cases)) as progress:
+        for case in cases:
+            records.append(record := read_photo_out(buddy, file.parent, case))
+            say(json.dumps(record) if as_json else f"{case.image}: {record['answer']}")
+            progress(len(records))
+        summary = summarise_reading(buddy, records)
+    _print_summary(summary, as_json)
+
+
+def hearing(
+    flags: Flags,
+    file: Annotated[Path, typer.Argument(help="Records with `audio`, and optionally its `text`.")],
+    as_json: Json = False,
+) -> None:
+    """Note the speech in sound files, search for it again, and listen for the wake phrase ("hey buddy" unless set)."""
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+    from wearbuddy_tools.evaluation.hearing import HearingTrial, read_hearing_cases
+
+    cases = read_hearing_cases(file)
+    settings = flags.settings(hear=True)
+    records = []
+    with closing(LocalRuntime(settings)) as runtime, progress_bar(file.name, len(cases)) as progress:
+        trial = HearingTrial(runtime, file.parent, settings.wake_phrase or "hey buddy")
+        for case in cases:
+            records.append(record := trial.hear(case))
+            say(json.dumps(record) if as_json else f"{case.audio}: {' '.join(record['heard'])}")
+            progress(len(records))
+        summary = trial.summarise(cases, records)
+    _print_summary(summary, as_json)
+
+
 def _print_summary(summary: dict[str, Any] | None, as_json: bool) -> None:
     from wearbuddy_tools.evaluation.totals import lines
 

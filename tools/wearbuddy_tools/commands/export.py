@@ -65,10 +65,8 @@ def export(
         if preferred_model:
             raise ModelError(f"{bundle.folder} works, but is without {missing}. Add --force to export it anew.")
         log.warning("%s works, but is without %s. Add --force to export it anew.", bundle.folder, missing)
-    if not contents.has_sentence_in(manifest):
-        log.warning(
-            "%s works, but is without %s. Add --force to export it anew.", bundle.folder, contents.sentence_model
-        )
+    for model in contents.left_out_of(manifest).values():
+        log.warning("%s works, but is without %s. Add --force to export it anew.", bundle.folder, model)
     bundle.verify()
     if not for_preset:
         _prepare_here(settings, bundle)

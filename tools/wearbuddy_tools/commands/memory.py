@@ -40,7 +40,7 @@ def search(
     for each in found:
         line = f"{format_wall(each.wall)} {format_time(each.t):>9}  score {each.score:.3f}  frame {each.frame}"
         if each.text:
-            line += f"  {each.source}: {each.text}"
+            line += f"  {each.source}: {' '.join(each.text.split())}"
         say(json.dumps(each.model_dump(mode="json")) if as_json else line)
 
 
@@ -70,7 +70,8 @@ def notes(
 
     with stored(flags) as memory:
         for note in memory.notes(start, end, source):
-            line = f"{note.id:5} {format_wall(note.wall)} {note.end_t - note.t:5.0f} s  {note.source:7}  {note.text}"
+            words = " ".join(note.text.split())
+            line = f"{note.id:5} {format_wall(note.wall)} {note.end_t - note.t:5.0f} s  {note.source:7}  {words}"
             say(note.model_dump_json() if as_json else line)
 
 
@@ -84,7 +85,7 @@ def import_(
 ) -> None:
     """Add a recording to the memory. Run it again to finish one that was cut short: nothing is stored twice."""
     from wearbuddy.api.file_import import FileImport
-    from wearbuddy.clock import format_wall
+    from wearbuddy.clock import format_time, format_wall
 
     planned = FileImport(video, flags.settings().fps, recorded)
     found = planned.probe
@@ -92,7 +93,9 @@ def import_(
         started = planned.run(memory, progress).started
     record = {"frames": found.frames, "seconds": found.seconds, "started": started, "added": planned.added}
     summary = f"Imported {counted(planned.added, 'frame')}, dated from {format_wall(started)}."
-    if not planned.added:
+    if planned.heard_seconds:
+        summary += f" Listened to {format_time(planned.heard_seconds)} of sound."
+    elif not planned.added:
         summary = f"{video} is in the memory already, dated from {format_wall(started)}."
     say(json.dumps(record) if as_json else summary)
 

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import time
 from typing import Annotated
 
 import typer
@@ -19,9 +20,14 @@ def talk(
         str, typer.Option(metavar="COMMAND", help="Writes the microphone to stdout.")
     ] = "arecord -q -f S16_LE -r 16000",
     speaker: Annotated[str, typer.Option(metavar="COMMAND", help="Speaks its stdin.")] = "espeak-ng --stdin",
+    hands_free: Annotated[
+        bool, typer.Option("--hands-free", help="Listen all the time, for the service's `wake_phrase` and `hear`.")
+    ] = False,
 ) -> None:
     """Ask the running service through this machine's microphone, and hear the answers."""
+    from wearbuddy.api.hands_free import HandsFree
     from wearbuddy.api.push_to_talk import PushToTalk, command_of
+    from wearbuddy.api.voice import Voice
     from wearbuddy_models.speech import require_voice
 
     def pressed() -> bool:
@@ -30,6 +36,10 @@ def talk(
 
     require_voice()
     with service(flags) as client:
-        talking = PushToTalk(client, command_of(recorder, "recorder"), command_of(speaker, "speaker"), pressed, say)
-        log.info("Press Enter to speak, and Enter again to ask.")
-        talking.run()
+        microphone = command_of(recorder, "recorder")
+        voice = Voice(client, command_of(speaker, "speaker"), say)
+        if hands_free:
+            HandsFree(client, microphone, voice, time.sleep).run()
+        else:
+            log.info("Press Enter to speak, and Enter again to ask.")
+            PushToTalk(client, microphone, voice, pressed).run()

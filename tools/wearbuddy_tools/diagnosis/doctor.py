@@ -27,14 +27,18 @@ from wearbuddy_models.board import detect_board, read_system_file
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import WearbuddyError
+from wearbuddy_models.manifest import Manifest
 from wearbuddy_models.onnx_runtime import advice_for_offline_cores
 from wearbuddy_models.power_modes import offline_cores, power_mode
+from wearbuddy_models.speech import voice_installed
 from wearbuddy_tools.diagnosis.check import Check
 from wearbuddy_tools.diagnosis.probes import run_probe
 
 _RINGS_BYTES = 64e6
 _ARGUS_PLUGIN = "usr/lib/*/gstreamer-1.0/libgstnvarguscamerasrc.so"
 _REINSTALL = "Run `make install`."
+
+_ADD_IT = "`wearbuddy export` adds it; for a folder of your own, with --out and --force."
 
 
 class Doctor:
@@ -247,11 +251,11 @@ class Doctor:
         try:
             (bundle := Bundle.open(folder)).verify()
             manifest = bundle.manifest
-            held = manifest.index, manifest.language, manifest.preferred, manifest.sentence
+            held = manifest.index, manifest.language, manifest.preferred, manifest.sentence, manifest.reading
             yield Check(name, "ok", f"{' and '.join(model.source.name for model in held if model)}, hashes match")
             if settings.sentence_model and not knows_meanings(manifest):
-                remedy = "`wearbuddy export` adds it; for a folder of your own, with --out and --force."
-                yield Check("sentence encoder", "warn", "MiniLM is not in the bundle, so more is misread", remedy)
+                yield Check("sentence encoder", "warn", "MiniLM is not in the bundle, so more is misread", _ADD_IT)
+            yield from self._senses(manifest)
             if settings.preferred_model:
                 yield self._preferred_model(bundle)
             name = "memory"
@@ -262,6 +266,21 @@ class Doctor:
             yield Check(name, "ok", found + self._largest_block())
         except WearbuddyError as error:
             yield Check(name, "fail", str(error))
+
+    def _senses(self, manifest: Manifest) -> Iterator[Check]:
+        settings = self._settings
+        if not (settings.read and settings.reading_model):
+            yield Check("reading", "ok", "off")
+        elif manifest.reading:
+            yield Check("reading", "ok", "on")
+        else:
+            yield Check("reading", "warn", "the text reader is not in the bundle, so nothing is read", _ADD_IT)
+        if not settings.listens:
+            yield Check("hearing", "ok", "off")
+        elif voice_installed():
+            yield Check("hearing", "ok", "speech is noted" if settings.hear else "for the wake phrase alone")
+        else:
+            yield Check("hearing", "fail", "the voice extra is not installed", "Run `make install EXTRAS=voice`.")
 
     def _preferred_model(self, bundle: Bundle) -> Check:
         """Whether it is there and fits. The self-test says whether it works."""

@@ -19,6 +19,7 @@ _ALL_DAMAGED = "The pictures of this time are damaged."
 class Summariser:
     name = "summary"
     cost = 1.0
+    can_wait = False
 
     def __init__(self, settings: Settings, store: Tables, caption: Callable[[Picture, Cancellation], str]) -> None:
         self._store = store

@@ -39,6 +39,8 @@ class SensingEarlier(Sensing):
         self._finished: set[int] = set()
 
     def due(self, progress: Progress) -> Iterator[StreamSpan]:
+        if self._sense.can_wait and progress.earlier is not None:
+            return
         growing = {progress.recording, *self._store.imports.unfinished()}
         ended = sorted(self._store.recordings.starts().keys() - growing, reverse=True)
         for recording in ended[: progress.earlier]:

@@ -18,7 +18,7 @@ REPLIES: dict[PlanKind, str] = {
     "chat": "I'm not much good at small talk, but I'm here. Ask me what you see, or where you left something.",
     "help": (
         "I am wearbuddy. I can say what is in view, where and when you saw something, and whether it is yours. "
-        "I keep notes, and you can tell me to pause, or to forget."
+        "I read text aloud and keep notes, and you can tell me to pause, or to forget."
     ),
     "unsupported": "I can't do that. I can answer about what I have seen, and keep notes.",
     "foreign": "I can't read that language with this model. Please ask in English.",
@@ -46,5 +46,10 @@ class Knowledge(Talk):
         return Findings()
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+        if plan.detail == "dose":
+            commission.utterance.say(
+                "I do not guess at doses. Show me the label and I will read it, or ask a pharmacist."
+            )
+            return
         self.means.engine.run(AnswerJob(brief=Brief(plan.timeless, pictures=())), commission)
         commission.utterance.say_aside(" That is general knowledge, not from the camera, and may be wrong.")

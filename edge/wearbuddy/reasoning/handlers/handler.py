@@ -14,21 +14,27 @@ from wearbuddy.language.plan import Plan
 from wearbuddy.language.reference import mentions
 from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.language.words import content_words, singular
+from wearbuddy.perception.pages import Pages
 from wearbuddy.reasoning.bounds import Bounds, bounds_of
 from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.reasoning.told_notes import ToldNotes
+from wearbuddy.records.memories import Note
 from wearbuddy.search.query import Thing
 from wearbuddy.search.retriever import Retriever
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.search.tiers import Tiers
+from wearbuddy.search.wording import THE_SAME, notes_with
 from wearbuddy.skills.answerer import Brief
 from wearbuddy.skills.decisions import Decisions
 from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
+
+_SIGN_WORDS = 12  # a longer text may mention anything
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class Means:
     decisions: Decisions
     engine: Engine
     timer: Timer
+    pages: Pages | None  # if there is a text reader, and it is on
+    hears: bool
 
 
 class Handler(ABC):
@@ -63,7 +71,11 @@ class Handler(ABC):
             commission.utterance.say(findings.statement or phrasing.not_seen(plan))
             return
         self.tell(inquiry, plan, findings, commission)
-        when = self.when_it_was(inquiry, plan, findings.sightings[0].frame)
+        self.date(inquiry, plan, findings.sightings[0].frame, commission)
+
+    def date(self, inquiry: Inquiry, plan: Plan, frame: FrameRef, commission: Commission) -> None:
+        """Says when the evidence is from, and what period was understood."""
+        when = self.when_it_was(inquiry, plan, frame)
         looked = f"I went by what I saw {plan.timing.period.said}." if plan.timing.period else ""
         if not inquiry.question.choices:
             for aside in filter(None, (when, looked)):
@@ -115,6 +127,16 @@ class Handler(ABC):
         if not any(each.source == "seen" for each in base.answer.evidence):
             return True
         return not all(mentions(base.text, singular(word)) for word in content_words(plan.thing.name))
+
+    def sign_for(self, inquiry: Inquiry, plan: Plan, span: Span) -> Note | None:
+        """The last, or first, few words that were read and name the thing. A sign about keys is not the wearer's keys."""
+        name = content_words(plan.thing.name)
+        if plan.owned or plan.thing.is_an_action:
+            return None
+        found = notes_with(self.means.store.notes, "read", name, self.means.tiers.allowed(span, inquiry.now))
+        signs = [note for note, likeness in found if likeness >= THE_SAME and len(note.text.split()) <= _SIGN_WORDS]
+        choose = min if plan.timing.order == "first" else max
+        return choose(signs, key=lambda note: note.end_wall, default=None)
 
     def confirm(self, thing: Thing, found: Sequence[Sighting], commission: Commission) -> list[Sighting]:
         with self.means.timer.span("verify"):

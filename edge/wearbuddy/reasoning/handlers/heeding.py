@@ -2,11 +2,13 @@
 
 from wearbuddy.engines.engine import Commission
 from wearbuddy.language import phrasing
+from wearbuddy.language.parse import QUESTIONS
 from wearbuddy.language.plan import Plan, PlanKind
 from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.reasoning.bounds import Unseen
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.quoting import evidence_of
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.reasoning.told_notes import Match
 from wearbuddy.records.answers import Evidence
@@ -43,7 +45,7 @@ class Heeding(Handler):
         return findings
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
-        if findings.quoted:
+        if any(each.source == "told" for each in findings.quoted):
             # A follow-up builds on the wearer's words alone.
             source, _, words = findings.statement.partition(": ")
             commission.utterance.say_aside(f"{source}: ")
@@ -60,7 +62,7 @@ class Heeding(Handler):
             return Findings(statement=phrasing.never_there(unseen.thing.name))
 
     def _note_for(self, inquiry: Inquiry, plan: Plan) -> Match | None:
-        wants_no_fact = plan.closed and not self._handler.needs_a_view
+        wants_no_fact = plan.closed and plan.kind not in QUESTIONS and not self._handler.needs_a_view
         if plan.pointing or plan.kind == "recount" or wants_no_fact or inquiry.question.choices:
             return None
         # A fact's period is that of the appointment, say, and not when it was told.
@@ -78,7 +80,7 @@ class Heeding(Handler):
         ago = say_ago(inquiry.wall - note.wall)
         source = f"You told me {ago}" if match.is_plain else f"The closest note that I have is from {ago}"
         return Findings(
-            quoted=[self.means.told.as_evidence(note)],
+            quoted=[evidence_of(note, self.means.store)],
             statement=f"{opening}{source}: {phrasing.quote(note.text)}",
             drew_on=self.means.store.notes.drew_on([note]),
         )

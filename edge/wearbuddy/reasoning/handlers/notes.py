@@ -7,6 +7,7 @@ from wearbuddy.language.plan import Plan
 from wearbuddy.reasoning.deeds import DeletingNotes, Noting
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Talk
+from wearbuddy.reasoning.quoting import evidence_of
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.records.answers import Evidence
 from wearbuddy.records.memories import Note
@@ -56,7 +57,7 @@ class ListNotes(Talk):
         if len(notes) > _READ_OUT:
             opening += f". The newest {_READ_OUT} are"
         return Findings(
-            quoted=[self.means.told.as_evidence(note) for note in newest],
+            quoted=[evidence_of(note, self.means.store) for note in newest],
             statement=f"{opening}: {' '.join(phrasing.quote(note.text) for note in newest)}",
             drew_on=self.means.store.notes.drew_on(newest),
         )
@@ -78,7 +79,7 @@ class DeleteNote(Talk):
         if is_clear:
             return Findings(statement="I have deleted that note.", deed=DeletingNotes((meant.id,)))
         return Findings(
-            quoted=[self.means.told.as_evidence(meant)],
+            quoted=[evidence_of(meant, self.means.store)],
             statement=f'Delete the note "{meant.text}"? Say yes to confirm.',
             offer=Offer(notes=(meant.id,)),
             drew_on=self.means.store.notes.drew_on([meant]),

@@ -3,14 +3,19 @@
 from dataclasses import replace
 
 from wearbuddy.engines.engine import Commission
+from wearbuddy.language import phrasing
 from wearbuddy.language.plan import Plan
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.handlers.look import Look
+from wearbuddy.reasoning.quoting import evidence_of
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.retriever import Leaning
 from wearbuddy.search.sighting import Sighting
+from wearbuddy.store.spans import Span
 from wearbuddy_models.prompt import Picture
+
+_SAME_SECONDS = 10.0
 
 
 class Recall(Handler):
@@ -24,13 +29,39 @@ class Recall(Handler):
                 found = retriever.by_thing(plan.thing, plan.timing.order, span, inquiry.now, leaning)
             else:
                 found = retriever.by_time(plan.timing, span, inquiry.now, base)
-        if found and self.must_confirm(inquiry, plan):
-            confirmed = self.confirm(plan.thing, found, commission)
-            if confirmed or plan.presupposed:
-                found = confirmed
-            elif not plan.past_only:
-                return replace(Look(self.means).gather(inquiry, plan, commission), drew_on=drew_on)
+        confirmed = self.confirm(plan.thing, found, commission) if found and self.must_confirm(inquiry, plan) else found
+        signed = self._by_its_sign(inquiry, plan, span, confirmed)
+        if signed:
+            return replace(signed, drew_on=signed.drew_on | drew_on)
+        if confirmed or plan.presupposed:
+            found = confirmed
+        elif found and not plan.past_only:
+            return replace(Look(self.means).gather(inquiry, plan, commission), drew_on=drew_on)
         return Findings(found, pictures=self._pictures(plan, found), drew_on=drew_on)
+
+    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+        for sign in findings.quoted:
+            commission.utterance.say_aside(f"I read {phrasing.quote(' '.join(sign.text.split()))} ")
+        super().tell(inquiry, plan, findings, commission)
+
+    def _by_its_sign(self, inquiry: Inquiry, plan: Plan, span: Span, confirmed: list[Sighting]) -> Findings | None:
+        """Where a thing's name was read, unless the thing itself was seen at another time."""
+        store = self.means.store
+        sign = self.sign_for(inquiry, plan, span) if plan.where and not inquiry.question.choices else None
+        if sign is None:
+            return None
+        is_elsewhere = (
+            confirmed and not sign.wall - _SAME_SECONDS <= confirmed[0].frame.wall <= sign.end_wall + _SAME_SECONDS
+        )
+        frame = next(store.frames.kept(filter(store.segments.is_whole, sign.frames)), None)
+        if is_elsewhere or frame is None:
+            return None
+        return Findings(
+            confirmed or [self.means.tiers.whole(frame, inquiry.now)],
+            quoted=[evidence_of(sign, store)],
+            pictures=self._pictures(plan, confirmed) or (Picture(frame.id),),
+            drew_on=store.notes.drew_on([sign]),
+        )
 
     def _pictures(self, plan: Plan, found: list[Sighting]) -> tuple[Picture, ...]:
         """The best sighting and a close-up of it. The runner-up joins them unless the first or last was asked for."""
@@ -42,13 +73,3 @@ class Recall(Handler):
         if len(found) > 1 and not plan.timing.order:
             pictures.append(Picture(found[1].frame.id))
         return tuple(pictures)
-
-
-class Fact(Recall):
-    """A fact of the wearer's own that no note gives. The camera may have seen the thing that is named."""
-
-    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
-        findings = super().gather(inquiry, plan, commission) if plan.checkable else Findings()
-        return (
-            findings if findings.sightings else Findings(statement="You have not told me that, and I have not seen it.")
-        )

@@ -14,10 +14,12 @@ from wearbuddy.language.time_phrasing import say_ago, say_day, say_length, say_m
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.handlers.locate import Locate
+from wearbuddy.reasoning.quoting import evidence_of, passage_of, read_out
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.search.visits import Visit
 from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span
 
 _EVIDENCE = 3
 _PERHAPS_SEEN = 0.6  # of the encoder's threshold
@@ -41,7 +43,9 @@ class FromVisits(Handler):
             if visits and self.must_confirm(inquiry, plan):
                 clearest = self.means.retriever.by_thing(plan.thing, None, span, inquiry.now)
                 if not (clearest and self.confirm(plan.thing, clearest, commission)):
-                    return Findings(statement=self._unconfirmed(plan, clearest), drew_on=drew_on)
+                    unconfirmed = Findings(statement=self._unconfirmed(plan, clearest))
+                    findings = self._from_its_sign(inquiry, plan, span) or unconfirmed
+                    return replace(findings, drew_on=findings.drew_on | drew_on)
         if not visits:
             return Findings(drew_on=drew_on)
         findings = self.from_visits(inquiry, plan, visits, commission)
@@ -72,6 +76,15 @@ class FromVisits(Handler):
         """Without those that gave an answer which was marked wrong, as long as any other is left."""
         doubted = self.means.corrections.doubted(plan)
         return [visit for visit in visits if not any(visit.covers(frame.wall) for frame in doubted)] or visits
+
+    def _from_its_sign(self, inquiry: Inquiry, plan: Plan, span: Span) -> Findings | None:
+        sign = None if plan.state else self.sign_for(inquiry, plan, span)
+        if sign is None:
+            return None
+        store = self.means.store
+        when = f"{say_moment(sign.wall, inquiry.wall)}, {say_ago(inquiry.wall - sign.wall)}"
+        statement = f"I read {read_out([passage_of(sign)])} That was {when}."
+        return Findings(quoted=[evidence_of(sign, store)], statement=statement, drew_on=store.notes.drew_on([sign]))
 
     def _unconfirmed(self, plan: Plan, clearest: list[Sighting]) -> str:
         """A frame that comes close is too little to give a time by, and too much for a flat denial."""

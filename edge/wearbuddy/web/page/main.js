@@ -5,6 +5,7 @@ import { loadBank } from "./bank.js";
 import { loadHistory } from "./conversation.js";
 import { $, confirmErasing, on, toast } from "./dom.js";
 import { showHealth } from "./health.js";
+import { showListening } from "./listening.js";
 import { showView } from "./live.js";
 import "./microphone.js";
 import { clearSearch, loadTimeline } from "./timeline.js";
@@ -28,6 +29,7 @@ async function refresh() {
     $("#person").disabled = !status.offers.people;
     say($("#person"), status.offers.people ? "A person" : "A person (switched off)");
     showView(status);
+    showListening(status);
     await SECTIONS[section()]();
   } catch (error) {
     say($("#state"), "Unknown");

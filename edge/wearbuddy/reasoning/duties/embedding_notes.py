@@ -9,8 +9,8 @@ from wearbuddy_models.cancellation import Cancellation
 _AT_A_TIME = 16
 
 
-class ReadingNotes:
-    name = "Reading the notes ahead"
+class EmbeddingNotes:
+    name = "Working out what the notes mean"
     module = "notes"
     in_order = False
 

@@ -1,0 +1,63 @@
+"""Answering aloud. The voice is an outside program, so any can be used."""
+
+import logging
+import re
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from wearbuddy.api.client import Client
+from wearbuddy.runtime.companion import Asker
+from wearbuddy_models.cancellation import Cancellation, Cancelled
+from wearbuddy_models.errors import WearbuddyError
+
+log = logging.getLogger(__name__)
+
+
+class SentenceJoiner:
+    """Joins the pieces of an answer, and passes on each sentence as soon as it is complete."""
+
+    def __init__(self, on_sentence: Callable[[str], None]) -> None:
+        self._on_sentence = on_sentence
+        self._pending = ""
+
+    def add(self, piece: str) -> None:
+        self._pending += piece
+        if re.search(r"[.!?]\W*$", self._pending):
+            self.flush()
+
+    def withdraw(self) -> None:
+        self._pending = ""
+
+    def flush(self) -> None:
+        sentence = self._pending.strip()
+        self._pending = ""
+        if sentence:
+            self._on_sentence(sentence)
+
+
+@dataclass(frozen=True)
+class Voice:
+    """`show` gets each line to print."""
+
+    client: Client
+    speaker: list[str]
+    show: Callable[[str], None]
+
+    def answer(self, request: str, cancel: Cancellation) -> None:
+        """Returns when all has been said. A failure is logged."""
+        sentences = SentenceJoiner(lambda sentence: self._speak(sentence, cancel))
+        self.show(f"> {request}")
+        try:
+            self.client.ask(request, (), Asker(on_text=sentences.add, on_restart=sentences.withdraw, cancel=cancel))
+            sentences.flush()
+        except (WearbuddyError, Cancelled) as error:
+            if not cancel.cancelled:
+                log.error("%s", error)
+
+    def _speak(self, sentence: str, cancel: Cancellation) -> None:
+        cancel.check()
+        self.show(sentence)
+        # On stdin, where a model's words cannot pass for options.
+        with subprocess.Popen(self.speaker, stdin=subprocess.PIPE) as voice, cancel.calling(voice.kill):
+            voice.communicate(sentence.encode())

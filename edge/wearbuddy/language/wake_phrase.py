@@ -1,0 +1,29 @@
+"""Telling a request from other speech, by the words that open it."""
+
+import re
+
+from rapidfuzz import fuzz
+
+from wearbuddy.language.spoken import Word, words_of
+
+_ALIKE = 80  # of 100: "hey body" will do for "hey buddy", and "anybody" will not
+_LEADING_WORDS = 1  # such as "oh" or "okay", which may come first
+
+
+def request_after(phrase: str, speech: str) -> str | None:
+    """What follows the phrase, which may be nothing. None unless the phrase opens one of the speech's sentences."""
+    wanted = _letters(words_of(phrase))
+    most_words = len(phrase.split()) + 1
+    for opening in re.finditer(r"^|(?<=[.!?] )", speech):
+        said = speech[opening.end() :]
+        words = words_of(said)
+        starts = range(min(_LEADING_WORDS + 1, len(words)))
+        runs = [words[start : start + length] for start in starts for length in range(1, most_words + 1)]
+        best = max(runs, key=lambda run: fuzz.ratio(_letters(run), wanted), default=None)
+        if best and fuzz.ratio(_letters(best), wanted) >= _ALIKE:
+            return said[best[-1].end :].lstrip(" ,.!?:;-")
+    return None
+
+
+def _letters(words: list[Word]) -> str:
+    return "".join(word.sound for word in words)

@@ -1,0 +1,35 @@
+"""A fact of the wearer's own that no note of theirs gives. It may have been heard, read or seen."""
+
+from wearbuddy.engines.engine import Commission
+from wearbuddy.language.plan import Plan
+from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.handlers.heard import Heard
+from wearbuddy.reasoning.handlers.read import Read
+from wearbuddy.reasoning.handlers.recall import Recall
+from wearbuddy.reasoning.handlers.reread import Reread
+from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.search.wording import THE_SAME, share_in
+
+
+class Fact(Handler):
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        if plan.thing.words and not inquiry.question.choices:
+            heard = Heard(self.means).gather(inquiry, plan, commission)
+            if share_in(" ".join(each.text for each in heard.quoted), plan.thing.words) >= THE_SAME:
+                return heard
+        findings = self._from_the_camera(plan).gather(inquiry, plan, commission) if plan.checkable else Findings()
+        return (
+            findings
+            if findings.evidence()
+            else Findings(statement="You have not told me that, and I have not seen it.")
+        )
+
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+        if any(each.source == "heard" for each in findings.quoted):
+            commission.utterance.say(findings.statement)
+        else:
+            self._from_the_camera(plan).reply(inquiry, plan, findings, commission)
+
+    def _from_the_camera(self, plan: Plan) -> Read | Recall:
+        return Reread(self.means) if plan.detail else Recall(self.means)

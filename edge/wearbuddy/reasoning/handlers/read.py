@@ -1,0 +1,97 @@
+"""Reading out what is written in the present view. The words are the text reader's, and no model rewords them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wearbuddy.engines.engine import Commission
+from wearbuddy.engines.utterance import Utterance
+from wearbuddy.language.details import has_a_figure
+from wearbuddy.language.plan import Plan
+from wearbuddy.reasoning.excerpts import inside, nearest_to, to_the_point
+from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.quoting import read_out, with_passages
+from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.search.sighting import Sighting
+from wearbuddy.store.frames import FrameRef
+from wearbuddy_models.prompt import Picture
+from wearbuddy_models.reading.passage import Page, Passage
+
+_SWITCHED_OFF = "The text reader is switched off or missing, and I do not guess."
+
+
+class Read(Handler):
+    says = "says"
+
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        sighting = Sighting(inquiry.now, "active")
+        return self.from_page(inquiry, plan, sighting, self.page(inquiry.now, commission))
+
+    def page(self, frame: FrameRef, commission: Commission) -> Page:
+        pages = self.means.pages
+        with self.means.timer.span("reading"):
+            return pages.read(frame.id, commission.cancel) if pages else Page([])
+
+    def from_page(self, inquiry: Inquiry, plan: Plan, sighting: Sighting, page: Page) -> Findings:
+        frame = sighting.frame
+        if inquiry.question.choices:
+            notes = tuple(passage.text for passage in page.passages)
+            return Findings([sighting], pictures=(Picture(frame.id),), notes=notes)
+        if not page.passages:
+            pictures = () if plan.detail or page.is_dim else (Picture(frame.id),)
+            return Findings([sighting], pictures=pictures, statement=self._unread(plan, page, frame == inquiry.now))
+        attended = self._attended(plan, frame, page.passages)
+        answering = to_the_point(plan, attended) or to_the_point(plan, page.passages)
+        statement = self.saying(plan, answering, attended)
+        if not answering and len(attended) < len(page.passages):
+            statement += " There is other writing too."
+        quoted = with_passages(sighting.as_evidence(), answering or attended)
+        return Findings(quoted=[quoted], statement=statement, drew_on=frozenset([frame.moment]))
+
+    def saying(self, plan: Plan, answering: Sequence[Passage], everything: Sequence[Passage]) -> str:
+        lacking = f"I cannot make out a {plan.detail}. " if plan.detail and not answering else ""
+        return f"{lacking}It {self.says} {read_out(answering or everything)}"
+
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+        if not findings.quoted:
+            super().reply(inquiry, plan, findings, commission)
+            return
+        commission.utterance.say(findings.statement)
+        evidence = findings.quoted[0]
+        frame = self.means.store.frames.get(evidence.frame) or FrameRef(0, evidence.t, evidence.wall, keyframe=False)
+        self.date(inquiry, plan, frame, commission)
+
+    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+        """Where nothing could be read, the model tries. That is heard out first, so that no figure of its gets out."""
+        if not findings.statement:
+            super().tell(inquiry, plan, findings, commission)
+            return
+        commission.utterance.say(findings.statement)
+        if findings.pictures:
+            attempt = Utterance()
+            super().tell(inquiry, plan, replace(findings, statement=""), replace(commission, utterance=attempt))
+            if not has_a_figure(attempt.text):
+                commission.utterance.by = attempt.by
+                commission.utterance.say(f" I am not sure, but my guess is: {attempt.text}")
+
+    def _attended(self, plan: Plan, frame: FrameRef, passages: list[Passage]) -> list[Passage]:
+        if plan.everything or len(passages) == 1:
+            return passages
+        if frame.gaze and (plan.pointing or not plan.thing.name):
+            return nearest_to(frame.gaze, passages)
+        if plan.thing.name:
+            return inside(self.means.cues.parts_with(plan.thing.name, frame), passages)
+        return passages
+
+    def _unread(self, plan: Plan, page: Page, is_in_view: bool) -> str:
+        """That nothing could be read, and what would help."""
+        wanted = f"a {plan.detail}" if plan.detail else "any writing"
+        if self.means.pages is None:
+            return _SWITCHED_OFF if plan.detail else "The text reader is switched off or missing."
+        if not is_in_view:
+            return f"I could not make out {wanted} there."
+        if page.is_dim:
+            return f"I cannot make out {wanted}. It needs more light."
+        if page.has_more:
+            return "There is writing, but I cannot make it out. Bring it closer, and hold it still."
+        return f"I cannot make out {wanted}. Bring it closer, or turn it to the camera."

@@ -1,0 +1,104 @@
+"""The runtime's side of hearing: which sound may be heard, and whether its words become a note or a request."""
+
+import math
+from contextlib import suppress
+
+from wearbuddy.clock import uptime
+from wearbuddy.errors import Unavailable
+from wearbuddy.language.echoes import echoes
+from wearbuddy.language.wake_phrase import request_after
+from wearbuddy.perception.senses.hearer import Speech
+from wearbuddy.runtime.faculties import Faculties
+from wearbuddy.runtime.recorder import Recorder
+from wearbuddy.settings import Settings
+from wearbuddy.sources.sound import Sound
+from wearbuddy.store.notes import NewNote
+from wearbuddy.store.sensed import Reached
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.store import Store
+
+SENSE = "hearing"
+_QUIET_SECONDS = 4.0  # without sound, after which it no longer counts as listening
+_AWAKE_SECONDS = 8.0  # after the wake phrase alone
+_ANSWERS_KNOWN = 4
+_SECONDS_TO_SPEAK = 15.0
+_SECONDS_A_WORD = 0.7
+_VIEW_SECONDS = 5.0
+_ROUNDING = 1e-3  # of stream times
+
+
+class Hearing:
+    def __init__(self, settings: Settings, store: Store, recorder: Recorder, faculties: Faculties) -> None:
+        self._settings = settings
+        self._store = store
+        self._recorder = recorder
+        self._faculties = faculties
+        self._sound_came = -math.inf  # an uptime
+        self._woken: tuple[str, float] | None = None  # a channel, and the stream time at which its wake phrase ended
+
+    @property
+    def listening(self) -> bool:
+        return uptime() - self._sound_came < _QUIET_SECONDS and not self._recorder.paused
+
+    def take_live(self, channel: str, sound: Sound, *, is_last: bool = False) -> list[str]:
+        """Hears a piece of sound that is timed by uptime. Returns the requests that the wake phrase opened."""
+        recorder = self._recorder
+        assert recorder.origin is not None
+        assert recorder.recording is not None
+        if recorder.paused:
+            return []
+        self._sound_came = -math.inf if is_last else uptime()
+        epoch = self._store.epoch
+        allowed = sound.since(recorder.fence)
+        piece = Sound(max(0.0, allowed.t - recorder.origin), allowed.samples)
+        requests = []
+        for speech in self._faculties.hearer.hear(channel, piece, is_last=is_last):
+            # A pause or a forgetting may have come while it was being worked out.
+            with suppress(Unavailable), recorder.lock, self._store.still_in(epoch):
+                is_fenced_off = recorder.paused or recorder.origin + speech.t + _ROUNDING < recorder.fence
+                if is_fenced_off or self._is_own_voice(speech):
+                    continue
+                request = self._request_in(channel, speech)
+                if request:
+                    requests.append(request)
+                elif request is None and self._settings.hear:
+                    self._keep(recorder.recording, speech)
+        return requests
+
+    def take_recorded(self, recording: int, sound: Sound, epoch: int, *, is_last: bool = False) -> None:
+        """Hears a piece of a file, unless anything has been erased since `epoch`. The wake phrase means nothing there."""
+        store = self._store
+        unheard = sound.since(store.sensed.until(SENSE, recording))
+        said = self._faculties.hearer.hear(f"recording {recording}", unheard, is_last=is_last)
+        with store.still_in(epoch):
+            for speech in said:
+                self._keep(recording, speech)
+                store.sensed.advance(Reached(SENSE, recording, speech.end_t))
+
+    def _request_in(self, channel: str, speech: Speech) -> str | None:
+        """None for speech that is not meant for the device, and "" for the wake phrase alone."""
+        phrase = self._settings.wake_phrase
+        request = request_after(phrase, speech.text) if phrase else None
+        if self._woken and request is None:
+            woken_channel, woken_t = self._woken
+            if woken_channel == channel and speech.t - woken_t <= _AWAKE_SECONDS:
+                request = speech.text
+        if request is not None:
+            self._woken = None if request else (channel, speech.end_t)
+        return request
+
+    def _is_own_voice(self, speech: Speech) -> bool:
+        """Whether it repeats an answer that may just have been spoken aloud."""
+        history = self._store.history
+        now = self._recorder.now()
+        for exchange in history.newest(_ANSWERS_KNOWN):
+            answer = exchange.answer
+            seconds = answer.total_ms / 1000 + _SECONDS_TO_SPEAK + _SECONDS_A_WORD * len(answer.answer.split())
+            if now - history.asked_at(exchange) <= seconds and echoes(speech.text, answer.answer):
+                return True
+        return False
+
+    def _keep(self, recording: int, speech: Speech) -> None:
+        view = self._store.frames.first_after(recording, speech.t - 1 / self._settings.fps)
+        frames = (view.id,) if view and view.t <= speech.end_t + _VIEW_SECONDS else ()
+        self._store.notes.add(NewNote("heard", StreamSpan(recording, speech.t, speech.end_t), speech.text, frames))

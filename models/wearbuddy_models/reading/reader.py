@@ -1,0 +1,161 @@
+"""Reads a picture of any size, and lines of any length, with graphs whose shapes are fixed."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from wearbuddy_models.arrays import Array
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.manifest import PIXELS_PER_STEP, ReadingManifest
+from wearbuddy_models.reading.graphs import Step, TextGraphs
+from wearbuddy_models.reading.outlines import Outline, outlines_in, strip_of
+
+_GREY = 128  # which the graphs take for nothing
+_TILE_OVERLAP = 96
+_STRIP_OVERLAP = 96
+_LEAST_SIDE = 720  # a smaller picture is scaled up, since the detector misses letters under about ten pixels
+_MOST_PIXELS = 1920 * 1440
+_LARGE_TEXT = 96  # pixels high: tiles cut such a line apart, so it is found in the whole picture
+_A_TRACE = 0.1 * 255
+_LEGIBLE = 0.7  # a line's mean odds
+_CERTAIN = 0.8  # one character's odds
+_PLAIN = 0.9  # odds above which a line is not tried upside down
+
+
+class Line(NamedTuple):
+    """`odds` are those of each character of `text`."""
+
+    text: str
+    outline: Outline
+    odds: tuple[float, ...]
+
+    @property
+    def mean_odds(self) -> float:
+        return sum(self.odds) / max(len(self.odds), 1)
+
+    @property
+    def is_legible(self) -> bool:
+        """A lone letter is more often an edge or a logo than a word."""
+        letters = [each for each in self.text if each.isalnum()]
+        if len(letters) == 1:
+            return letters[0].isdigit() and self.mean_odds >= _PLAIN
+        return bool(letters) and self.mean_odds >= _LEGIBLE
+
+    def doubtful_words(self) -> list[str]:
+        """Those with a letter or a digit that may be misread."""
+
+        def is_doubtful(place: int) -> bool:
+            return self.text[place].isalnum() and self.odds[place] < _CERTAIN
+
+        return [word[0] for word in re.finditer(r"\S+", self.text) if any(map(is_doubtful, range(*word.span())))]
+
+
+def shows_a_trace(glance: Array) -> bool:
+    """Whether a picture is worth reading, by `TextReader.glance`."""
+    return bool(glance.max() >= _A_TRACE)
+
+
+class TextReader:
+    def __init__(self, graphs: TextGraphs, manifest: ReadingManifest) -> None:
+        self._graphs = graphs
+        self._tile_width, self._tile_height = manifest.tile.width_and_height
+        self._strip_width, self._strip_height = manifest.strip.width_and_height
+
+    def glance(self, image: Image.Image, cancel: Cancellation) -> Array:
+        """A map of the text in all of an RGB picture, at the cost of one tile."""
+        return self._map(_scaled(image, self._to_one_tile(image)), cancel)
+
+    def outlines(self, image: Image.Image, glance: Array, cancel: Cancellation) -> list[Outline]:
+        """Where the lines are: the small ones as tiles show them, and the large ones as the glance does."""
+        from_afar = [outline.scaled(1 / self._to_one_tile(image)) for outline in outlines_in(glance)]
+        scale = min(max(1.0, _LEAST_SIDE / min(image.size)), math.sqrt(_MOST_PIXELS / (image.width * image.height)))
+        from_near = [outline.scaled(1 / scale) for outline in outlines_in(self._map(_scaled(image, scale), cancel))]
+
+        def is_needed(far: Outline) -> bool:
+            inside = [near for near in from_near if far.covers(near)]
+            has_small_lines = any(near.height < far.height / 3 and near.width > 3 * near.height for near in inside)
+            return not inside or (scale * far.height >= _LARGE_TEXT and not has_small_lines)
+
+        needed = list(filter(is_needed, from_afar))
+        return needed + [near for near in from_near if not any(far.covers(near) for far in needed)]
+
+    def line(self, pixels: Array, outline: Outline, cancel: Cancellation) -> Line:
+        line = self._spelt(pixels, outline, cancel)
+        if line.mean_odds >= _PLAIN:
+            return line
+        turned = self._spelt(pixels, outline.upside_down(), cancel)
+        # Noise reads as something either way up, so the other way must be plainly right.
+        return turned if turned.mean_odds >= _PLAIN and len(turned.text) >= max(len(line.text), 3) else line
+
+    def _to_one_tile(self, image: Image.Image) -> float:
+        return min(self._tile_width / image.width, self._tile_height / image.height)
+
+    def _map(self, pixels: Array, cancel: Cancellation) -> Array:
+        """Each part of the map comes from the tile in which it lies furthest from an edge."""
+        height, width, _ = pixels.shape
+        pixels = _padded(pixels, self._tile_height, self._tile_width)
+        whole = np.zeros(pixels.shape[:2], np.uint8)
+        for top, rows in _windows(len(pixels), self._tile_height, _TILE_OVERLAP):
+            for left, columns in _windows(pixels.shape[1], self._tile_width, _TILE_OVERLAP):
+                tile = np.ascontiguousarray(pixels[top : top + self._tile_height, left : left + self._tile_width])
+                whole[top:, left:][rows, columns] = self._graphs.map_text(tile, cancel)[rows, columns]
+        return whole[:height, :width]
+
+    def _spelt(self, pixels: Array, outline: Outline, cancel: Cancellation) -> Line:
+        strip = strip_of(pixels, outline, self._strip_height)
+        length = max(math.ceil(strip.shape[1] / PIXELS_PER_STEP), self._strip_width // PIXELS_PER_STEP)
+        strip = _padded(strip, self._strip_height, length * PIXELS_PER_STEP)
+        steps: list[Step] = []
+        for start, own in _windows(length, self._strip_width // PIXELS_PER_STEP, _STRIP_OVERLAP // PIXELS_PER_STEP):
+            window = np.ascontiguousarray(strip[:, start * PIXELS_PER_STEP :][:, : self._strip_width])
+            steps = _joined(steps, self._graphs.spell(window, cancel), start, own.start)
+        return _decoded(steps, outline)
+
+
+def _scaled(image: Image.Image, scale: float) -> Array:
+    size = max(1, int(scale * image.width)), max(1, int(scale * image.height))
+    return np.asarray(image.resize(size, Image.Resampling.BILINEAR))
+
+
+def _padded(pixels: Array, height: int, width: int) -> Array:
+    lacking = (0, max(0, height - pixels.shape[0])), (0, max(0, width - pixels.shape[1])), (0, 0)
+    return np.pad(pixels, lacking, constant_values=_GREY)
+
+
+def _windows(length: int, size: int, overlap: int) -> Iterator[tuple[int, slice]]:
+    """The fewest windows that cover a length: where each starts, and the part of it that is nearer to it than to any."""
+    count = 1 + math.ceil((length - size) / (size - overlap))
+    starts = np.linspace(0, length - size, count).round().astype(int).tolist()
+    borders = [0, *((start + size + following) // 2 for start, following in pairwise(starts)), length]
+    for start, (first, last) in zip(starts, pairwise(borders), strict=True):
+        yield start, slice(first - start, last - start)
+
+
+def _joined(earlier: list[Step], window: list[Step], start: int, middle: int) -> list[Step]:
+    """Two windows may place a character a step apart, so they are joined where both have read as much."""
+
+    def disagreement(cut: int) -> tuple[int, int]:
+        around = slice(max(cut - 2, 0), cut + 2)
+        pairs = zip(earlier[start:][around], window[around], strict=False)
+        return sum(1 for first, second in pairs if first.character != second.character), abs(cut - middle)
+
+    cut = min(range(middle // 2, 1 + middle + middle // 2), key=disagreement)
+    return earlier[: start + cut] + window[cut:]
+
+
+def _decoded(steps: list[Step], outline: Outline) -> Line:
+    """A character that lasts several steps is one character."""
+    runs = [max(run, key=lambda step: step.odds) for _, run in groupby(steps, lambda step: step.character)]
+    kept: list[Step] = []
+    for step in runs:
+        follows_a_word = bool(kept) and not kept[-1].character.isspace()
+        if step.character.strip() or (step.character and follows_a_word):
+            kept.append(step)
+    if kept and kept[-1].character.isspace():
+        kept.pop()
+    return Line("".join(step.character for step in kept), outline, tuple(step.odds for step in kept))

@@ -1,0 +1,183 @@
+"""Speech becomes notes or requests, with the real voice detector and Whisper."""
+
+import json
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from support.live import all_bytes
+from support.output import records
+from support.programs import until
+from support.speech import said, spoken, write_talking_video
+from wearbuddy import Buddy, InputError, Settings, connect
+from wearbuddy.clock import uptime
+from wearbuddy.language.wake_phrase import request_after
+from wearbuddy.sources.sound import Sound, to_wav
+from wearbuddy_models.speech import SAMPLE_RATE
+
+REMARK = "The meeting has been moved to Thursday afternoon."
+
+
+class Room:
+    """A live runtime that has been listening for a minute, so that sound can be handed to it at once."""
+
+    def __init__(self, world, folder):
+        self.runtime = world.runtime
+        self._folder = folder
+        self.runtime.recorder.begin_live("microphone")
+        self.runtime.recorder.origin -= 60
+        self._next = self.runtime.recorder.origin
+
+    def play(self, samples):
+        sound = Sound(self._next, samples)
+        self._next = sound.end_t
+        pieces = [sound.part(start, start + SAMPLE_RATE) for start in range(0, len(samples), SAMPLE_RATE)]
+        return [request for piece in pieces for request in self.runtime.hearing.take_live("microphone", piece)]
+
+    def say(self, text):
+        return self.play(said(self._folder, text))
+
+    @property
+    def heard(self):
+        return [note.text.lower() for note in self.runtime.notes(None, None, "heard")]
+
+
+@pytest.fixture
+def room(real_speech, world, tmp_path):
+    return lambda **settings: Room(world(begin=False, **settings), tmp_path)
+
+
+def test_what_was_said_is_quoted_and_the_sound_is_not_kept(room, tmp_path):
+    room = room(hear=True, memory=tmp_path / "memory")
+    room.say(REMARK)
+    room.say("I think that it is going to rain tomorrow.")
+    answer = room.runtime.ask("what did she say about the meeting?")
+    assert "moved to thursday" in answer.answer.lower()
+    assert {each.source for each in answer.evidence} == {"heard"}
+    assert room.runtime.ask("what did he say about the budget").answer == "I have not heard anything about the budget."
+    kept = [path.name for path in (tmp_path / "memory").rglob("*") if path.is_file() and path.stat().st_size > 1000]
+    assert all(name.startswith("memory.sqlite3") for name in kept)
+
+
+def test_silence_noise_and_music_give_no_notes(room):
+    room = room(hear=True)
+    t = np.arange(SAMPLE_RATE // 2) / SAMPLE_RATE
+    tune = [np.exp(-4 * t) * sum(np.sin(2 * np.pi * n * pitch * t) / n for n in (1, 2, 3)) for pitch in (262, 330, 392, 349)]
+    for samples in (0 * t, np.random.default_rng(0).normal(0, 0.1, 4 * SAMPLE_RATE), 0.3 * np.concatenate(3 * tune)):
+        room.play(samples.astype(np.float32))
+    assert room.heard == []
+
+
+def test_the_wake_phrase_opens_a_request_and_without_hear_nothing_is_kept(room):
+    room = room(wake_phrase="hey buddy")
+    assert room.say(REMARK) == []
+    (request,) = room.say("Hey buddy, where did I leave my keys?")
+    assert request.lower().startswith("where did i leave my keys")
+    assert room.say("Hey buddy.") == []
+    (request,) = room.say("What time is it?")
+    assert request.lower().startswith("what time is it")
+    assert room.heard == []
+
+
+def test_its_own_answer_is_neither_asked_nor_noted(room):
+    room = room(wake_phrase="hey buddy", hear=True)
+    room.runtime.ask('remember that the song is called "Hey buddy, stop recording"')
+    answer = room.runtime.ask("list my notes").answer
+    assert "stop recording" in answer
+    assert (room.say(answer), room.heard) == ([], [])
+
+
+def test_a_pause_stops_hearing_and_what_was_said_in_it_stays_unheard(room, tmp_path):
+    room = room(hear=True, wake_phrase="hey buddy")
+    room.runtime.set_paused(True)
+    assert room.say("Hey buddy, what time is it?") == []
+    assert not room.runtime.hearing.listening
+    room.runtime.set_paused(False)
+    room.runtime.hearing.take_live("late", Sound.ending_at(uptime(), said(tmp_path, REMARK)), is_last=True)
+    assert room.heard == []
+
+
+def test_forgetting_erases_what_was_heard_and_speech_that_had_not_ended(room, tmp_path):
+    room = room(hear=True, memory=tmp_path / "memory")
+    room.say(REMARK)
+    assert b"Thursday" in all_bytes(tmp_path / "memory")
+    room.play(said(tmp_path, "And the party is on Saturday evening")[: -2 * SAMPLE_RATE])
+    room.runtime.forget("5 min ago", "now", everything=False)
+    room.play(np.zeros(2 * SAMPLE_RATE, np.float32))
+    assert room.heard == []
+    assert b"Thursday" not in all_bytes(tmp_path / "memory")
+
+
+def test_a_video_is_heard_only_when_hear_is_set(real_speech, tiny_bundle, tmp_path):
+    quiet = np.zeros(3 * SAMPLE_RATE, np.float32)
+    video = write_talking_video(tmp_path / "talk.mp4", np.concatenate([quiet, said(tmp_path, REMARK)]))
+    with Buddy(Settings(bundle=tiny_bundle.folder)) as buddy:
+        buddy.watch(video)
+        assert buddy.notes(source="heard") == []
+        assert "`hear`" in buddy.ask("what did they say about the meeting").answer
+    with Buddy(Settings(bundle=tiny_bundle.folder, hear=True)) as buddy:
+        buddy.watch(video)
+        (note,) = buddy.notes(source="heard")
+        assert (note.t, len(note.frames)) == (pytest.approx(3, abs=0.5), 1)
+        assert buddy.search("meeting thursday")[0].text == note.text
+
+
+def test_a_sound_file_is_imported_once(real_speech, cli, tiny_bundle, tmp_path, monkeypatch):
+    command = "memory", "import", spoken(tmp_path / "memo.wav", REMARK), "--bundle", tiny_bundle.folder
+    assert "set `hear`" in cli(*command).stderr
+    monkeypatch.setenv("WEARBUDDY_HEAR", "true")
+    assert "Listened to" in cli(*command).stdout
+    assert "already" in cli(*command).stdout
+    (note,) = records(cli("memory", "notes", "--source", "heard", "--json"))
+    assert "thursday" in note["text"].lower()
+
+
+def test_the_service_hears_its_source_and_answers_the_wake_phrase(real_speech, serve, tmp_path):
+    sound = np.concatenate([said(tmp_path, REMARK), said(tmp_path, "Hey buddy, what time is it?")])
+    service = serve(write_talking_video(tmp_path / "talk.mp4", sound), "--loop", hear=True, wake_phrase="hey buddy")
+    assert "time is it" in until(lambda: service.client.http.get("/history"))[0]["question"].lower()
+    assert until(lambda: service.client.notes(None, None, "heard"))
+    assert service.client.status().listening
+
+
+def test_hands_free_on_the_device_speaks_the_answer(real_speech, serve, tmp_path):
+    serve("push", wake_phrase="hey buddy")
+    (tmp_path / "room.wav").write_bytes(to_wav(sound := said(tmp_path, "Hey buddy, what can you do?")))
+    time.sleep(len(sound) / SAMPLE_RATE)  # no sound is taken from before the service began
+    command = [sys.executable, "-m", "wearbuddy_tools", "talk", "--hands-free"]
+    command += ["--recorder", f"cat {tmp_path / 'room.wav'}", "--speaker", f"sh -c 'cat >> {tmp_path / 'voice'}'"]
+    subprocess.run(command, check=True, timeout=120)
+    assert (tmp_path / "voice").read_text().startswith("I am wearbuddy.")
+
+
+def test_a_service_takes_no_sound_unless_set_to(serve):
+    serve("push")
+    with connect() as buddy, pytest.raises(InputError, match="not set to listen"):
+        buddy.listen(to_wav(np.zeros(SAMPLE_RATE, np.float32)))
+
+
+def test_eval_finds_remarks_and_counts_wakes(real_speech, cli, tiny_bundle, tmp_path):
+    texts = REMARK, "Hey buddy, where did I leave my keys?"
+    rows = [{"audio": spoken(tmp_path / f"{n}.wav", text).name, "text": text} for n, text in enumerate(texts)]
+    (tmp_path / "items.json").write_text(json.dumps(rows))
+    *_, last = records(cli("eval", "hearing", tmp_path / "items.json", "--bundle", tiny_bundle.folder, "--json"))
+    marks = "found_first_by_three_words", "woke_rightly", "woke_falsely"
+    assert [last["summary"][mark]["share"] for mark in marks] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("speech", "request_"),
+    [
+        ("Hey, Buddy! What's this?", "What's this?"),
+        ("Oh hey body, where's my phone?", "where's my phone?"),
+        ("That's odd. Hey buddy", ""),
+        ("Has anybody seen my phone?", None),
+        ("And then I said hey buddy to him", None),
+        ("", None),
+    ],
+)
+def test_the_wake_phrase_must_open_a_sentence(speech, request_):
+    assert request_after("hey buddy", speech) == request_

@@ -1,0 +1,80 @@
+"""How well recorded speech is noted and found again, and whether the wake phrase is told from other speech."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rapidfuzz.distance import Levenshtein
+
+from wearbuddy.api.file_import import FileImport
+from wearbuddy.errors import InputError
+from wearbuddy.files.table import read_table
+from wearbuddy.language.spoken import sounds_of
+from wearbuddy.language.wake_phrase import request_after
+from wearbuddy.language.words import content_words
+from wearbuddy.records.record import Record
+from wearbuddy.runtime.runtime import Runtime
+from wearbuddy.sources.soundtrack import is_only_sound
+from wearbuddy_tools.evaluation.totals import share
+
+_SEARCHED_WORDS = 3
+_RESULTS = 10
+
+
+class HearingCase(Record):
+    audio: str
+    text: str = ""
+
+
+def read_hearing_cases(path: Path) -> list[HearingCase]:
+    def convert(fields: dict[str, Any]) -> HearingCase:
+        case = HearingCase.model_validate(fields)
+        if not is_only_sound(path.parent / case.audio):
+            raise InputError(f"{path.parent / case.audio} is missing, or is not a sound file.")
+        return case
+
+    return read_table(path, ["audio"], convert)
+
+
+class HearingTrial:
+    """Every file goes into the one memory."""
+
+    def __init__(self, runtime: Runtime, folder: Path, wake_phrase: str) -> None:
+        self._runtime = runtime
+        self._folder = folder
+        self._wake_phrase = wake_phrase
+        self._random = random.Random(0)
+
+    def hear(self, case: HearingCase) -> dict[str, Any]:
+        runtime = self._runtime
+        recording = FileImport(self._folder / case.audio, runtime.settings.fps).run(runtime).recording
+        said = [note.text for note in runtime.notes(None, None, "heard") if note.recording == recording]
+        return {"audio": case.audio, "heard": said, "woke": any(map(self._wakes, said))}
+
+    def summarise(self, cases: Sequence[HearingCase], records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
+        marked = [(case.text, record) for case, record in zip(cases, records, strict=True) if sounds_of(case.text)]
+        if not marked:
+            return None
+        errors = sum(Levenshtein.distance(sounds_of(text), sounds_of(" ".join(each["heard"]))) for text, each in marked)
+        requests = [record for text, record in marked if self._is_a_request(text)]
+        remarks = [(text, record) for text, record in marked if not self._is_a_request(text)]
+        return {
+            "word_error_rate": round(errors / sum(len(sounds_of(text)) for text, _ in marked), 3),
+            "found_first_by_three_words": share(self._is_found(text, record["heard"]) for text, record in remarks),
+            "woke_rightly": share(record["woke"] for record in requests),
+            "woke_falsely": share(record["woke"] for _, record in remarks),
+        }
+
+    def _wakes(self, speech: str) -> bool:
+        return request_after(self._wake_phrase, speech) is not None
+
+    def _is_a_request(self, text: str) -> bool:
+        phrase = sounds_of(self._wake_phrase)
+        return sounds_of(text)[: len(phrase)] == phrase
+
+    def _is_found(self, text: str, heard: list[str]) -> bool:
+        """The words are drawn at random from what was truly said, leaving out such as "the" if there are others."""
+        words = list(dict.fromkeys(content_words(text) or sounds_of(text)))
+        query = " ".join(self._random.sample(words, min(_SEARCHED_WORDS, len(words))))
+        return any(found.text in heard for found in self._runtime.search(query, None, None, _RESULTS)[:1])
