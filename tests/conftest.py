@@ -64,7 +64,9 @@ def tiny_bundle(tiny_checkpoints, tmp_path_factory):
 @pytest.fixture(scope="session")
 def reading_bundle(tiny_checkpoints, tmp_path_factory):
     """The tiny models, with the real text reader."""
-    return export_bundle(*tiny_checkpoints, tmp_path_factory.mktemp("bundle"), print, Contents(reading_model="rapidocr"))
+    return export_bundle(
+        *tiny_checkpoints, tmp_path_factory.mktemp("bundle"), print, Contents(reading_model="rapidocr")
+    )
 
 
 @pytest.fixture(scope="session")

@@ -65,7 +65,9 @@ def test_what_was_said_is_quoted_and_the_sound_is_not_kept(room, tmp_path):
 def test_silence_noise_and_music_give_no_notes(room):
     room = room(hear=True)
     t = np.arange(SAMPLE_RATE // 2) / SAMPLE_RATE
-    tune = [np.exp(-4 * t) * sum(np.sin(2 * np.pi * n * pitch * t) / n for n in (1, 2, 3)) for pitch in (262, 330, 392, 349)]
+    tune = [
+        np.exp(-4 * t) * sum(np.sin(2 * np.pi * n * pitch * t) / n for n in (1, 2, 3)) for pitch in (262, 330, 392, 349)
+    ]
     for samples in (0 * t, np.random.default_rng(0).normal(0, 0.1, 4 * SAMPLE_RATE), 0.3 * np.concatenate(3 * tune)):
         room.play(samples.astype(np.float32))
     assert room.heard == []

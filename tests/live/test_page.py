@@ -153,7 +153,9 @@ def test_the_page_speaks_only_with_a_voice_that_works_offline(serve, visit, vide
 
 def test_the_page_listens_says_so_and_stops_at_a_pause(real_speech, serve, visit, video, tmp_path):
     (tmp_path / "room.wav").write_bytes(to_wav(said(tmp_path, "Hey buddy, what can you do?")))
-    page = visit(serve(video, "--loop", wake_phrase="hey buddy"), f"--use-file-for-fake-audio-capture={tmp_path / 'room.wav'}")
+    page = visit(
+        serve(video, "--loop", wake_phrase="hey buddy"), f"--use-file-for-fake-audio-capture={tmp_path / 'room.wav'}"
+    )
     expect(page.locator("#listening")).to_be_hidden()
     page.get_by_role("button", name="Listen with this microphone").click()
     expect(page.locator("#listening")).to_be_visible()

@@ -44,7 +44,11 @@ def test_gaze_chooses_what_is_read_unless_all_is_wanted(reading):
 
 def test_the_same_words_make_one_note_and_another_figure_makes_another(reading):
     world = reading(keyframe_gap_seconds=0)
-    for text, ground in (("Boarding at gate 14", "red"), ("Boarding at gate 14", "yellow"), ("Boarding at gate 17", "white")):
+    for text, ground in (
+        ("Boarding at gate 14", "red"),
+        ("Boarding at gate 14", "yellow"),
+        ("Boarding at gate 17", "white"),
+    ):
         world.show(sign(text, ground=ground))
     assert [(note.text, note.t, note.end_t) for note in notes_of(world)] == [
         ("Boarding at gate 14", 0, 1),
@@ -119,7 +123,9 @@ def test_the_service_reads_in_idle_time_and_on_demand(serve, reading_bundle):
 def test_eval_counts_the_words_that_are_read_and_found_again(cli, reading_bundle, tmp_path):
     sign("Fresh bread").save(tmp_path / "a.png")
     (tmp_path / "items.jsonl").write_text(json.dumps({"image": "a.png", "words": ["FRESH", "bread", "daily"]}))
-    record, last = records(cli("eval", "reading", tmp_path / "items.jsonl", "--bundle", reading_bundle.folder, "--json"))
+    record, last = records(
+        cli("eval", "reading", tmp_path / "items.jsonl", "--bundle", reading_bundle.folder, "--json")
+    )
     assert (record["read"], record["missed"]) == (["fresh", "bread"], ["daily"])
     assert [(each["count"], each["of"]) for each in last["summary"].values()] == [(2, 3), (2, 2)]
 

@@ -18,7 +18,8 @@ class _Patterns(NamedTuple):
 
 _DETAILS: dict[Detail, _Patterns] = {
     "dose": _Patterns(
-        asked=r"\b(dos(e|es|age|ing)|milligrams?|mg)\b|\bhow (many|much|often)\b.*\b(should|can|do|to)\b.*\b(take|give)\b",
+        asked=r"\b(dos(e|es|age|ing)|milligrams?|mg)\b"
+        r"|\bhow (many|much|often)\b.*\b(should|can|do|to)\b.*\b(take|give)\b",
         label=r"\b(dos(e|age)|directions|adults?|children|take|exceed)",
         written=rf"{_A_NUMBER}[\d., ]*(mg|mcg|µg|ml|iu|units?|tablets?|cap(sule|let)s?|drops?|puffs?|(tea)?spoon\w*)\b"
         rf"|\b(once|twice|times) (a |per )?(day|daily)|\bevery \d|\b(exceed|more than) {_A_NUMBER}",
@@ -33,7 +34,8 @@ _DETAILS: dict[Detail, _Patterns] = {
         asked=r"\b(price[sd]?|costs?|total|how (expensive|pricey))\b|\bhow much\b.*\b(pay|paid|charg\w+)\b"
         r"|\bhow much (is|are|was|were)\b(?!.*\b(left|in|inside|there)\b)",
         label=r"\b(total|price|due|to pay)",
-        written=rf"({_CURRENCY}) ?\d|\d ?([$£€¥¢]|(p|kr|eur|euros?|dollars?|pounds?)\b)|(?<![\d.,/])\d+[.,]\d\d(?![\d.,/%])",
+        written=rf"({_CURRENCY}) ?\d|\d ?([$£€¥¢]|(p|kr|eur|euros?|dollars?|pounds?)\b)"
+        r"|(?<![\d.,/])\d+[.,]\d\d(?![\d.,/%])",
     ),
     "phone number": _Patterns(
         asked=r"\b((tele)?phone|contact|mobile|fax) number\b|\bnumber (to|do i|should i) (call|ring)\b",

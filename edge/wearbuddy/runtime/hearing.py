@@ -66,7 +66,7 @@ class Hearing:
         return requests
 
     def take_recorded(self, recording: int, sound: Sound, epoch: int, *, is_last: bool = False) -> None:
-        """Hears a piece of a file, unless anything has been erased since `epoch`. The wake phrase means nothing there."""
+        """Hears a piece of a file, unless anything was erased since `epoch`. It ignores the wake phrase."""
         store = self._store
         unheard = sound.since(store.sensed.until(SENSE, recording))
         said = self._faculties.hearer.hear(f"recording {recording}", unheard, is_last=is_last)

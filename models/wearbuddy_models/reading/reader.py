@@ -128,7 +128,7 @@ def _padded(pixels: Array, height: int, width: int) -> Array:
 
 
 def _windows(length: int, size: int, overlap: int) -> Iterator[tuple[int, slice]]:
-    """The fewest windows that cover a length: where each starts, and the part of it that is nearer to it than to any."""
+    """The fewest windows that cover a length: where each starts, and the part of it that it is trusted for."""
     count = 1 + math.ceil((length - size) / (size - overlap))
     starts = np.linspace(0, length - size, count).round().astype(int).tolist()
     borders = [0, *((start + size + following) // 2 for start, following in pairwise(starts)), length]

@@ -1,4 +1,4 @@
-"""The sense that hears. Sound is never stored, so it is handed each piece as it comes, and holds only unfinished speech."""
+"""The sense that hears. It is handed each piece of sound as it comes, and holds only unfinished speech."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -37,7 +37,7 @@ class Hearer:
         self._unfinished: dict[str, Sound] = {}
 
     def hear(self, channel: str, sound: Sound, *, is_last: bool = False) -> list[Speech]:
-        said = []
+        said: list[Speech] = []
         if held := self._unfinished.pop(channel, None):
             if abs(sound.t - held.end_t) <= _JITTER_SECONDS:
                 sound = Sound(sound.t - held.seconds, np.concatenate([held.samples, sound.samples]))

@@ -129,7 +129,7 @@ class Handler(ABC):
         return not all(mentions(base.text, singular(word)) for word in content_words(plan.thing.name))
 
     def sign_for(self, inquiry: Inquiry, plan: Plan, span: Span) -> Note | None:
-        """The last, or first, few words that were read and name the thing. A sign about keys is not the wearer's keys."""
+        """The last, or first, sign that names the thing. A sign about keys is not the wearer's keys."""
         name = content_words(plan.thing.name)
         if plan.owned or plan.thing.is_an_action:
             return None
