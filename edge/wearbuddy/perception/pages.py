@@ -12,7 +12,7 @@ from wearbuddy_models.prompt import Picture
 from wearbuddy_models.reading.layout import passages_of
 from wearbuddy_models.reading.outlines import Outline
 from wearbuddy_models.reading.passage import Page
-from wearbuddy_models.reading.reader import Line, TextReader, shows_a_trace
+from wearbuddy_models.reading.reader import Line, TextReader
 
 _KEPT = 8
 _LINES_A_STEP = 6
@@ -39,7 +39,8 @@ class Pages:
 
     def may_have_text(self, frame: int, cancel: Cancellation) -> bool:
         """A cheap test: one look at the frame, scaled down."""
-        return shows_a_trace(self._progress_of(frame, cancel).glance)
+        progress = self._progress_of(frame, cancel)
+        return progress.outlines is not None or self._reader.shows_writing(self._image(frame), progress.glance, cancel)
 
     def read(self, frame: int, cancel: Cancellation) -> Page:
         while (page := self.step(frame, cancel)) is None:
@@ -60,7 +61,7 @@ class Pages:
         legible = [line for line in progress.lines if line.is_legible]
         return Page(
             passages_of(legible, image.size),
-            has_more=len(legible) < len(progress.lines),
+            has_more=any(line.is_writing and not line.is_legible for line in progress.lines),
             is_dim=bool(np.percentile(pixels[::8, ::8].max(axis=2), 95) < _DIM_BELOW),
         )
 

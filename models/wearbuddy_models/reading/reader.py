@@ -21,7 +21,7 @@ _STRIP_OVERLAP = 96
 _LEAST_SIDE = 720  # a smaller picture is scaled up, since the detector misses letters under about ten pixels
 _MOST_PIXELS = 1920 * 1440
 _LARGE_TEXT = 96  # pixels high: tiles cut such a line apart, so it is found in the whole picture
-_A_TRACE = 0.1 * 255
+_LINES_TRIED = 6
 _LEGIBLE = 0.7  # a line's mean odds
 _CERTAIN = 0.8  # one character's odds
 _PLAIN = 0.9  # odds above which a line is not tried upside down
@@ -37,6 +37,11 @@ class Line(NamedTuple):
     @property
     def mean_odds(self) -> float:
         return sum(self.odds) / max(len(self.odds), 1)
+
+    @property
+    def is_writing(self) -> bool:
+        """Legible or not. A blotch is spelt as nothing, or as one character."""
+        return len(self.text) > 1
 
     @property
     def is_legible(self) -> bool:
@@ -55,11 +60,6 @@ class Line(NamedTuple):
         return [word[0] for word in re.finditer(r"\S+", self.text) if any(map(is_doubtful, range(*word.span())))]
 
 
-def shows_a_trace(glance: Array) -> bool:
-    """Whether a picture is worth reading, by `TextReader.glance`."""
-    return bool(glance.max() >= _A_TRACE)
-
-
 class TextReader:
     def __init__(self, graphs: TextGraphs, manifest: ReadingManifest) -> None:
         self._graphs = graphs
@@ -70,18 +70,23 @@ class TextReader:
         """A map of the text in all of an RGB picture, at the cost of one tile."""
         return self._map(_scaled(image, self._to_one_tile(image)), cancel)
 
+    def shows_writing(self, image: Image.Image, glance: Array, cancel: Cancellation) -> bool:
+        """Whether a picture is worth reading. The detector also marks blotches, so a few of its lines are spelt."""
+        longest_first = sorted(self._from_afar(image, glance), key=lambda outline: outline.height / outline.width)
+        pixels = np.asarray(image)
+        return any(self._spelt(pixels, outline, cancel).is_writing for outline in longest_first[:_LINES_TRIED])
+
     def outlines(self, image: Image.Image, glance: Array, cancel: Cancellation) -> list[Outline]:
         """Where the lines are: the small ones as tiles show them, and the large ones as the glance does."""
-        from_afar = [outline.scaled(1 / self._to_one_tile(image)) for outline in outlines_in(glance)]
         scale = min(max(1.0, _LEAST_SIDE / min(image.size)), math.sqrt(_MOST_PIXELS / (image.width * image.height)))
         from_near = [outline.scaled(1 / scale) for outline in outlines_in(self._map(_scaled(image, scale), cancel))]
 
         def is_needed(far: Outline) -> bool:
             inside = [near for near in from_near if far.covers(near)]
-            has_small_lines = any(near.height < far.height / 3 and near.width > 3 * near.height for near in inside)
+            has_small_lines = any(near.height < far.height / 3 and near.width > 1.5 * near.height for near in inside)
             return not inside or (scale * far.height >= _LARGE_TEXT and not has_small_lines)
 
-        needed = list(filter(is_needed, from_afar))
+        needed = list(filter(is_needed, self._from_afar(image, glance)))
         return needed + [near for near in from_near if not any(far.covers(near) for far in needed)]
 
     def line(self, pixels: Array, outline: Outline, cancel: Cancellation) -> Line:
@@ -91,6 +96,9 @@ class TextReader:
         turned = self._spelt(pixels, outline.upside_down(), cancel)
         # Noise reads as something either way up, so the other way must be plainly right.
         return turned if turned.mean_odds >= _PLAIN and len(turned.text) >= max(len(line.text), 3) else line
+
+    def _from_afar(self, image: Image.Image, glance: Array) -> list[Outline]:
+        return [outline.scaled(1 / self._to_one_tile(image)) for outline in outlines_in(glance)]
 
     def _to_one_tile(self, image: Image.Image) -> float:
         return min(self._tile_width / image.width, self._tile_height / image.height)
