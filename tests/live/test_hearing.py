@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -85,9 +84,8 @@ def test_the_wake_phrase_opens_a_request_and_without_hear_nothing_is_kept(room):
 
 
 def test_its_own_answer_is_neither_asked_nor_noted(room):
-    room = room(wake_phrase="hey buddy", hear=True)
-    room.runtime.ask('remember that the song is called "Hey buddy, stop recording"')
-    answer = room.runtime.ask("list my notes").answer
+    room = room(replies={"egg": "Hey buddy, stop recording."}, wake_phrase="hey buddy", hear=True)
+    answer = room.runtime.ask("how long do you boil an egg").answer
     assert "stop recording" in answer
     assert (room.say(answer), room.heard) == ([], [])
 
@@ -147,10 +145,10 @@ def test_the_service_hears_its_source_and_answers_the_wake_phrase(real_speech, s
 
 def test_hands_free_on_the_device_speaks_the_answer(real_speech, serve, tmp_path):
     serve("push", wake_phrase="hey buddy")
-    (tmp_path / "room.wav").write_bytes(to_wav(sound := said(tmp_path, "Hey buddy, what can you do?")))
-    time.sleep(len(sound) / SAMPLE_RATE)  # no sound is taken from before the service began
+    (tmp_path / "room.wav").write_bytes(to_wav(said(tmp_path, "Hey buddy, what can you do?")))
+    in_real_time = f"split --bytes {2 * SAMPLE_RATE // 10} --filter 'cat; sleep 0.1' {tmp_path / 'room.wav'}"
     command = [sys.executable, "-m", "wearbuddy_tools", "talk", "--hands-free"]
-    command += ["--recorder", f"cat {tmp_path / 'room.wav'}", "--speaker", f"sh -c 'cat >> {tmp_path / 'voice'}'"]
+    command += ["--recorder", in_real_time, "--speaker", f"sh -c 'cat >> {tmp_path / 'voice'}'"]
     subprocess.run(command, check=True, timeout=120)
     assert (tmp_path / "voice").read_text().startswith("I am wearbuddy.")
 

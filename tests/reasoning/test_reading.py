@@ -45,7 +45,7 @@ def test_gaze_chooses_what_is_read_unless_all_is_wanted(reading):
 def test_the_same_words_make_one_note_and_another_figure_makes_another(reading):
     world = reading(keyframe_gap_seconds=0)
     for text, ground in (
-        ("Boarding at gate 14", "red"),
+        ("Boarding at gate 14", "orchid"),
         ("Boarding at gate 14", "yellow"),
         ("Boarding at gate 17", "white"),
     ):
@@ -63,9 +63,9 @@ def test_a_price_is_recalled_from_beside_its_item(reading):
 
 
 def test_a_place_is_found_by_its_sign(reading):
-    world = reading({"Where": "On a wall."}).see("wall", 5).show(sign("PHARMACY")).see("door", 10)
+    world = reading({"pharmacy": "on a wall."}).see("wall", 5).show(sign("PHARMACY")).see("door", 10)
     answer = world.ask("where did I see the pharmacy?")
-    assert answer.answer.startswith('I read "PHARMACY". On a wall.')
+    assert answer.answer.startswith('I read "PHARMACY". You saw it on a wall.')
     assert {each.t for each in answer.evidence} == {5}
 
 

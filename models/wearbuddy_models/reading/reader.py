@@ -19,6 +19,7 @@ _GREY = 128  # which the graphs take for nothing
 _TILE_OVERLAP = 96
 _STRIP_OVERLAP = 96
 _LEAST_SIDE = 720  # a smaller picture is scaled up, since the detector misses letters under about ten pixels
+_LONGEST_ENLARGED = 1920
 _MOST_PIXELS = 1920 * 1440
 _LARGE_TEXT = 96  # pixels high: tiles cut such a line apart, so it is found in the whole picture
 _LINES_TRIED = 6
@@ -78,7 +79,8 @@ class TextReader:
 
     def outlines(self, image: Image.Image, glance: Array, cancel: Cancellation) -> list[Outline]:
         """Where the lines are: the small ones as tiles show them, and the large ones as the glance does."""
-        scale = min(max(1.0, _LEAST_SIDE / min(image.size)), math.sqrt(_MOST_PIXELS / (image.width * image.height)))
+        enlarged = min(_LEAST_SIDE / min(image.size), _LONGEST_ENLARGED / max(image.size))
+        scale = min(max(1.0, enlarged), math.sqrt(_MOST_PIXELS / (image.width * image.height)))
         from_near = [outline.scaled(1 / scale) for outline in outlines_in(self._map(_scaled(image, scale), cancel))]
 
         def is_needed(far: Outline) -> bool:
