@@ -62,6 +62,24 @@ def test_a_price_is_recalled_from_beside_its_item(reading):
     assert "6.25" in world.ask("what was the price?").answer
 
 
+def test_a_price_is_read_and_never_general_knowledge(reading):
+    world = reading({"": "About $5."}).show(sign(MENU))
+    assert world.ask("how much does an apple pie cost").answer == 'It says "Apple pie 3.80".'
+    assert "$5" not in world.see("wall", 10).ask("how much does a helicopter cost").answer
+
+
+def test_read_that_means_the_view_once_the_talk_has_moved_on(reading):
+    world = reading().show(sign(MENU))
+    world.ask("what does the menu say")
+    world.see("cat", 5).ask("when did I see the giraffe")
+    assert "soup" not in world.ask("read that out").answer
+
+
+def test_a_figures_own_name_is_not_a_thing_to_look_for(reading):
+    world = reading().show(sign("Call 020 7946 0018")).see("wall", 10)
+    assert "020 7946 0018" in world.ask("what was the phone number").answer
+
+
 def test_a_place_is_found_by_its_sign(reading):
     world = reading({"pharmacy": "on a wall."}).see("wall", 5).show(sign("PHARMACY")).see("door", 10)
     answer = world.ask("where did I see the pharmacy?")

@@ -31,7 +31,7 @@ _DETAILS: dict[Detail, _Patterns] = {
         rf"|\b{_MONTH}[ .,/-]*\d",
     ),
     "price": _Patterns(
-        asked=r"\b(price[sd]?|costs?|total|how (expensive|pricey))\b|\bhow much\b.*\b(pay|paid|charg\w+)\b"
+        asked=r"\b(price[sd]?|costs?|total|how (expensive|pricey|much for))\b|\bhow much\b.*\b(pay|paid|charg\w+)\b"
         r"|\bhow much (is|are|was|were)\b(?!.*\b(left|in|inside|there)\b)",
         label=r"\b(total|price|due|to pay)",
         written=rf"({_CURRENCY}) ?\d|\d ?([$£€¥¢]|(p|kr|eur|euros?|dollars?|pounds?)\b)"
@@ -47,6 +47,11 @@ _DETAILS: dict[Detail, _Patterns] = {
 
 def detail_asked(question: str) -> Detail | None:
     return next((detail for detail, each in _DETAILS.items() if re.search(each.asked, question, re.IGNORECASE)), None)
+
+
+def names_only(detail: Detail, name: str) -> bool:
+    """Whether a name, such as "expiry date" or "phone", is the figure's own and not that of a thing that bears it."""
+    return all(word in detail.split() or detail_asked(word) == detail for word in name.lower().split())
 
 
 def is_written(detail: Detail, text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from wearbuddy.language import words
-from wearbuddy.language.details import detail_asked
+from wearbuddy.language.details import detail_asked, names_only
 from wearbuddy.language.parse import Parse, RequestKind
 from wearbuddy.language.periods import ALL_TIME, is_everything, read_period
 from wearbuddy.language.phrasing import asks_where, is_yes_or_no
@@ -32,6 +32,7 @@ _TELLING = rf"{_READING_OUT}|saying|tell\w*|told|mention\w*|talk\w*|ask\w*|hear\
 _ALL_OF_IT = r"\b(all|everything|whole|entire)\b"
 # A model would word the answers to these, and it makes figures up.
 _LEFT_TO_A_MODEL: dict[PlanKind, PlanKind] = {"look": "read", "recall": "reread"}
+_COSTING = r"\b(costs?|prices?|how much for)\b"
 _POINTS_BACK = r"(?i)\b(it|mine|they)\b"
 
 # How likely its kind must be for a request to be acted on. Below that, the wearer is asked to say it again.
@@ -52,6 +53,8 @@ def plan_request(parse: Parse, now: float, then: float | None = None, taught: tu
     timing = _timing(parse, now, then)
     if timing is None:
         return Plan("unclear", parse.request, text=parse.time)
+    if parse.kind == "knowledge" and Sentence(parse.request).matches(_COSTING):
+        parse = replace(parse, kind="read")
     if parse.is_question:
         return _plan_question(parse, timing, taught)
     return Plan(
@@ -101,6 +104,9 @@ def _is_about_everything(parse: Parse) -> bool:
 
 def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Plan:
     sentence = Sentence(parse.timeless)
+    detail = None if asks_where(parse.timeless) or parse.kind == "heard" else detail_asked(parse.timeless)
+    if detail and parse.thing and parse.kind in ("read", "reread") and names_only(detail, parse.thing):
+        parse = replace(parse, thing="")
     thing = thing_of(parse)
     owner = owner_before(parse.thing or thing.name, parse.request)
     state = read_state(parse.state, parse.request) if parse.kind in ("state", "look") else None
@@ -112,7 +118,6 @@ def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Pla
     names_a_thing = bool(thing.name) and not words.is_vague(thing.name)
 
     kind: PlanKind = parse.kind
-    detail = None if asks_where(parse.timeless) or kind == "heard" else detail_asked(parse.timeless)
     if detail and kind in _LEFT_TO_A_MODEL:
         kind = _LEFT_TO_A_MODEL[kind]
     if kind == "read" and timing.period:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.jobs import RephraseJob
 from wearbuddy.language.parse import Parse
+from wearbuddy.language.reference import Anaphor
 from wearbuddy.language.words import content_words
 from wearbuddy.reasoning.question_filter import OLDER, RECENT, find_base, pair_of
 from wearbuddy.reasoning.reasoning import Inquiry
@@ -33,8 +34,12 @@ class FollowUps:
     timer: Timer
 
     def resolve(self, parse: Parse, inquiry: Inquiry, commission: Commission) -> Resolved:
+        if parse.kind == "heard" and Anaphor.of(parse).personal:  # "she" is whoever spoke
+            return Resolved(parse.request)
         base = self.base_of(parse.request, inquiry, commission)
         if base is None:
+            return Resolved(parse.request)
+        if parse.kind == "read" and base not in self.store.history.newest_questions(1):  # "read that" means the view
             return Resolved(parse.request)
         return self.rephrase(parse.request, base, commission)
 

@@ -49,8 +49,13 @@ class Read(Handler):
         return Findings(quoted=[quoted], statement=statement, drew_on=frozenset([frame.moment]))
 
     def saying(self, plan: Plan, answering: Sequence[Passage], everything: Sequence[Passage]) -> str:
-        lacking = f"I cannot make out a {plan.detail}. " if plan.detail and not answering else ""
-        return f"{lacking}It {self.says} {read_out(answering or everything)}"
+        if answering:
+            return f"It {self.says} {read_out(answering)}"
+        if plan.detail:
+            return f"I cannot make out a {plan.detail}. It {self.says} {read_out(everything)}"
+        if plan.topic:
+            return f"I cannot pick that out. It {self.says} {read_out(everything)}"
+        return f"It {self.says} {read_out(everything)}"
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
         if not findings.quoted:
