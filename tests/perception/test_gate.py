@@ -20,3 +20,8 @@ def test_the_gate_passes_only_new_sharp_lit_frames():
     ]
     verdicts = [gate.judge(t, np.asarray(image)[None], AXES[axis]) for t, image, axis, _ in stream]
     assert verdicts == [verdict for *_, verdict in stream]
+
+
+def test_a_room_in_red_light_is_neither_dark_nor_blurred():
+    red = np.asarray(scene(0, (224, 224))) * np.array([1, 0, 0], np.uint8)
+    assert Gate(novelty=0.1, gap_seconds=3).judge(0, red[None], AXES[0]) == "keyframe"

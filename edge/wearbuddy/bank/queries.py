@@ -53,7 +53,12 @@ def in_words(box: Box) -> str:
     """Where a box lies in the view, by the ninth that holds its centre: "at the top left" or "in the middle"."""
     x = (box.x0 + box.x1) / 2
     y = (box.y0 + box.y1) / 2
-    row = ("top", "", "bottom")[int(3 * y)]
-    column = ("left", "", "right")[int(3 * x)]
+    row = ("top", "", "bottom")[_third(y)]
+    column = ("left", "", "right")[_third(x)]
     place = f"{row} {column}".strip()
     return f"at the {place}" if place else "in the middle"
+
+
+def _third(fraction: float) -> int:
+    """The far edge itself belongs to the last third."""
+    return min(int(3 * fraction), 2)

@@ -34,9 +34,10 @@ class Gate:
 
         `pixels` is the index encoder's small copy of the frame, and `vector` is its embedding.
         """
-        grey = pixels[..., 1].squeeze(0).astype(np.float32)  # green stands in for brightness
-        if np.percentile(grey[::4, ::4], 98) < _DARK_BELOW:
+        strongest = pixels[0, ::4, ::4].max(axis=-1)  # of the three colours, so that red light is light too
+        if np.percentile(strongest, 98) < _DARK_BELOW:
             return "dark"
+        grey = pixels[0].mean(axis=-1, dtype=np.float32)
         self._sharpness.append(sharpness(grey))
         if self._sharpness[-1] <= _BLURRED_BELOW * statistics.median(self._sharpness):
             return "blurred"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 _MINUTE_BANDS = (0, 1, 2, 3, 10, 30)
+_CANNOT_TELL = "I cannot tell"
 
 
 def share(flags: Iterable[object]) -> dict[str, Any]:
@@ -27,6 +28,7 @@ def summarise_qa(records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
     return {
         "right": share(record["right"] for record in answerable),
         "right_by_any_answer": share(record["right_any"] for record in answerable),
+        "right_or_cannot_tell": share(record["right"] or _CANNOT_TELL in record["answer"] for record in answerable),
         **({"mean_judged_score": round(statistics.mean(judged), 2)} if judged else {}),
         "recall_evidence_found": share(r.get("evidence_found") for r in answerable if r["category"] == "recall"),
         "unseen_refused": share(record["right"] for record in scored if record["category"] == "absent"),
