@@ -152,8 +152,8 @@ def test_a_follow_up_never_finds_what_was_not_seen(world, said):
 def test_she_is_never_a_thing(world):
     world = world().see("stove", 3)
     world.ask("Where did I see the stove?")
-    answer = world.ask("What did she say to me?")
-    assert (answer.base, answer.rephrased) == (None, "What did she say to me?")
+    answer = world.ask("What was she wearing?")
+    assert (answer.base, answer.rephrased) == (None, "What was she wearing?")
     assert 'mean by "she"' in answer.answer
 
 

@@ -10,8 +10,9 @@ from itertools import groupby
 import numpy as np
 
 from wearbuddy.language.parse import KINDS, MARKS, ORDERS, QUESTIONS, Mark, Parse, RequestKind
-from wearbuddy.language.spoken import Word, only, words_of
+from wearbuddy.language.spoken import Word, only, sounds_of, words_of
 from wearbuddy.language.tagger import Odds, trained_tagger
+from wearbuddy.language.words import is_content
 from wearbuddy.search.query import Order
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.manifest import Manifest
@@ -66,7 +67,8 @@ class Parser:
         if kind in ("knowledge", "help") and odds.follows > 0.5:  # "how deep?" is about what was spoken of
             kind, confidence = _kind(odds, QUESTIONS)
         marked = _Marked(request, words, odds, _MARKS_OF.get(kind, ()))
-        has_pronoun = not _PRONOUNS.isdisjoint(word.sound for word in words) and not marked.all("thing")
+        thing, ref = _thing_and_ref(marked)
+        has_pronoun = not _PRONOUNS.isdisjoint(word.sound for word in words) and not thing
         return Parse(
             kind,
             request=only(request, words),
@@ -74,13 +76,13 @@ class Parser:
             confidence=confidence,
             order=_order(odds, marked.all_but("thing", "place", "time", "event", "text")) if kind in _ORDERED else None,
             follows=kind in QUESTIONS and odds.follows > (_MAY_FOLLOW if has_pronoun else _FOLLOWS),
-            thing=marked.likeliest("thing"),
+            thing=thing,
             place=marked.likeliest("place"),
             time=marked.all("time"),
             event=marked.likeliest("event"),
             state=marked.all("state"),
             text=marked.quotation(to_the_end=kind == "note"),
-            ref=marked.likeliest("ref"),
+            ref=ref,
         )
 
     def _run(self, sounds: tuple[str, ...]) -> Odds:
@@ -178,3 +180,12 @@ class _Marked:
         start = words[0].start
         moved = [Word(word.sound, word.start - start, word.end - start) for word in words]
         return only(self._request[start : words[-1].end], moved)
+
+
+def _thing_and_ref(marked: _Marked) -> tuple[str, str]:
+    """What points back needs a word such as "it" or "that". A bare noun that was marked so is a thing."""
+    thing = marked.likeliest("thing")
+    ref = marked.likeliest("ref")
+    if all(map(is_content, sounds_of(ref))):
+        return thing or ref, ""
+    return thing, ref

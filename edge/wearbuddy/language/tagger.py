@@ -16,7 +16,7 @@ import numpy as np
 from wearbuddy_models.arrays import Floats
 
 WEIGHTS = Path(__file__).with_name("tagger.npz")
-BUCKETS = 8192
+_BUCKETS = 8192
 LAYERS = 2
 
 
@@ -29,11 +29,27 @@ class Odds(NamedTuple):
     marks: Floats
 
 
-def spelling(sound: str) -> list[int]:
-    """The rows of the spelling table for a word: its own first, and then one for each three letters of it."""
-    framed = f"<{re.sub(r'[0-9]', '0', sound[:20])}>"
-    pieces = [f"={framed}", *(framed[start : start + 3] for start in range(len(framed) - 2))]
-    return [zlib.crc32(piece.encode()) % BUCKETS for piece in pieces]
+def shape_of(sound: str) -> str:
+    """What counts of a word's spelling: its start, with all digits alike."""
+    return re.sub(r"[0-9]", "0", sound[:20])
+
+
+class Spelling:
+    """Finds a word's rows in the spelling table.
+
+    Each known word has a row, and all others share one, so that a new word is never taken for a known one.
+    """
+
+    def __init__(self, known: Sequence[str]) -> None:
+        self._own_rows = {shape: row for row, shape in enumerate(known, _BUCKETS + 1)}
+        self.size = _BUCKETS + 1 + len(known)
+
+    def rows(self, sound: str) -> list[int]:
+        """The word's own row first, and then one for each three letters of it."""
+        shape = shape_of(sound)
+        framed = f"<{shape}>"
+        pieces = [framed[start : start + 3] for start in range(len(framed) - 2)]
+        return [self._own_rows.get(shape, _BUCKETS), *(zlib.crc32(piece.encode()) % _BUCKETS for piece in pieces)]
 
 
 class Tagger:
@@ -43,13 +59,14 @@ class Tagger:
         with np.load(path) as arrays:
             self.encoder = str(arrays["encoder"])
             self.corpus = str(arrays["corpus"])
+            self._spelling = Spelling(arrays["known"].tolist())
             self._weights = {name: arrays[name].astype(np.float32) for name in arrays if "." in name}
 
     def odds(self, sounds: Sequence[str], meanings: Floats | None) -> Odds:
         if meanings is None:
             meanings = np.zeros((len(sounds), self._weights["meaning.weight"].shape[1]), np.float32)
         table = self._weights["spelling.weight"]
-        spelt = np.array([table[own] + table[pieces].mean(axis=0) for own, *pieces in map(spelling, sounds)])
+        spelt = np.array([table[own] + table[pieces].mean(axis=0) for own, *pieces in map(self._spelling.rows, sounds)])
         states = np.hstack([spelt, np.tanh(self._linear("meaning", meanings))])
         for layer in range(LAYERS):
             forwards = self._recur(f"l{layer}", states)

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,12 @@ from wearbuddy import Settings
 from wearbuddy.language.parse import KINDS, MARKS, ORDERS
 from wearbuddy.language.parser import EmbedWords
 from wearbuddy.language.spoken import sounds_of
-from wearbuddy.language.tagger import WEIGHTS
+from wearbuddy.language.tagger import WEIGHTS, Spelling, shape_of
 from wearbuddy.runtime.loading import load_bundle
 from wearbuddy_models.sentence_encoder import SentenceEncoder
 from wearbuddy_tools.evaluation.corpus import Labelled, digest_of, read_corpus
 from wearbuddy_tools.training.network import Example, train
-from wearbuddy_tools.training.variations import Variations
+from wearbuddy_tools.training.variations import FILLERS, Variations
 
 _SEED = 0
 _VARIATIONS = 3  # of each request
@@ -40,6 +41,13 @@ def examples_of(corpus: list[Labelled], embed_words: EmbedWords) -> list[Example
     return examples
 
 
+def known_words(corpus: list[Labelled]) -> list[str]:
+    """Words that were written only once are left out, so that they teach the tagger what to do with new ones."""
+    counts = Counter(shape_of(sound) for request in corpus for sound in sounds_of(request.request))
+    repeated = {shape for shape, count in counts.items() if count > 1}
+    return sorted(repeated.union(sounds_of(" ".join(FILLERS))))
+
+
 def main(folder: Path) -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     corpus = read_corpus(sorted(folder.glob("*.txt")))
@@ -49,7 +57,8 @@ def main(folder: Path) -> None:
         sys.exit("The bundle has no sentence encoder. `wearbuddy export` adds it.")
     with closing(SentenceEncoder(bundle, settings.encoders)) as encoder:
         examples = examples_of(corpus, encoder.embed_words)
-    arrays: dict[str, Any] = train(examples, _SEED)
+    known = known_words(corpus)
+    arrays: dict[str, Any] = {"known": known, **train(examples, Spelling(known), _SEED)}
     np.savez_compressed(WEIGHTS, encoder=bundle.manifest.sentence.identity, corpus=digest_of(corpus), **arrays)
 
 

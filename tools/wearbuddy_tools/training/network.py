@@ -12,7 +12,7 @@ from torch import nn
 from torch.nn.functional import cross_entropy, dropout
 
 from wearbuddy.language.parse import KINDS, MARKS, ORDERS
-from wearbuddy.language.tagger import BUCKETS, LAYERS, spelling
+from wearbuddy.language.tagger import LAYERS, Spelling
 from wearbuddy_models.arrays import Array
 
 log = logging.getLogger(__name__)
@@ -40,18 +40,18 @@ class Example(NamedTuple):
     marks: list[int]
 
 
-def train(examples: Sequence[Example], seed: int) -> dict[str, Array]:
+def train(examples: Sequence[Example], spelling: Spelling, seed: int) -> dict[str, Array]:
     """Returns the weights, by name."""
     torch.manual_seed(seed)
     shuffler = random.Random(seed)
-    network = _network(examples[0].meanings.shape[1])
+    network = _network(spelling.size, examples[0].meanings.shape[1])
     steps = _PASSES * len(list(_batches(examples, shuffler)))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, total_steps=steps, pct_start=0.15)
     for number in range(_PASSES):
         losses = []
         for batch in _batches(examples, shuffler):
-            loss = _loss(network, batch)
+            loss = _loss(network, spelling, batch)
             optimiser.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
@@ -62,11 +62,11 @@ def train(examples: Sequence[Example], seed: int) -> dict[str, Array]:
     return {name: weight.numpy().astype(np.float16) for name, weight in network.state_dict().items()}
 
 
-def _network(width: int) -> Any:
+def _network(rows: int, width: int) -> Any:
     whole = 2 * _STATE + width
     network = nn.ModuleDict(
         {
-            "spelling": nn.EmbeddingBag(BUCKETS, _SPELLING, mode="sum"),
+            "spelling": nn.EmbeddingBag(rows, _SPELLING, mode="sum"),
             "meaning": nn.Linear(width, _MEANING),
             "gru": nn.GRU(_SPELLING + _MEANING, _STATE, LAYERS, batch_first=True, dropout=_DROPOUT, bidirectional=True),
             "kind": nn.Linear(whole, len(KINDS)),
@@ -87,11 +87,11 @@ def _batches(examples: Sequence[Example], shuffler: random.Random) -> Iterator[l
     yield from shuffler.sample(batches, len(batches))
 
 
-def _loss(network: Any, batch: list[Example]) -> Any:
+def _loss(network: Any, spelling: Spelling, batch: list[Example]) -> Any:
     meanings = torch.from_numpy(np.array([each.meanings for each in batch])).float()
     has_meanings = _kept(_WITHOUT_MEANINGS, len(batch), 1, 1)
     meanings = dropout(meanings, 0.15) * has_meanings
-    spelt = _spelt(network, batch)
+    spelt = _spelt(network, spelling, batch)
     often, seldom = (_kept(share, *spelt.shape[:2], 1) for share in (_WITHOUT_SPELLING, _WITHOUT_EITHER))
     spelt = spelt * torch.where(has_meanings.bool(), often, seldom)
     states, _ = network["gru"](dropout(torch.cat([spelt, network["meaning"](meanings).tanh()], -1), _DROPOUT))
@@ -108,9 +108,9 @@ def _kept(dropped: float, *shape: int) -> Any:
     return torch.bernoulli(torch.full(shape, 1 - dropped))
 
 
-def _spelt(network: Any, batch: list[Example]) -> Any:
+def _spelt(network: Any, spelling: Spelling, batch: list[Example]) -> Any:
     """Each word's own row, and the mean of its pieces' rows."""
-    rows = [spelling(sound) for each in batch for sound in each.sounds]
+    rows = [spelling.rows(sound) for each in batch for sound in each.sounds]
     starts = np.cumsum([0, *map(len, rows[:-1])])
     shares = [share for _, *pieces in rows for share in (1.0, *[1 / len(pieces)] * len(pieces))]
     flat = torch.tensor([row for word in rows for row in word])

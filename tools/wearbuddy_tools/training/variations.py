@@ -22,6 +22,7 @@ _CLOSINGS = (
     "please, please, thanks, thank you, thanks a lot, thank you very much, thank you so much, cheers, buddy, mate, "
     "please and thank you, thanks in advance, many thanks, i appreciate it, you know, by the way, thanks bye"
 ).split(", ")
+FILLERS = (*_GREETINGS, *_OPENINGS, *_INSIDE, *_CLOSINGS)
 _SWAPPED: dict[Mark, float] = {"thing": 0.6, "place": 0.5, "time": 0.5, "event": 0.5, "text": 0.4}
 
 
