@@ -98,7 +98,7 @@ def test_the_bank_is_asked_with_or_without_a_question_mark(world, said):
 def test_notes_are_found_by_their_meaning(real_bundle):
     asked = {
         "remember that the plumber is called Stefan": "what's the name of the man who fixes our pipes",
-        "the wifi password is maple88": "what do I type to get on the internet",
+        "the wifi password is maple88": "what's my code for getting on the internet",
         "note that I owe Hannah twenty pounds": "how much do I have to pay Hannah back",
     }
     with Buddy(Settings(bundle=real_bundle.folder)) as buddy:
