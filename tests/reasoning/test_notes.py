@@ -117,3 +117,16 @@ def test_a_note_is_forgotten_by_its_id_with_or_without_a_service(cli, serve, tin
     serve("push")
     with connect() as remote:
         assert (remote.forget_note(second.id).answers, remote.notes()) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("said", "asked"),
+    [
+        ("remember that the waiter recommended the sea bass", "what did the waiter say about the fish"),
+        ("remember that my niece is mad about dinosaurs", "what is my niece mad about these days"),
+    ],
+)
+def test_a_note_answers_what_was_neither_seen_nor_heard(world, said, asked):
+    world = world().see("wall", 3)
+    kept = world.ask(said).evidence[0].text
+    assert kept in world.ask(asked).answer

@@ -18,7 +18,7 @@ from wearbuddy.records.subjects import Task, bank_name
 from wearbuddy.search.query import Relation, Timing
 
 _HANDLING = r"\b(hands?|fingers?|hold\w*|carr(y|ying)|grab\w*|pick\w*|tak(e|ing)|touch\w*|point\w*|us(e|ing))\b"
-_POINTING = r"\b(this|these|here|in front of me|right now)\b|^(what|who) (is|are) (that|those)\b"
+_POINTING = r"\b(this|these(?! days)|here|in front of me|right now)\b|^(what|who) (is|are) (that|those)\b"
 _WAS_IT_SEEN = (
     r"^(did|have) (i|we|you) (ever |already )?(seen?|notice|spot|pass|come across|go to|been (to|in|at))"
     r"( an?| the| any)?( yet| at all)? \W+$"

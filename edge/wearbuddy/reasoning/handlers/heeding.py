@@ -21,7 +21,7 @@ _ANSWERS = 0.5
 _ANSWERS_BY_KIND: dict[PlanKind, float] = {"fact": 0.2, "unsupported": 0.45, "duration": 0.7, "count": 0.7}
 _ANSWERS_ALL_THE_SAME = 0.9  # "is the window shut" is much like any note about the window
 _VIEW_SECONDS = 60.0
-_MAY_ANSWER = 0.35  # where or what a thing is, if the pictures do not show it
+_MAY_ANSWER = 0.3  # if nothing that was seen or heard does
 
 
 class Heeding(Handler):
@@ -39,9 +39,11 @@ class Heeding(Handler):
         corrected = None if inquiry.question.choices else self.means.corrections.standing(plan, seen)
         if corrected and not (noted and self._is_newer(noted.note, corrected)):
             return self._from_correction(corrected)
-        is_unanswered = self._handler.needs_a_view and not findings.evidence()
-        if is_unanswered and (plan.where or not plan.past_only) and match and match.likeness >= _MAY_ANSWER:
-            return self._from_note(inquiry, match, "I have not seen that. ")
+        if match and match.likeness >= _MAY_ANSWER and not findings.evidence():
+            if plan.kind == "heard":
+                return self._from_note(inquiry, match, "I have not heard that. ")
+            if self._handler.needs_a_view and _may_fall_back(plan):
+                return self._from_note(inquiry, match, "I have not seen that. ")
         return findings
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
@@ -102,3 +104,8 @@ def _outranks_from(plan: Plan) -> float:
     if (plan.closed and plan.kind != "fact") or is_about_a_sighting:
         return _ANSWERS_ALL_THE_SAME
     return _ANSWERS_BY_KIND.get(plan.kind, _ANSWERS)
+
+
+def _may_fall_back(plan: Plan) -> bool:
+    """A note may say where or what a thing is. It does not say whether, when or how often it was seen."""
+    return plan.where or not plan.past_only or (plan.kind == "recall" and not plan.closed)
