@@ -41,9 +41,12 @@ def stretches_of_speech(samples: Floats) -> list[range]:
 
 
 class Recogniser:
-    def __init__(self, folder: Path, threads: int) -> None:
+    """`name` is a word that it should be ready to hear."""
+
+    def __init__(self, folder: Path, threads: int, name: str | None = None) -> None:
         from faster_whisper import WhisperModel
 
+        self._name = name
         require_cores_for_onnx_runtime()  # the voice detector runs in it
         try:
             self._model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
@@ -64,6 +67,7 @@ class Recogniser:
             vad_filter=True,
             without_timestamps=True,
             max_new_tokens=120,
+            hotwords=self._name,
         )
         likely = [each for each in segments if each.avg_logprob > _UNLIKELY and each.compression_ratio < _REPETITIVE]
         text = " ".join(segment.text.strip() for segment in likely)

@@ -13,7 +13,7 @@ from support.programs import until
 from support.speech import said, spoken, write_talking_video
 from wearbuddy import Buddy, InputError, Settings, connect
 from wearbuddy.clock import uptime
-from wearbuddy.language.wake_phrase import request_after
+from wearbuddy.language.wake_phrase import name_in, request_after
 from wearbuddy.sources.sound import Sound, to_wav
 from wearbuddy_models.speech import SAMPLE_RATE
 
@@ -181,3 +181,7 @@ def test_eval_finds_remarks_and_counts_wakes(real_speech, cli, tiny_bundle, tmp_
 )
 def test_the_wake_phrase_must_open_a_sentence(speech, request_):
     assert request_after("hey buddy", speech) == request_
+
+
+def test_whisper_is_told_the_name_but_never_the_whole_phrase():
+    assert [name_in(phrase) for phrase in ("hey buddy", "computer", None)] == ["Buddy", None, None]

@@ -25,5 +25,11 @@ def request_after(phrase: str, speech: str) -> str | None:
     return None
 
 
+def name_in(phrase: str | None) -> str | None:
+    """The word to have Whisper expect: "Buddy" for "hey buddy". Given a whole phrase, it leaves that out as said."""
+    words = (phrase or "").split()
+    return words[-1].capitalize() if len(words) > 1 else None
+
+
 def _letters(words: list[Word]) -> str:
     return "".join(word.sound for word in words)

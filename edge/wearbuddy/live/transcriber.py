@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from wearbuddy.language.wake_phrase import name_in
 from wearbuddy.live.hub import Parent
 from wearbuddy.perception.senses.hearer import Hearer
 from wearbuddy.runtime.loading import speech_folder
@@ -19,8 +20,9 @@ class Transcriber(Hearer):
 
     @cached_property
     def _recogniser(self) -> Recogniser:
+        settings = self._settings
         with self._timer.footprint("speech"):
-            return Recogniser(speech_folder(self._settings), self._settings.threads)
+            return Recogniser(speech_folder(settings), settings.threads, name_in(settings.wake_phrase))
 
     def backends(self) -> dict[str, str]:
         return {"speech": "CTranslate2", "hearing": "CTranslate2", "voice detector": "CPUExecutionProvider"}

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from wearbuddy.language.wake_phrase import name_in
 from wearbuddy.perception.senses.hearer import Hearer
 from wearbuddy.reasoning.reasoning import Reasoning
 from wearbuddy.runtime.event_log import EventLog
@@ -75,7 +76,8 @@ class LocalFaculties:
 
     @cached_property
     def hearer(self) -> Hearer:
-        recogniser = Recogniser(speech_folder(self._settings), self._settings.threads)
+        settings = self._settings
+        recogniser = Recogniser(speech_folder(settings), settings.threads, name_in(settings.wake_phrase))
         hearer = Hearer(lambda: recogniser, self._timer)
         self._loaded.append(hearer)
         return hearer

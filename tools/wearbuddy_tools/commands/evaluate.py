@@ -225,10 +225,11 @@ def hearing(
     from wearbuddy_tools.evaluation.hearing import HearingTrial, read_hearing_cases
 
     cases = read_hearing_cases(file)
-    settings = flags.settings(hear=True)
+    wake_phrase = flags.settings().wake_phrase or "hey buddy"
+    settings = flags.settings(hear=True, wake_phrase=wake_phrase)
     records = []
     with closing(LocalRuntime(settings)) as runtime, progress_bar(file.name, len(cases)) as progress:
-        trial = HearingTrial(runtime, file.parent, settings.wake_phrase or "hey buddy")
+        trial = HearingTrial(runtime, file.parent, wake_phrase)
         for case in cases:
             records.append(record := trial.hear(case))
             say(json.dumps(record) if as_json else f"{case.audio}: {' '.join(record['heard'])}")

@@ -85,14 +85,19 @@ class Reread(Read):
         """Those with the thing's name or the topic, or else the newest with the figure that is wanted."""
         notes = self.means.store.notes
         wants_the_first = plan.timing.order == "first"
-        words = plan.thing.words or (() if plan.detail else plan.topic)
-        named = [each.note for each in notes_with(notes, "read", words, span) if each.likeness > _MOST_WORDS]
+        named = self._notes_with(plan.thing.words, span)
+        if not named and not plan.detail:
+            named = self._notes_with(plan.topic, span)
         if named or plan.thing.name:
             yield from sorted(named, key=lambda note: note.wall) if wants_the_first else named
             return
         for note in notes.at_the_end("read", span, _NOTES_SCANNED, first=wants_the_first):
             if not plan.detail or to_the_point(plan, [passage_of(note)]):
                 yield note
+
+    def _notes_with(self, words: tuple[str, ...], span: Span) -> list[Note]:
+        found = notes_with(self.means.store.notes, "read", words, span)
+        return [each.note for each in found if each.likeness > _MOST_WORDS]
 
     def _from_note(self, plan: Plan, note: Note) -> Findings:
         """The note is read out with those that were in view beside it."""
