@@ -92,7 +92,7 @@ def test_a_default_model_comes_from_either_revision_but_only_with_its_hashes(tin
     monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
     hashes = checkpoint.fetch(str(tiny_checkpoints[0])).source.sha256
     monkeypatch.setitem(PINS, "maker/model", Pin("abc", hashes))
-    assert checkpoint.fetch("maker/model").folder == tiny_checkpoints[0]
+    assert checkpoint.fetch("maker/model").folder.samefile(tiny_checkpoints[0])
     monkeypatch.setitem(PINS, "maker/model", Pin("abc", {"model.safetensors": "0"}))
     with pytest.raises(ModelError, match="known hashes"):
         checkpoint.fetch("maker/model")

@@ -12,7 +12,7 @@ from wearbuddy_models.cancellation import Cancellation
 
 
 @pytest.mark.parametrize(
-    "question", ["Is it raining?", "Is there a lift?", "What is this plant, and does it need sun?"]
+    "question", ["Is it raining?", "Is there a lift here?", "What is this plant, and does it need sun?"]
 )
 def test_a_pronoun_that_points_nowhere_is_no_follow_up(question):
     assert not Parser().parse(question).follows

@@ -100,7 +100,7 @@ def test_a_phone_is_the_camera_over_https_and_teaches_and_markup_stays_text(serv
         expect(page.locator("#state")).to_have_text("Not recording")
         page.get_by_role("button", name="Use this camera").click()
         expect(page.locator("#state")).to_have_text("Recording")
-        expect(ask(page, f"What is this {MARKUP}").locator(".answer")).to_contain_text(MARKUP)
+        expect(ask(page, f"What colour is this {MARKUP}").locator(".answer")).to_contain_text(MARKUP)
         expect(page.locator("#conversation")).to_contain_text("By the host")
 
         page.get_by_role("link", name="Bank").click()

@@ -174,3 +174,12 @@ def test_an_offer_that_was_declined_never_comes_back(world):
     world.runtime.forget(10, 20, everything=False)
     world.ask("yes")
     assert times_held(world)[:3] == [0, 1, 2]
+
+
+def test_a_corrected_name_needs_no_proof_that_it_was_seen(world):
+    world = world().see("mug", 3)
+    world.ask("What is this?")
+    world.ask("no, it's a teapot")
+    answer = world.see("wall", 5).ask("What colour was it?")
+    assert "teapot" in answer.rephrased
+    assert answer.seen

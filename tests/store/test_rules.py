@@ -9,6 +9,7 @@ from support.live import all_bytes
 from support.world import footage, view
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rules import RULES
+from wearbuddy.store.sensed import Reached
 from wearbuddy.store.spans import Span, StreamSpan
 
 
@@ -19,6 +20,7 @@ def full(world):
     world.runtime.teach("door", "object", [footage(view("door"))])
     world.ask("Remember this as my cat")
     world.runtime.store.notes.add(NewNote("told", StreamSpan(1, 3, 3), "The code is quagga."))
+    world.runtime.store.sensed.advance(Reached("reader", 1, 3))
     world.runtime.begin_import("walk.mp4", "digest", 1, None)
     world.runtime.set_paused(True)
     return world.runtime

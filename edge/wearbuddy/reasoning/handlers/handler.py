@@ -10,6 +10,7 @@ from wearbuddy.bank.likeness import Likeness
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.jobs import AnswerJob, FollowUpJob
 from wearbuddy.language import phrasing
+from wearbuddy.language.phrasing import asks_where
 from wearbuddy.language.plan import Plan
 from wearbuddy.language.reference import mentions
 from wearbuddy.language.time_phrasing import say_ago
@@ -30,6 +31,7 @@ from wearbuddy.search.wording import THE_SAME, notes_with
 from wearbuddy.skills.answerer import Brief
 from wearbuddy.skills.decisions import Decisions
 from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.history import Exchange
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
@@ -122,11 +124,11 @@ class Handler(ABC):
         if not plan.checkable or inquiry.question.choices:
             return False
         base = plan.base
-        if base is None or base.marked_wrong or plan.timing.bounded:
+        if base is None or plan.timing.bounded:
             return True
         if not any(each.source == "seen" for each in base.answer.evidence):
             return True
-        return not all(mentions(base.text, singular(word)) for word in content_words(plan.thing.name))
+        return not all(mentions(_vouched_for(base), singular(word)) for word in content_words(plan.thing.name))
 
     def sign_for(self, inquiry: Inquiry, plan: Plan, span: Span) -> Note | None:
         """The last, or first, sign that names the thing. A sign about keys is not the wearer's keys."""
@@ -147,3 +149,10 @@ class Talk(Handler):
     """A handler for requests that need no picture."""
 
     needs_a_view = False
+
+
+def _vouched_for(base: Exchange) -> str:
+    """The words that name what an exchange's frame shows. A corrected name does, and a corrected place does not."""
+    if not base.marked_wrong:
+        return base.text
+    return "" if asks_where(base.answer.rephrased) else base.trusted_answer

@@ -52,6 +52,8 @@ class Heeding(Handler):
             source, _, words = findings.statement.partition(": ")
             commission.utterance.say_aside(f"{source}: ")
             commission.utterance.say(words)
+            if plan.pointing and inquiry.stale:
+                self.date(inquiry, plan, inquiry.now, commission)
         else:
             self._handler.reply(inquiry, plan, findings, commission)
 
