@@ -51,10 +51,11 @@ def test_a_streamed_answer_adds_up_and_is_in_the_history_with_its_feedback(http)
 
 
 def test_prepare_pins_the_frame_that_this_means_for_one_question(http):
+    question = "What colour is this?"  # another test corrects "What is this?", and the service is shared
     show(http, scene(1))
     pinned = http.post("/prepare").json()["frame"]
-    assert show(http, scene(2))["frame"] == pinned
-    assert http.post("/ask", json={"question": "What is this?"}).json()["evidence"][0]["frame"] > pinned
+    assert show(http, scene(2), question)["frame"] == pinned
+    assert http.post("/ask", json={"question": question}).json()["evidence"][0]["frame"] > pinned
 
 
 def test_pushed_gaze_is_a_measured_cue(http):

@@ -21,12 +21,12 @@ def jpeg(image):
     return data.getvalue()
 
 
-def show(http, image):
+def show(http, image, question="What is this?"):
     """Pushes a picture, and returns its frame once it is stored."""
     before = http.get("/status").json()["frames"]
     until(lambda: http.post("/frames", content=jpeg(image)).json()["sampled"])
     until(lambda: http.get("/status").json()["frames"] > before)
-    return http.post("/ask", json={"question": "What is this?"}).json()["evidence"][0]
+    return http.post("/ask", json={"question": question}).json()["evidence"][0]
 
 
 def status_when(service, check):
