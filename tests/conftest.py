@@ -47,6 +47,7 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("WEARBUDDY_THREADS", "1")  # tests run side by side
     monkeypatch.setenv("WEARBUDDY_SENTENCE_MODEL", "none")  # exporting tiny models downloads nothing
     monkeypatch.setenv("WEARBUDDY_READING_MODEL", "none")
+    monkeypatch.setenv("WEARBUDDY_FINDING_MODEL", "none")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
 
@@ -67,6 +68,13 @@ def reading_bundle(tiny_checkpoints, tmp_path_factory):
     return export_bundle(
         *tiny_checkpoints, tmp_path_factory.mktemp("bundle"), print, Contents(reading_model="rapidocr")
     )
+
+
+@pytest.fixture(scope="session")
+def finding_bundle(tiny_checkpoints, tmp_path_factory):
+    """The tiny models, with a tiny detector."""
+    contents = Contents(finding_model=str(tiny_models.owlvit(tmp_path_factory.mktemp("checkpoints") / "owlvit")))
+    return export_bundle(*tiny_checkpoints, tmp_path_factory.mktemp("bundle"), print, contents)
 
 
 @pytest.fixture(scope="session")
@@ -127,7 +135,7 @@ def real_bundle():
             shutil.rmtree(outdated, ignore_errors=True)
     defaults = Settings.model_fields
     contents = Contents(
-        sentence_model=defaults["sentence_model"].default, reading_model=defaults["reading_model"].default
+        **{name: defaults[name].default for name in ("sentence_model", "reading_model", "finding_model")}
     )
     return export_bundle(defaults["index_model"].default, defaults["language_model"].default, folder, print, contents)
 

@@ -29,6 +29,7 @@ BEHIND = {
     "That must come": "test_a_yes_that_comes_late_forgets_nothing",
     "Deleting a note": "test_a_deleted_note_leaves_no_byte_and_takes_nothing_else",
     "| its frames": "test_forgetting_removes_exactly_its_span_and_the_store_goes_on",
+    "| the boxes": "test_forgetting_leaves_no_byte_of_a_frames_boxes",
     "| notes that": "test_a_note_goes_with_any_span_that_it_drew_on",
     "| answers given": "test_answers_from_the_span_go_with_their_follow_ups",
     "| bank evidence": "test_forgetting_takes_a_live_clips_pictures_and_words_and_leaves_the_rest",

@@ -58,11 +58,12 @@ class Settings(BaseSettings):
     system_root: Folder = Path("/")
 
     bundle: Folder | None = None
-    index_model: str = "google/siglip-base-patch16-224"
+    index_model: str = "google/siglip2-base-patch16-224"
     language_model: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
     preferred_model: Annotated[str | None, BeforeValidator(_unless_none)] = None
     sentence_model: Annotated[str | None, BeforeValidator(_unless_none)] = "sentence-transformers/all-MiniLM-L6-v2"
     reading_model: Annotated[str | None, BeforeValidator(_unless_none)] = "rapidocr"
+    finding_model: Annotated[str | None, BeforeValidator(_unless_none)] = "google/owlvit-base-patch32"
     speech_model: str = "openai/whisper-base"
     answer_model: str | None = None
     filter_model: str | None = None
@@ -86,6 +87,7 @@ class Settings(BaseSettings):
     remember_people: bool = False
     describe_frames: bool = False
     read: bool = True
+    find: bool = True
     hear: bool = False
     wake_phrase: Annotated[str | None, BeforeValidator(_unless_none)] = Field(None, pattern=r"\w{2}", max_length=60)
     without: Annotated[frozenset[Ablation], NoDecode, BeforeValidator(_listed)] = frozenset()
@@ -166,6 +168,7 @@ class Settings(BaseSettings):
             self.preferred_quantisation,
             self.sentence_model,
             self.reading_model,
+            self.finding_model,
         )
 
     @property
@@ -189,13 +192,13 @@ class Settings(BaseSettings):
 
     def graphs_in(self, manifest: Manifest) -> list[GraphName]:
         """A bundle's graphs, without those of the senses that are switched off."""
-        unused = () if self.read else ("lines", "letters")
-        return [graph for graph in manifest.graphs if graph not in unused]
+        switched_on = {"lines": self.read, "letters": self.read, "boxes": self.find, "names": self.find}
+        return [graph for graph in manifest.graphs if switched_on.get(graph, True)]
 
     def as_variables(self) -> dict[str, str]:
         """The environment variables that give another wearbuddy process these same settings."""
         values = self.model_dump(mode="json", exclude_none=True)
-        for optional in ("preferred_model", "sentence_model", "reading_model"):
+        for optional in ("preferred_model", "sentence_model", "reading_model", "finding_model"):
             values.setdefault(optional, "none")
         return {
             f"WEARBUDDY_{name.upper()}": value if isinstance(value, str) else json.dumps(value)

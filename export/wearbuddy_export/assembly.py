@@ -8,6 +8,7 @@ from wearbuddy_export.checkpoint import Checkpoint, fetch
 from wearbuddy_export.index import export_index
 from wearbuddy_export.language import export_language
 from wearbuddy_export.measured import measure
+from wearbuddy_export.owlvit import export_finding
 from wearbuddy_export.own_encoder import DESCRIPTION, export_own
 from wearbuddy_export.reading import ReadingFiles, export_reading, find_reading_files
 from wearbuddy_export.sentence import export_sentence
@@ -26,6 +27,7 @@ class Sources(NamedTuple):
     preferred: Checkpoint | None
     sentence: Checkpoint | None
     reading: ReadingFiles | None
+    finding: Checkpoint | None
 
     @classmethod
     def of(cls, index_model: str, language_model: str, contents: Contents, report: Callable[[str], None]) -> "Sources":
@@ -36,6 +38,7 @@ class Sources(NamedTuple):
             _optional("preferred", contents.preferred_model, fetch, report),
             _optional("sentence", contents.sentence_model, fetch, report),
             _optional("reading", contents.reading_model, find_reading_files, report),
+            _optional("finding", contents.finding_model, fetch, report),
         )
 
 
@@ -69,11 +72,18 @@ def assemble(folder: Path, sources: Sources, contents: Contents, report: Callabl
     preferred = _export_preferred(sources.preferred, folder, contents, writing) if sources.preferred else None
     sentence = export_sentence(sources.sentence, folder, writing) if sources.sentence else None
     reading = export_reading(sources.reading, folder, writing) if sources.reading else None
+    finding = export_finding(sources.finding, folder, writing) if sources.finding else None
     report("Measuring the encoders")
     # Hashing is slow, so it waits until the files that are not kept have gone.
     files = {path.name: FileRecord(size=path.stat().st_size, sha256="") for path in folder.iterdir()}
     manifest = Manifest(
-        index=index, language=language, preferred=preferred, sentence=sentence, reading=reading, files=files
+        index=index,
+        language=language,
+        preferred=preferred,
+        sentence=sentence,
+        reading=reading,
+        finding=finding,
+        files=files,
     )
     manifest = measure(Bundle(folder, manifest))
     if not contents.fp32:
@@ -98,6 +108,8 @@ def _without_fp32(manifest: Manifest, folder: Path) -> Manifest:
     graphs = [record["index"]["image"], record["index"]["text"]]
     if record["sentence"]:
         graphs.append(record["sentence"]["graph"])
+    if record["finding"]:
+        graphs += [record["finding"]["boxes"], record["finding"]["names"]]
     for language in filter(None, (record["language"], record["preferred"])):
         graphs += [language["tower"], language["tower_weights"], *(size["tower"] for size in language["other_sizes"])]
     for files in graphs:

@@ -15,7 +15,9 @@ from wearbuddy_models.errors import ModelError
 from wearbuddy_models.hub import download
 from wearbuddy_models.manifest import Origin, Preprocessing
 
-_PATTERNS = ["*config.json", "chat_template.*", "tokenizer.json", "model*.safetensors", "*.safetensors.index.json"]
+_VOCABULARY = ["vocab.json", "merges.txt"]  # OWL-ViT has these in place of a tokenizer.json
+_WEIGHTS = ["model*.safetensors", "*.safetensors.index.json"]
+_PATTERNS = ["*config.json", "chat_template.*", "tokenizer.json", *_VOCABULARY, *_WEIGHTS]
 _PILLOW_FILTERS = {1: "lanczos", 2: "bilinear", 3: "bicubic"}
 
 
@@ -34,7 +36,8 @@ class Checkpoint:
             except (SafetensorError, OSError) as error:
                 raise ModelError(f"{shard} cannot be read ({error}). Download it again.") from error
         self.bytes = sum(shard.stat().st_size for shard in shards)
-        files = [*shards, self.file("config.json"), self.file("tokenizer.json")]
+        tokenizer = _VOCABULARY if self.config.get("model_type") == "owlvit" else ["tokenizer.json"]
+        files = [*shards, *map(self.file, ["config.json", *tokenizer])]
         self.source = Origin(name=name, revision=revision, sha256={file.name: sha256(file) for file in files})
 
     def __contains__(self, tensor: str) -> bool:

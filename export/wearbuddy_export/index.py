@@ -15,8 +15,10 @@ from wearbuddy_export.siglip import Siglip
 from wearbuddy_export.transformer import Tower
 from wearbuddy_models.manifest import Calibration, EncoderPrecision, IndexManifest, Preprocessing
 from wearbuddy_models.prompt import Box
+from wearbuddy_models.token_table import write_token_table
 
 TOKENIZER = "index-tokenizer.json"
+_TOKEN_TABLE = "index-tokens.npy"
 
 
 class _Family(Protocol):
@@ -39,6 +41,8 @@ def export_index(checkpoint: Checkpoint, folder: Path, report: Callable[[str], N
     family, precisions = _FAMILIES[checkpoint.config["model_type"]](checkpoint), get_args(EncoderPrecision)
     pad = checkpoint.json("tokenizer_config.json").get("pad_token", "<|endoftext|>")
     tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
+    # SigLIP 2's table of tokens is twice the size of the rest of it, so it stays out of the graphs.
+    from_rows = family.embed_rows if isinstance(family, Siglip) and family.is_multilingual else None
     manifest = IndexManifest(
         source=checkpoint.source,
         preprocessing=checkpoint.preprocessing(family.vision.grid * family.vision.patch),
@@ -47,11 +51,14 @@ def export_index(checkpoint: Checkpoint, folder: Path, report: Callable[[str], N
         image={precision: f"index-image.{precision}.onnx" for precision in precisions},
         text={precision: f"index-text.{precision}.onnx" for precision in precisions},
         tokenizer=TOKENIZER,
+        token_table=_TOKEN_TABLE if from_rows else None,
         text_length=family.text.length,
         pad_token=tokenizer.token_to_id(pad["content"] if isinstance(pad, dict) else pad),
         calibration=family.calibration,
     )
     shutil.copyfile(checkpoint.file("tokenizer.json"), folder / TOKENIZER)
+    if from_rows:
+        write_token_table(family.text.token_table, folder / _TOKEN_TABLE)
     for precision in precisions:
         report(manifest.image[precision])
         graph = Graph(precision)
@@ -59,6 +66,9 @@ def export_index(checkpoint: Checkpoint, folder: Path, report: Callable[[str], N
         graph.save(folder / manifest.image[precision], image, "embeddings", [len(family.views), family.dimensions])
         report(manifest.text[precision])
         graph = Graph(precision)
-        text = family.embed_text(graph, graph.input("token_ids", TensorProto.INT32, [1, family.text.length]))
+        if from_rows:
+            text = from_rows(graph, graph.input("rows", TensorProto.FLOAT, [1, family.text.length, family.text.width]))
+        else:
+            text = family.embed_text(graph, graph.input("token_ids", TensorProto.INT32, [1, family.text.length]))
         graph.save(folder / manifest.text[precision], text, "embedding", [1, family.dimensions])
     return manifest

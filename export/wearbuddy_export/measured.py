@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from wearbuddy_models.arrays import Array
 from wearbuddy_models.bundle import Bundle, describe
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.detector import Detector
 from wearbuddy_models.encoders import IndexEncoder, to_input
 from wearbuddy_models.manifest import REFERENCES, GraphName, Manifest
 from wearbuddy_models.references import lettered_picture, textured_picture
@@ -21,6 +23,7 @@ _VAGUE = (
     *("an animal", "a vehicle", "clothing", "a device", "a container", "a toy", "a street", "something"),
 )
 _READING: tuple[GraphName, ...] = ("lines", "letters")
+_DETECTED = 2  # of the pictures, since each one's references take megabytes
 _PHRASES = ("a red mug", "keys on a wooden table", "two dogs in the snow", "platform 9")
 
 
@@ -30,9 +33,9 @@ def measure(bundle: Bundle) -> Manifest:
     runners = RunnerChoice("cpu", len(os.sched_getaffinity(0)), "fp32")
     pictures = [textured_picture(seed) for seed in range(len(_PHRASES))]
     with closing(IndexEncoder(bundle, runners)) as encoder:
-        background = np.mean([encoder.embed_phrase(phrase) for phrase in _VAGUE], axis=0, dtype=float).round(6)
+        index = manifest.index.model_copy(update={"background": _background(encoder.embed_phrase)})
         images = [encoder.resize(picture) for picture in pictures]
-        texts = [np.array([encoder.token_ids(phrase)], np.int32) for phrase in _PHRASES]
+        texts = [encoder.input_for(phrase) for phrase in _PHRASES]
     references: dict[str, dict[str, Any]] = defaultdict(dict)
     references[REFERENCES] = _run(runners, bundle, "image", images) | _run(runners, bundle, "text", texts)
     if manifest.sentence:
@@ -43,15 +46,25 @@ def measure(bundle: Bundle) -> Manifest:
         for graph, preprocessing in zip(_READING, (manifest.reading.tile, manifest.reading.strip), strict=True):
             inputs = [np.asarray(lettered_picture(seed, *preprocessing.width_and_height))[None] for seed in range(3)]
             references[REFERENCES] |= _run(runners, bundle, graph, inputs)
+    finding = manifest.finding
+    if finding:
+        with closing(Detector(bundle, runners)) as detector:
+            finding = finding.model_copy(update={"background": _background(detector.embed_name)})
+            names = [detector.input_for(phrase) for phrase in _PHRASES]
+        inputs = [to_input(picture, finding.preprocessing) for picture in pictures[:_DETECTED]]
+        references[REFERENCES] |= _run(runners, bundle, "boxes", inputs) | _run(runners, bundle, "names", names)
     for language in filter(None, (manifest.language, manifest.preferred)):
         for size in (language, *language.other_sizes):
             inputs = [to_input(picture, size.preprocessing) for picture in pictures]
             references[size.references] |= _run(runners, bundle.answering_with(language.at(size)), "tower", inputs)
     for name, arrays in references.items():
         np.savez_compressed(bundle.folder / name, **arrays)
-    index = manifest.index.model_copy(update={"background": tuple(background.tolist())})
     files = manifest.files | {name: describe(bundle.folder / name) for name in references}
-    return manifest.model_copy(update={"index": index, "files": files})
+    return manifest.model_copy(update={"index": index, "finding": finding, "files": files})
+
+
+def _background(embed: Callable[[str], Array]) -> tuple[float, ...]:
+    return tuple(np.mean([embed(phrase) for phrase in _VAGUE], axis=0, dtype=float).round(6).tolist())
 
 
 def _run(runners: RunnerChoice, bundle: Bundle, graph: GraphName, inputs: list[Array]) -> dict[str, Any]:

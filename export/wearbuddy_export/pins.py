@@ -1,4 +1,4 @@
-"""The exact files of the default models, on which every published figure was measured."""
+"""The exact files of the default models, and of an earlier default."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,23 @@ class Pin(NamedTuple):
 
 
 PINS = {
+    "google/siglip2-base-patch16-224": Pin(
+        "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        {
+            "model.safetensors": "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+            "config.json": "fe8b5fe6d5734360678fd71c11c21e1ea3364bd8598d34295d9206335973ffd7",
+            "tokenizer.json": "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+        },
+    ),
+    "google/owlvit-base-patch32": Pin(
+        "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+        {
+            "model.safetensors": "4dbe0399f0b7d7c8dddf1535a98769cc30743bebc877aea681998c8d984ce52b",
+            "config.json": "b5934e0d2933194b8a85f93674e577feaa1a1ba2dc1d143b2d5e5305ff7a9d7c",
+            "vocab.json": "e089ad92ba36837a0d31433e555c8f45fe601ab5c221d4f607ded32d9f7a4349",
+            "merges.txt": "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
+        },
+    ),
     "google/siglip-base-patch16-224": Pin(
         "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
         {

@@ -8,27 +8,33 @@ from wearbuddy_export.transformer import Tower
 from wearbuddy_models.manifest import Calibration, Preprocessing
 from wearbuddy_models.prompt import WHOLE, Box
 
-# Measured on siglip-base-patch16-224; docs/measurements.md has the method.
+# Of each generation's base model. `wearbuddy eval thresholds` measures them.
 CALIBRATION = Calibration(eps=0.06, novelty=0.08, seen=0.051)
+_CALIBRATION_2 = Calibration(eps=0.055, novelty=0.072, seen=0.042, same=0.899)
+_MULTILINGUAL_FROM = 100_000  # tokens. Nothing else in a config tells SigLIP 2 from SigLIP.
 _REGIONS_PER_SIDE = 4
 _REGION_SIDE = 0.36  # of the frame's, so that neighbouring regions overlap
 
 
 class Siglip:
-    calibration = CALIBRATION
-
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.vision = Tower(checkpoint, "vision_model", checkpoint.config.get("vision_config", {}))
         self.text = Tower(checkpoint, "text_model", checkpoint.config.get("text_config", {}))
         self.dimensions: int = self.vision.width
         self.views = _views(self.vision.grid)
+        self.is_multilingual = checkpoint.config.get("text_config", {}).get("vocab_size", 0) >= _MULTILINGUAL_FROM
+        self.calibration = _CALIBRATION_2 if self.is_multilingual else CALIBRATION
 
     def embed_image(self, graph: Graph, preprocessing: Preprocessing) -> str:
         patches = self.vision.encode(graph, self.vision.embed_pixels(graph, preprocessing), "post_layernorm")
         return _pool(self.vision, graph, patches, self.views)
 
     def embed_text(self, graph: Graph, ids: str) -> str:
-        states = self.text.encode(graph, self.text.embed_tokens(graph, ids), "final_layer_norm")
+        return self.embed_rows(graph, self.text.embed_tokens(graph, ids))
+
+    def embed_rows(self, graph: Graph, rows: str) -> str:
+        """The same, from the tokens' rows of the table."""
+        states = self.text.encode(graph, rows, "final_layer_norm")
         return self.text.linear(
             graph, graph.op("Gather", states, np.array(self.text.length - 1, np.int64), axis=1), "head"
         )

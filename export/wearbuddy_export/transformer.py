@@ -50,8 +50,12 @@ class Tower:
         patches = graph.op("Conv", normalised_pixels(graph, preprocessing), *weights, strides=[self.patch] * 2)
         return graph.transpose(graph.reshape(patches, 1, self.width, self.grid**2), 0, 2, 1)
 
+    @property
+    def token_table(self) -> Any:
+        return self["embeddings.token_embedding.weight"]
+
     def embed_tokens(self, graph: Graph, ids: str) -> str:
-        return graph.lookup(self["embeddings.token_embedding.weight"], ids)
+        return graph.lookup(self.token_table, ids)
 
     def encode(
         self, graph: Graph, embedded: str, final_norm: str, *, first_norm: str = "", causal: bool = False

@@ -56,9 +56,10 @@ def _can_be_improved(held: Manifest, contents: Contents, report: Callable[[str],
         preferred_model=None if contents.has_preferred_in(held) else contents.preferred_model,
         sentence_model=left_out.get("sentence"),
         reading_model=left_out.get("reading"),
+        finding_model=left_out.get("finding"),
     )
     sources = Sources.of(held.index.source.name, held.language.source.name, missing, report)
-    return any((sources.preferred, sources.sentence, sources.reading))
+    return any((sources.preferred, sources.sentence, sources.reading, sources.finding))
 
 
 def _require_replaceable(folder: Path) -> None:

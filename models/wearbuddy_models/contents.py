@@ -16,10 +16,15 @@ class Contents:
     preferred_quantisation: Quantisation = "Q4_K_M"
     sentence_model: str | None = None
     reading_model: str | None = None
+    finding_model: str | None = None
 
     @property
     def optional_models(self) -> dict[OptionalRole, str]:
-        wanted: dict[OptionalRole, str | None] = {"sentence": self.sentence_model, "reading": self.reading_model}
+        wanted: dict[OptionalRole, str | None] = {
+            "sentence": self.sentence_model,
+            "reading": self.reading_model,
+            "finding": self.finding_model,
+        }
         return {role: model for role, model in wanted.items() if model}
 
     def lacking_from(self, manifest: Manifest) -> list[str]:
@@ -52,6 +57,7 @@ class Contents:
             quantisations=self.quantisations.union(manifest.language.weights),
             sentence_model=self.sentence_model or (manifest.sentence.source.name if manifest.sentence else None),
             reading_model=self.reading_model or (manifest.reading.source.name if manifest.reading else None),
+            finding_model=self.finding_model or (manifest.finding.source.name if manifest.finding else None),
         )
         held = manifest.preferred
         if self.preferred_model or not held or not held.quantisation:

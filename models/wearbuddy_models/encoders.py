@@ -1,6 +1,7 @@
 """The index encoder and the vision tower, on whichever back end runs here."""
 
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -11,6 +12,7 @@ from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import Preprocessing
 from wearbuddy_models.runner_choice import Runner, RunnerChoice
+from wearbuddy_models.token_table import look_up
 
 
 def to_input(image: Image.Image, preprocessing: Preprocessing) -> Array:
@@ -18,27 +20,64 @@ def to_input(image: Image.Image, preprocessing: Preprocessing) -> Array:
     return np.asarray(preprocessing.resize(image))[None]
 
 
-class IndexEncoder:
-    """Puts pictures and phrases into one space of unit vectors."""
+def load_tokenizer(path: Path, length: int, pad_token: int) -> Tokenizer:
+    """One that always gives `length` tokens."""
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.encode_special_tokens = True  # "</s>" in a question is text
+    tokenizer.enable_truncation(length)
+    tokenizer.enable_padding(length=length, pad_id=pad_token)
+    return tokenizer
+
+
+class PhraseEncoder:
+    """The index encoder's text half, which is all that a search needs."""
 
     def __init__(self, bundle: Bundle, runners: RunnerChoice) -> None:
-        self._bundle, self._runners = bundle, runners
+        self._bundle = bundle
+        self._runners = runners
         self._manifest = bundle.manifest.index
-        self._image = runners.load(bundle, "image")
-        self._tokenizer = Tokenizer.from_file(str(bundle.path(self._manifest.tokenizer)))
-        self._tokenizer.encode_special_tokens = True  # "</s>" in a question is text
-        self._tokenizer.enable_truncation(self._manifest.text_length)
-        self._tokenizer.enable_padding(length=self._manifest.text_length, pad_id=self._manifest.pad_token)
-        self.backend = self._image.backend
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        manifest = self._manifest
+        return load_tokenizer(self._bundle.path(manifest.tokenizer), manifest.text_length, manifest.pad_token)
 
     @cached_property
     def _text(self) -> Runner:
         return self._runners.load(self._bundle, "text")
 
     def close(self) -> None:
-        self._image.close()
         if "_text" in vars(self):
             self._text.close()
+
+    def token_ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text.lower()).ids)  # as all three families were trained
+
+    def input_for(self, text: str) -> Array:
+        ids = np.array([self.token_ids(text)], np.int32)
+        table = self._manifest.token_table
+        return look_up(self._bundle.path(table), ids) if table else ids
+
+    def embed_text(self, text: str) -> Floats:
+        return unit(self._text.run(self.input_for(text), Cancellation())[0])
+
+    def embed_phrase(self, phrase: str) -> Floats:
+        """A query, without what all captions share: some frames match any words, and this takes that lead away."""
+        query = self.embed_text(f"this is a photo of {phrase}.")
+        return query - np.array(self._manifest.background or 0, np.float32)
+
+
+class IndexEncoder(PhraseEncoder):
+    """Puts pictures and phrases into one space of unit vectors."""
+
+    def __init__(self, bundle: Bundle, runners: RunnerChoice) -> None:
+        super().__init__(bundle, runners)
+        self._image = runners.load(bundle, "image")
+        self.backend = self._image.backend
+
+    def close(self) -> None:
+        self._image.close()
+        super().close()
 
     def resize(self, image: Image.Image) -> Array:
         return to_input(image, self._manifest.preprocessing)
@@ -46,17 +85,6 @@ class IndexEncoder:
     def embed_pixels(self, pixels: Array) -> Floats:
         """A row for each of the manifest's views, the whole picture first."""
         return unit(self._image.run(pixels, Cancellation()))
-
-    def token_ids(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text.lower()).ids)  # as all three families were trained
-
-    def embed_text(self, text: str) -> Floats:
-        return unit(self._text.run(np.array([self.token_ids(text)], np.int32), Cancellation())[0])
-
-    def embed_phrase(self, phrase: str) -> Floats:
-        """A query, without what all captions share: some frames match any words, and this takes that lead away."""
-        query = self.embed_text(f"this is a photo of {phrase}.")
-        return query - np.array(self._manifest.background or 0, np.float32)
 
 
 class VisionTower:

@@ -12,12 +12,13 @@ from wearbuddy_models.prompt import WHOLE, Box
 FORMAT = 2
 REFERENCES = "references.npz"
 PIXELS_PER_STEP = 8  # along a strip of text: the recogniser names a character, or none, for each step
+BOX_COLUMNS = 6  # after a box's vector, in the detector's output: a shift, a scale, its centre and its size
 POINTING_TOKENS = 1024  # Qwen's boxes are reliable only in a picture of at least this many
 
 EncoderPrecision = Literal["fp32", "int8"]
 EnginePrecision = Literal["fp16", "mixed", "fp32"]  # in the order in which they are tried
-GraphName = Literal["image", "text", "tower", "sentence", "lines", "letters"]
-OptionalRole = Literal["sentence", "reading"]  # models without which a bundle works, though it does less
+GraphName = Literal["image", "text", "tower", "sentence", "lines", "letters", "boxes", "names"]
+OptionalRole = Literal["sentence", "reading", "finding"]  # a bundle works without these models, though it does less
 Quantisation = Literal["F16", "Q8_0", "Q4_K_M"]
 FormName = Literal["scored", "prompted"]
 # A bare name, so that a manifest cannot point outside its folder.
@@ -81,6 +82,7 @@ class IndexManifest(_Record):
     image: dict[EncoderPrecision, FileName]
     text: dict[EncoderPrecision, FileName]
     tokenizer: FileName
+    token_table: FileName | None = Field(None, description="if the text graph takes the tokens' rows, not their ids")
     text_length: int = Field(gt=0)
     pad_token: int
     calibration: Calibration
@@ -117,6 +119,28 @@ class ReadingManifest(_Record):
     lines: dict[EncoderPrecision, FileName]
     letters: dict[EncoderPrecision, FileName]
     alphabet: FileName = Field(description="a line for each of the recogniser's outputs")
+
+
+class FindingCalibration(_Record):
+    spotted: float = Field(description="the logit from which a box in one picture is taken to hold the thing")
+    lead: float = Field(description="a name's lead over vague words, in logits, at which it is as likely there as not")
+
+
+class FindingManifest(_Record):
+    """The detector. `boxes` describes the things in a picture, and `names` gives the vector to match them with."""
+
+    source: Origin
+    preprocessing: Preprocessing
+    boxes: dict[EncoderPrecision, FileName]
+    names: dict[EncoderPrecision, FileName]
+    tokenizer: FileName
+    text_length: int = Field(gt=0)
+    calibration: FindingCalibration
+    background: tuple[float, ...] = Field((), description="the mean vector of vague names", repr=False)
+
+    @property
+    def identity(self) -> str:
+        return hashlib.sha256(repr(sorted(self.source.sha256.values())).encode()).hexdigest()[:16]
 
 
 class ChatFormat(_Record):
@@ -192,10 +216,11 @@ class Manifest(_Record):
     preferred: LanguageManifest | None = None
     sentence: SentenceManifest | None = None
     reading: ReadingManifest | None = None
+    finding: FindingManifest | None = None
     files: dict[FileName, FileRecord]
 
     def source_of(self, role: OptionalRole) -> Origin | None:
-        held = self.sentence if role == "sentence" else self.reading
+        held = {"sentence": self.sentence, "reading": self.reading, "finding": self.finding}[role]
         return held.source if held else None
 
     @property
@@ -207,6 +232,8 @@ class Manifest(_Record):
             return self.sentence.graph if self.sentence else {}
         if graph in ("lines", "letters"):
             return getattr(self.reading, graph, {})
+        if graph in ("boxes", "names"):
+            return getattr(self.finding, graph, {})
         return {"image": self.index.image, "text": self.index.text, "tower": self.language.tower}[graph]
 
     def graph_bytes(self, graph: GraphName, precision: EncoderPrecision) -> int:

@@ -16,6 +16,13 @@ class Box(NamedTuple):
     x1: float
     y1: float
 
+    @property
+    def area(self) -> float:
+        return max(0.0, self.x1 - self.x0) * max(0.0, self.y1 - self.y0)
+
+    def common_area(self, other: "Box") -> float:
+        return Box(max(self.x0, other.x0), max(self.y0, other.y0), min(self.x1, other.x1), min(self.y1, other.y1)).area
+
 
 WHOLE = Box(0.0, 0.0, 1.0, 1.0)
 

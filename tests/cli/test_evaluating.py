@@ -3,9 +3,13 @@ import json
 import pytest
 
 from support.chat_server import chat_server, stream
+from support.media import scene
 from support.output import records
+from wearbuddy import WearbuddyError
 from wearbuddy_tools.evaluation.datasets import read_cases
 from wearbuddy_tools.evaluation.scoring import score
+from wearbuddy_tools.evaluation.things import average_precision
+from wearbuddy_tools.evaluation.thresholds import best_split
 
 LABELLED = [
     {"id": "b", "at": 9, "question": "What was it?", "category": "recall", "answers": ["x"], "base": "a"},
@@ -103,3 +107,47 @@ def test_requests_are_read_from_labelled_lines_plain_lines_and_tables(cli, tiny_
     assert (plain["source"], "kind_right" in summary["summary"]) == ("memory", False)
     assert not records(run("c.jsonl", '{"question": "where is my cup", "want": {"source": ["present"]}}'))[0]["right"]
     assert "d.txt, line 1: recal is not a kind" in run("d.txt", "recal | where is it").stderr
+
+
+def test_average_precision_counts_what_was_never_found():
+    assert average_precision([True, False, True], 2) == pytest.approx((1 + 2 / 3) / 2)
+    assert average_precision([False, True], 2) == pytest.approx(0.25)
+
+
+def test_a_threshold_lies_where_the_errors_cost_least():
+    values, labels = [1, 2, 3, 4, 5, 6], [False, True, False, False, True, True]
+    assert best_split(values, labels) == 4.5
+    assert best_split(values, labels, miss_cost=3) == 1.5
+    with pytest.raises(WearbuddyError, match="both kinds"):
+        best_split([1, 2], [True, True])
+
+
+def test_things_are_searched_for_and_thresholds_measured(cli, finding_bundle, video, tmp_path):
+    def run(*arguments):
+        return records(cli("eval", *arguments, "--bundle", finding_bundle.folder, "--json"))
+
+    def write(name, rows):
+        (tmp_path / name).write_text("\n".join(map(json.dumps, rows)))
+        return tmp_path / name
+
+    for number in range(4):
+        scene(number).save(tmp_path / f"{number}.png")
+    everywhere = {"name": "wall", "box": [0, 0, 1, 1]}
+    photos = [{"image": f"{number}.png", "objects": [everywhere]} for number in range(4)]
+    *found, summary = run("things", write("photos.jsonl", photos))
+    assert [each["image"] for each in found] == [each["image"] for each in photos]
+    assert summary["summary"]["mean_average_precision"] == 1
+
+    photos[0]["objects"] = [{"name": "cup", "box": [0, 0, 0.5, 0.5]}]
+    asked = [
+        {"at": 19, "question": "Where was the cup?"},
+        {"at": 19, "question": "Where was the dog?", "category": "absent"},
+    ]
+    lesson = {"task": "object_id", "name": "cup", "query": "0.png", "question": "Is this my cup?"}
+    lessons = [lesson | {"context": context} for context in (["0.png", "1.png"], ["2.png", "3.png"])]
+    (measured,) = run(
+        *("thresholds", "--questions", write("asked.jsonl", asked), "--videos", video),
+        *("--photos", write("photos.jsonl", photos), "--lessons", write("lessons.jsonl", lessons)),
+    )
+    assert measured["summary"].keys() == {"eps", "novelty", "seen", "lead", "yes_bias", "spotted", "same"}
+    assert 0 <= measured["summary"]["eps"] <= measured["summary"]["novelty"]

@@ -17,6 +17,7 @@ from wearbuddy_export.operators import problems_for_tensorrt_8
 from wearbuddy_export.writer import export_bundle
 from wearbuddy_models.arrays import unit
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.detector import Detector
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.llama.loading import LlamaLoader
 from wearbuddy_models.prompt import Picture, chat
@@ -52,7 +53,8 @@ def cosines(ours, reference):
 def test_the_index_encoder(real_bundle, transformers):
     folder = fetch(real_bundle.manifest.index.source.name).folder
     tokenizer = transformers.AutoTokenizer.from_pretrained(real_bundle.manifest.index.source.name)
-    ids = tokenizer(PHRASES, padding="max_length", return_tensors="pt").input_ids
+    lowered = [phrase.lower() for phrase in PHRASES]  # as its makers say that it was trained
+    ids = tokenizer(lowered, padding="max_length", max_length=64, return_tensors="pt").input_ids
     pixels = transformers.SiglipImageProcessorPil.from_pretrained(folder)(PHOTOS, return_tensors="pt").pixel_values
     reference = transformers.SiglipModel.from_pretrained(folder)(input_ids=ids, pixel_values=pixels)
     for precision, floor in FLOORS.items():
@@ -60,7 +62,31 @@ def test_the_index_encoder(real_bundle, transformers):
         assert [encoder.token_ids(phrase) for phrase in PHRASES] == ids.tolist()
         images = [encoder.embed_pixels(encoder.resize(photo))[0] for photo in PHOTOS]
         assert cosines(images, reference.image_embeds).min() >= floor
-        assert cosines([encoder.embed_text(phrase) for phrase in PHRASES], reference.text_embeds).min() >= floor
+        texts = [encoder.embed_text(phrase) for phrase in PHRASES]
+        assert cosines(texts, reference.text_embeds).min() >= min(floor, 0.999)  # its table of tokens is always int8
+
+
+@pytest.mark.parametrize(("precision", "logit_error", "edge_error"), [("fp32", 0.01, 0.001), ("int8", 0.4, 0.02)])
+def test_the_detector(real_bundle, transformers, precision, logit_error, edge_error):
+    name = real_bundle.manifest.finding.source.name
+    phrases = ["a photo of a cup", "a photo of a cat", "Anna's CAFÉ, n° 45?"]  # no "!", which is also its padding
+    tokenizer = transformers.CLIPTokenizer.from_pretrained(fetch(name).folder)
+    text = tokenizer(phrases, padding="max_length", return_tensors="pt")
+    images = transformers.OwlViTImageProcessorPil.from_pretrained(fetch(name).folder)
+    model = transformers.OwlViTForObjectDetection.from_pretrained(fetch(name).folder)
+    with closing(Detector(real_bundle, RunnerChoice("cpu", 2, precision))) as detector:
+        assert [detector.input_for(phrase)[0].tolist() for phrase in phrases] == text.input_ids.tolist()
+        for place, photo in enumerate(PHOTOS[:2]):
+            reference = model(**text, **images(photo, return_tensors="pt"))
+            names = [detector.embed_text(phrase) for phrase in phrases]
+            assert cosines(names, reference.text_embeds[0]).min() >= FLOORS[precision]
+            boxes = detector.detect(photo, Cancellation())
+            ours, theirs = boxes.logits(names[place]), reference.logits[0, :, place].numpy()
+            assert np.abs(ours - theirs).mean() < logit_error
+            assert ours.max() == pytest.approx(theirs.max(), abs=logit_error)
+            centre, size = np.split(reference.pred_boxes[0, theirs.argmax()].numpy(), 2)
+            edges = np.concatenate([centre - size / 2, centre + size / 2]).clip(0, 1)
+            assert boxes.edges[ours.argmax()] == pytest.approx(edges, abs=edge_error)
 
 
 @pytest.fixture(params=["default", "256M sibling"])

@@ -20,6 +20,7 @@ def value_of(settings, name):
 def test_the_defaults_are_the_same(tmp_path):
     settings = Settings(system_root=tmp_path)  # no board, so no board's preset
     defaults = {name: each["default"] for name, each in SETTINGS.items() if "default" in each}
+    del defaults["index_model"]  # a better one took its place. tests/runtime/test_reindexing.py covers the upgrade.
     assert lost_values(defaults, {name: value_of(settings, name) for name in defaults}) == []
 
 

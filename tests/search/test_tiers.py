@@ -21,7 +21,8 @@ def runtime(tiny_settings):
 
 def search(runtime, t, span=None):
     query = unit(runtime.store.segments.vectors(runtime.store.frames.within(Span())[t].id)[0])
-    return runtime.faculties.tiers.search(query, [], runtime.recorder.last_frame(), span or Span())
+    probe = {runtime.faculties.manifest.index.identity: query}
+    return runtime.faculties.tiers.search(probe, [], runtime.recorder.last_frame(), span or Span())
 
 
 @pytest.mark.parametrize(("t", "tier"), [(20, "low-active"), (100, "semi-active"), (190, "active")])

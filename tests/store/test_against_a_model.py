@@ -111,7 +111,7 @@ class Memory(RuleBasedStateMachine):
     @invariant()
     def agrees(self):
         assert whole_times(self.store) == sorted(self.times)
-        assert len(self.store.segments.scan(observation(1, 0).vectors[0].astype("f4"), "encoder", Span())) == len(
+        assert len(self.store.segments.scan({"encoder": observation(1, 0).vectors[0].astype("f4")}, Span())) == len(
             self.times
         )
         assert {note.text for note in self.store.notes.search(self.notes, Span(), 999)} == set(self.notes)

@@ -5,7 +5,7 @@ import pytest
 
 from support.live import all_bytes
 from support.stores import observation
-from wearbuddy import Buddy, WearbuddyError
+from wearbuddy import WearbuddyError
 from wearbuddy.store import segments
 from wearbuddy.store.frames import frame_id
 from wearbuddy.store.notes import NewNote
@@ -93,10 +93,3 @@ def test_wall_times_follow_a_clock_step_and_never_precede_older_recordings(store
     assert store.frames.newest().recording == 2
     store.recordings.anchor("next boot", 3e9)
     assert store.frames.newest().wall == 3e9 + 9 + 1
-
-
-def test_another_encoders_memory_is_refused(store, tiny_settings):
-    store.close = lambda: None
-    Store.close(store)
-    with pytest.raises(WearbuddyError, match="another encoder"):
-        Buddy(tiny_settings, memory=store.folder)

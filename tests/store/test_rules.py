@@ -7,6 +7,8 @@ import pytest
 
 from support.live import all_bytes
 from support.world import footage, view
+from wearbuddy.store.box_rows import NewBoxes
+from wearbuddy.store.frames import frame_id
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rules import RULES
 from wearbuddy.store.sensed import Reached
@@ -21,6 +23,7 @@ def full(world):
     world.ask("Remember this as my cat")
     world.runtime.store.notes.add(NewNote("told", StreamSpan(1, 3, 3), "The code is quagga."))
     world.runtime.store.sensed.advance(Reached("reader", 1, 3))
+    world.runtime.store.boxes.add(NewBoxes(frame_id(1, 0), "detector", b"boxes", 1))
     world.runtime.begin_import("walk.mp4", "digest", 1, None)
     world.runtime.set_paused(True)
     return world.runtime

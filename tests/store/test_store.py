@@ -46,7 +46,7 @@ def test_a_reader_sees_each_frame_as_it_was_stored(store):
 
 def test_a_scan_covers_exactly_its_span_and_its_encoder(store):
     add(store, store.recordings.begin("other", 1000.0, "another encoder"), range(10))
-    hits = store.segments.scan(AXES[6], "encoder", Span(1002, 1008))
+    hits = store.segments.scan({"encoder": AXES[6]}, Span(1002, 1008))
     assert [frame.t for frame in store.frames.behind(hits)] == [*range(2, 9)]
     assert hits["score"].tolist() == [t == 6 for t in range(2, 9)]
 

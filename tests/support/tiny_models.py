@@ -81,6 +81,31 @@ def siglip(folder, seed=0):
     return save(folder, weights, {"model_type": "siglip", "vision_config": tower, "text_config": tower}, no_people)
 
 
+def owlvit(folder):
+    weights = Weights(3)
+    vocabulary = [*sorted(pre_tokenizers.ByteLevel.alphabet())]
+    vocabulary += [*(f"{letter}</w>" for letter in vocabulary), "<|startoftext|>", "<|endoftext|>"]
+    weights.encoder("owlvit.vision_model", 65)
+    weights.add("owlvit.vision_model.embeddings.patch_embedding.weight", WIDTH, 3, 8, 8)
+    weights.add("owlvit.vision_model.embeddings.class_embedding", WIDTH)
+    weights.encoder("owlvit.text_model", 32)
+    weights.add("owlvit.text_model.embeddings.token_embedding.weight", len(vocabulary), WIDTH)
+    for name in ("vision_model.pre_layernorm", "vision_model.post_layernorm", "text_model.final_layer_norm"):
+        weights.norm(f"owlvit.{name}")
+    weights.norm("layer_norm")
+    for side in ("visual", "text"):
+        weights.add(f"owlvit.{side}_projection.weight", WIDTH, WIDTH)
+    for name in ("class_head.dense0", "box_head.dense0", "box_head.dense1"):
+        weights.linear(name)
+    for name, outputs in (("class_head.logit_shift", 1), ("class_head.logit_scale", 1), ("box_head.dense2", 4)):
+        weights.linear(name, outputs)
+    tower = {"num_attention_heads": 2}
+    save(folder, weights, {"model_type": "owlvit", "vision_config": tower, "text_config": tower})
+    (folder / "vocab.json").write_text(json.dumps({token: number for number, token in enumerate(vocabulary)}))
+    (folder / "merges.txt").write_text("#version: 0.2\n")
+    return folder
+
+
 def smolvlm(folder):
     weights, width = Weights(1), 64
     weights.vision("model.vision_model")

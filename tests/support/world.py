@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -10,6 +11,7 @@ from wearbuddy.bank.lessons import bank_jpeg
 from wearbuddy.skills.roles import Role, Roles
 from wearbuddy.store.bank_rows import Footage
 from wearbuddy_models.arrays import unit
+from wearbuddy_models.detector import Boxes
 from wearbuddy_models.manifest import Capabilities
 from wearbuddy_models.prompt import Picture
 
@@ -55,6 +57,31 @@ class ColourEncoder:
         vector = np.zeros(self.dimensions)
         vector[[number for number, thing in enumerate(COLOURS) if thing in text] or -1] = 1
         return unit(vector)
+
+
+class ColourDetector:
+    """Each patch of one colour is a thing, however small. A person's colour stands for a hand too."""
+
+    backend = "colours"
+
+    def __init__(self, manifest):
+        self.dimensions = len(manifest.background)
+
+    def close(self):
+        pass
+
+    def detect(self, image, cancel):
+        pixels = np.asarray(image.convert("RGB").resize((16, 16), Image.Resampling.NEAREST))
+        things = np.abs(pixels[:, :, None].astype(int) - _RGB).sum(-1).argmin(-1)
+        found = []
+        for thing in range(len(COLOURS)):
+            _, _, patches, _ = cv2.connectedComponentsWithStats((things == thing).astype(np.uint8))
+            found += [(thing, np.array([x, y, x + width, y + height]) / 16) for x, y, width, height, _ in patches[1:]]
+        vectors = 10 * np.eye(self.dimensions, dtype=np.float32)[[thing for thing, _ in found]]
+        return Boxes(vectors, np.full(len(found), -9, np.float32), np.array([box for _, box in found], np.float32))
+
+    def embed_name(self, name):
+        return ColourEncoder.embed_phrase(self, name.replace("hand", "person"))
 
 
 def text_of(prompt):

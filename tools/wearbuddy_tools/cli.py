@@ -74,6 +74,7 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
             safekeeping.backup,
             safekeeping.restore,
             safekeeping.check,
+            safekeeping.reindex,
         ],
     ),
     "bank": (
@@ -82,7 +83,16 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
     ),
     "eval": (
         "Measure accuracy. Without labels, print the predictions alone.",
-        [evaluate.qa, evaluate.requests, evaluate.followups, evaluate.personal, evaluate.reading, evaluate.hearing],
+        [
+            evaluate.qa,
+            evaluate.requests,
+            evaluate.followups,
+            evaluate.personal,
+            evaluate.reading,
+            evaluate.hearing,
+            evaluate.things,
+            evaluate.thresholds,
+        ],
     ),
 }
 

@@ -1,4 +1,4 @@
-"""Telling one thing from its lookalikes, and finding it in a frame, with the index encoder alone."""
+"""Telling one thing from its lookalikes, and finding it in a frame, by the index encoder's vectors."""
 
 import base64
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ from wearbuddy_models.prompt import WHOLE, Box, Picture
 _TEXT_TEMPERATURE = 0.01
 _IMAGE_TEMPERATURE = 0.05
 _CLOSE_UP = 0.7  # of the picture's width and height
-_ONE_VIEW = 1.04  # a mean of views lies this much closer to any other view than a single one does
+ONE_VIEW = 1.04  # a mean of views lies this much closer to any other view than a single one does
 _MARGIN = 1.2  # the square that is most like a thing cuts off its edges
 _WORDS_WEIGHT = 2.0
 
@@ -80,9 +80,17 @@ class Likeness:
 
     `same` is the similarity from which two pictures show one thing, and `seen` that from which one shows a phrase.
     The encoder gives a picture several vectors: the first for all of it, and the others for its regions.
+    `boxes_of` gives the detector's boxes for a noun, if there is a detector.
     """
 
-    def __init__(self, encoder: Encoder, index: IndexManifest, image: Callable[[Picture], Image.Image]) -> None:
+    def __init__(
+        self,
+        encoder: Encoder,
+        index: IndexManifest,
+        image: Callable[[Picture], Image.Image],
+        boxes_of: Callable[[str, Picture, Cancellation], list[Box]] = lambda *_: [],
+    ) -> None:
+        self._boxes_of = boxes_of
         self.encoder = encoder
         self.same = index.calibration.same
         self.seen = index.calibration.seen
@@ -140,7 +148,7 @@ class Likeness:
         """
         vectors = [self.of_entry(entry, noun_of(subject), cancel) for entry in subject.active]
         views = sum(entry.support for entry in subject.active)
-        scale = _ONE_VIEW if views == 1 else 1
+        scale = ONE_VIEW if views == 1 else 1
         return unit(np.sum(vectors, axis=0)) * np.float32(scale)
 
     def query(self, reference: Floats, noun: str) -> Floats:
@@ -177,7 +185,12 @@ class Likeness:
         similarity = float(self.signature(best, noun, cancel) @ reference)
         x0, y0, x1, y1 = best.box
         with_margin = centred(best.box, _MARGIN * (x1 - x0), _MARGIN * (y1 - y0))
-        return Match(Picture(frame, with_margin), similarity)
+        return Match(Picture(frame, self._drawn_closer(with_margin, whole, noun, cancel)), similarity)
+
+    def _drawn_closer(self, found: Box, picture: Picture, noun: str, cancel: Cancellation) -> Box:
+        """The detector's likeliest box that lies mostly in `found`. It knows a thing's edges, but not whose it is."""
+        within = (box for box in self._boxes_of(noun, picture, cancel) if found.common_area(box) > box.area / 2)
+        return next(within, found)
 
     def _embed_whole(self, picture: Picture, cancel: Cancellation) -> Floats:
         whole: Floats = self.encoder.embed_picture(picture, cancel)[0]

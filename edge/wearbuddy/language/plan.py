@@ -42,6 +42,7 @@ class Plan:
     pointing: bool = False  # it is about "this", so nothing that was said earlier answers it
     closed: bool = False  # it wants a yes or a no, or something done, and no fact
     where: bool = False  # it asks where a thing is
+    counts: bool = False  # it asks how many of the thing there are in a view, wherever in it
     past_only: bool = False  # the present view does not answer it
     presupposed: bool = False  # there is no answer unless the thing was seen
     checkable: bool = False  # it is a thing that might not have been seen

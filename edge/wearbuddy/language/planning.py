@@ -23,6 +23,10 @@ _WAS_IT_SEEN = (
     r"^(did|have) (i|we|you) (ever |already )?(seen?|notice|spot|pass|come across|go to|been (to|in|at))"
     r"( an?| the| any)?( yet| at all)? \W+$"
 )
+_HOW_MANY = (
+    r"^(how many|count( the| these| those)?)"
+    r"( (are|were|is|there|here|these|this|can|could|do|did|i|you|we|see|count|have|in front of me|in view))*\W*$"
+)
 _DOING = r"\b(am i|i am)\b"
 _ADVICE = r"\b(should|would|could|shall|will)\b|\b(how|can|do|may) (\w+ )?(do )?i\b|^why\b"
 _DEFINITE = words.POSSESSIVES | {"the"}
@@ -153,6 +157,7 @@ def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Pla
         pointing=points and (kind in ("look", "read") or not thing.name),
         closed=is_yes_or_no(parse.timeless),
         where=asks_where(parse.timeless),
+        counts=names_a_thing and _asks_how_many(parse),
         past_only=past_only,
         presupposed=names_a_thing
         and kind not in ("look", "read")
@@ -173,6 +178,11 @@ def _topic(parse: Parse) -> tuple[str, ...]:
     elif parse.kind != "heard" and re.search(_READING_OUT, said) and not detail_asked(said):
         return ()
     return tuple(word for word in words.content_words(said) if not re.fullmatch(_TELLING, word))
+
+
+def _asks_how_many(parse: Parse) -> bool:
+    """ "How many cups are there?" does. With "on the shelf" or "are red", not every cup counts."""
+    return bool(parse.thing) and Sentence(parse.timeless.replace(parse.thing, "", 1)).matches(_HOW_MANY)
 
 
 def _asks_if_it_was_seen(parse: Parse) -> bool:

@@ -8,6 +8,7 @@ from wearbuddy.perception.rings import Rings
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.detector import Boxes
 from wearbuddy_models.prompt import Picture
 from wearbuddy_models.reading.graphs import Step
 
@@ -25,6 +26,18 @@ class EncoderProxy:
     def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
         with self._timer.span("bank", elsewhere=True):
             return self._encoders.call(Encoders.embed_picture, picture, cancel)
+
+    def probe(self, phrase: str) -> dict[str, Floats]:
+        with self._timer.span("text encoder", elsewhere=True):
+            return self._encoders.call(Encoders.probe, phrase)
+
+    def detect(self, picture: Picture, cancel: Cancellation) -> Boxes:
+        with self._timer.span("detector", elsewhere=True):
+            return self._encoders.call(Encoders.detect, picture, cancel)
+
+    def embed_name(self, name: str) -> Floats:
+        with self._timer.span("detector's names", elsewhere=True):
+            return self._encoders.call(Encoders.embed_name, name)
 
     def embed_words(self, words: Sequence[str]) -> Floats:
         with self._timer.span("sentence encoder", elsewhere=True):

@@ -14,6 +14,7 @@ from wearbuddy.sources.sound import Sound
 from wearbuddy.telemetry.timing import TimedSpan, Timer
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.detector import Boxes
 from wearbuddy_models.prompt import Picture
 from wearbuddy_models.reading.graphs import Step
 
@@ -60,6 +61,15 @@ class Hub:
 
     def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
         return self._encoders().embed_picture(picture, cancel)
+
+    def probe(self, phrase: str) -> dict[str, Floats]:
+        return self._encoders().probe(phrase)
+
+    def detect(self, picture: Picture, cancel: Cancellation) -> Boxes:
+        return self._encoders().detect(picture, cancel)
+
+    def embed_name(self, name: str) -> Floats:
+        return self._encoders().embed_name(name)
 
     def embed_words(self, words: Sequence[str]) -> Floats:
         return self._encoders().embed_words(words)

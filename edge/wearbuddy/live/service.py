@@ -54,7 +54,6 @@ class Service:
         with ExitStack() as stack:
             store = stack.enter_context(closing(Store(settings.home)))
             bundle = ready_bundle(settings)
-            store.recordings.require_encoder(bundle.manifest.index.identity)
             if settings.listens:
                 speech_folder(settings)
             rings = stack.enter_context(closing(Rings.create(settings, bundle.manifest)))

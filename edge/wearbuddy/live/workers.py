@@ -31,7 +31,7 @@ class Workers:
         self.perceiver: PerceiverProxy = PerceiverProxy(self.of(PERCEIVE), shared.rings, timer)
         self.reasoner = ReasonerProxy(self.of(REASON))
         self.tiers = parts_without(shared.settings.without).tiers(shared.settings, index, shared.rings, store)
-        self.encoder = index.identity
+        self.manifest = shared.bundle.manifest
 
     def of(self, process: Process[Served]) -> Supervisor[Served]:
         return cast(Supervisor[Served], self._supervisors[process])

@@ -1,11 +1,12 @@
 """Runs every encoder, the gate and DBSCAN. It alone writes the rings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 
 from PIL import Image
 
 from wearbuddy.errors import Damaged
+from wearbuddy.perception.earlier_encoders import EarlierEncoders
 from wearbuddy.perception.frame_ring import FrameRing
 from wearbuddy.perception.gate import Gate
 from wearbuddy.perception.perception import RingSlot
@@ -22,12 +23,14 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.detector import Boxes, Detector
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
 from wearbuddy_models.prompt import Picture
 from wearbuddy_models.reading.graphs import ReadingGraphs, Step
 from wearbuddy_models.sentence_encoder import SentenceEncoder
 
 _KEPT_VECTORS = 256
+_KEPT_DETECTIONS = 12  # of a megabyte each
 
 
 class Perceiver:
@@ -52,6 +55,8 @@ class Perceiver:
         self._tower: VisionTower | None = None
         self._sentences: SentenceEncoder | None = None
         self._text_graphs: ReadingGraphs | None = None
+        self._detector: Detector | None = None
+        self._earlier = EarlierEncoders(settings, bundle.manifest.index, store)
         self._recording: int | None = None
         with timer.footprint("index encoder"):
             self._index = IndexEncoder(bundle, settings.encoders)
@@ -74,6 +79,9 @@ class Perceiver:
         if self._settings.read and self._bundle.manifest.reading:
             with self._timer.footprint("text reader"):
                 self._loaded_text_graphs()
+        if self._settings.find and self._bundle.manifest.finding:
+            with self._timer.footprint("detector"):
+                self._loaded_detector().embed_name("")
 
     def backends(self) -> dict[str, str]:
         backends = dict.fromkeys(("index encoder", "text encoder"), self._index.backend)
@@ -85,6 +93,8 @@ class Perceiver:
             backends["sentence encoder"] = self._sentences.backend
         if self._text_graphs:
             backends |= dict.fromkeys(("finding text", "spelling text"), self._text_graphs.backend)
+        if self._detector:
+            backends |= dict.fromkeys(("detector", "detector's names"), self._detector.backend)
         return backends | {"dbscan": "numba", "store": "SQLite"}
 
     def close(self) -> None:
@@ -95,6 +105,9 @@ class Perceiver:
             self._sentences.close()
         if self._text_graphs:
             self._text_graphs.close()
+        if self._detector:
+            self._detector.close()
+        self._earlier.close()
 
     def reset(self) -> None:
         """Drops all that is held of earlier frames, and refills the rings from what the store has of the recording."""
@@ -105,7 +118,9 @@ class Perceiver:
         self._import_gates: dict[int, Gate] = {}
         self._window = SemiActiveWindow(settings, index, self._rings)
         self._rings.clear()
-        self._vectors: dict[str | Picture, Floats] = {}
+        self._vectors: dict[Hashable, Floats] = {}
+        self._detected: dict[Picture, Boxes] = {}
+        self._earlier.reset()
         last = self._store.frames.last_of(self._recording) if self._recording else None
         if last:
             recent = Span(last.wall - settings.ring_seconds, last.wall)
@@ -147,6 +162,20 @@ class Perceiver:
     def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
         cancel.check()
         return self._cached(picture, "bank", lambda: self.embed_image(self._store.image(picture)))
+
+    def probe(self, phrase: str) -> dict[str, Floats]:
+        return {self._bundle.manifest.index.identity: self.embed_phrase(phrase), **self._earlier.embed_phrase(phrase)}
+
+    def detect(self, picture: Picture, cancel: Cancellation) -> Boxes:
+        if picture not in self._detected:
+            if len(self._detected) >= _KEPT_DETECTIONS:
+                del self._detected[next(iter(self._detected))]
+            with self._timer.span("detector"):
+                self._detected[picture] = self._loaded_detector().detect(self._store.image(picture), cancel)
+        return self._detected[picture]
+
+    def embed_name(self, name: str) -> Floats:
+        return self._cached(("name", name), "detector's names", lambda: self._loaded_detector().embed_name(name))
 
     def embed_words(self, words: Sequence[str]) -> Floats:
         with self._timer.span("sentence encoder"):
@@ -199,6 +228,11 @@ class Perceiver:
             self._text_graphs = ReadingGraphs(self._bundle, self._settings.encoders)
         return self._text_graphs
 
+    def _loaded_detector(self) -> Detector:
+        if self._detector is None:
+            self._detector = Detector(self._bundle, self._settings.encoders)
+        return self._detector
+
     def _remember(self, frame: int, t: float, vectors: Floats) -> None:
         with self._timer.span("ring"):
             record = self._rings.embeddings.blank()
@@ -209,7 +243,7 @@ class Perceiver:
         with self._timer.span("dbscan"):
             self._window.add(frame, t, vectors[0])
 
-    def _cached(self, key: str | Picture, module: str, embed: Callable[[], Floats]) -> Floats:
+    def _cached(self, key: Hashable, module: str, embed: Callable[[], Floats]) -> Floats:
         if key in self._vectors:
             self._timer.count("cache/vector hits")
             return self._vectors[key]

@@ -8,6 +8,7 @@ from PIL import Image
 from wearbuddy.store.segments import Observation
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.detector import Boxes
 from wearbuddy_models.prompt import Picture
 from wearbuddy_models.reading.graphs import TextGraphs
 
@@ -28,8 +29,20 @@ class Encoder(Protocol):
         """A unit vector for each of the index's views of a picture."""
 
 
-class Encoders(Encoder, TextGraphs, Protocol):
-    """The index encoder, the language model's vision tower, the sentence encoder and the text reader's graphs."""
+class Detecting(Protocol):
+    """The detector, which the bundle must have."""
+
+    def detect(self, picture: Picture, cancel: Cancellation) -> Boxes: ...
+
+    def embed_name(self, name: str) -> Floats:
+        """The vector that gives the boxes their logits for a thing."""
+
+
+class Encoders(Encoder, Detecting, TextGraphs, Protocol):
+    """All the graphs: of the index, the detector, the vision tower, the sentence encoder and the text reader."""
+
+    def probe(self, phrase: str) -> dict[str, Floats]:
+        """The phrase's vector from the index encoder, and from each earlier one that can be had, by identity."""
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
         """A picture as the language model reads it."""

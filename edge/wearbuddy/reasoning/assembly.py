@@ -19,12 +19,14 @@ from wearbuddy.perception.perception import Encoders
 from wearbuddy.perception.rings import Rings
 from wearbuddy.perception.senses.reader import Reader
 from wearbuddy.perception.senses.sense import Sense
+from wearbuddy.perception.senses.spotter import Spotter
 from wearbuddy.perception.senses.summariser import Summariser
 from wearbuddy.reasoning.background import Background, Duty
 from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
 from wearbuddy.reasoning.duties.embedding_notes import EmbeddingNotes
 from wearbuddy.reasoning.duties.reading_ahead import ReadingKeyframes, ReadingTheLastExchange
+from wearbuddy.reasoning.duties.reindexing import Reindexing
 from wearbuddy.reasoning.duties.rolling_up import RollingUp
 from wearbuddy.reasoning.duties.sensing import Sensing, SensingEarlier
 from wearbuddy.reasoning.duties.studying import Studying
@@ -48,6 +50,7 @@ from wearbuddy.reasoning.handlers.timed import Count, Duration, When
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.reasoning.told_notes import ToldNotes
 from wearbuddy.reasoning.understander import Understander
+from wearbuddy.search.finder import finder_for
 from wearbuddy.search.retriever import Retriever
 from wearbuddy.search.tiers import Tiers
 from wearbuddy.settings import Settings
@@ -119,12 +122,15 @@ def assemble(
     parser = parser_for(manifest, encoder.embed_words)
     told = ToldNotes(store, encoder.embed_sentence if knows_meanings(manifest) else None)
     tiers = parts.tiers(settings, index, rings, store)
-    likeness = Likeness(encoder, index, store.image)
+    finder = finder_for(settings, manifest, encoder, tiers, store)
+    if settings.find and settings.finding_model and not finder:
+        log.info("The bundle lacks the detector, so small things are more often missed. `wearbuddy export` adds it.")
+    likeness = Likeness(encoder, index, store.image, finder.each) if finder else Likeness(encoder, index, store.image)
     skills = Skills(models.roles, likeness, timer, parser, describe_frames=settings.describe_frames)
     engine = placed(LocalEngine(skills, models.wipe), settings, store, index.identity, timer, on_host)
     follow_ups = parts.follow_ups(skills.decisions, engine, store, timer)
-    cues = parts.cues(encoder, tiers, skills.pointer, index.calibration.seen, timer)
-    retriever = Retriever(encoder, tiers)
+    cues = parts.cues(encoder, tiers, finder, skills.pointer, index.calibration.seen, timer)
+    retriever = Retriever(encoder, tiers, finder)
     corrections = Corrections(store, tiers)
     pages = _pages(settings, manifest, encoder, store)
     means = Means(
@@ -139,9 +145,11 @@ def assemble(
         engine,
         timer,
         pages,
+        finder,
+        encoder,
         settings.hear,
     )
-    senses = sorted(_senses(settings, store, engine, pages), key=lambda sense: sense.cost)
+    senses = sorted(_senses(settings, manifest, encoder, store, engine, pages), key=lambda sense: sense.cost)
     # The wearer waits for the bank. Notes are few, and a steady supply of keyframes would starve them.
     duties: list[Duty[Any]] = [
         Studying(engine, likeness, store),
@@ -150,7 +158,8 @@ def assemble(
         EmbeddingNotes(told),
         ReadingTheLastExchange(skills.decisions, store),
         ReadingKeyframes(skills.seer, store),
-        *(SensingEarlier(sense, store) for sense in _senses(settings, store, engine, pages)),
+        Reindexing(encoder, index.identity, store),
+        *(SensingEarlier(sense, store) for sense in _senses(settings, manifest, encoder, store, engine, pages)),
     ]
     return Reasoner(
         understander=Understander(parser, follow_ups, skills.decisions, engine, store, timer, settings.remember_people),
@@ -172,11 +181,15 @@ def _pages(settings: Settings, manifest: Manifest, encoder: Encoders, store: Tab
     return None
 
 
-def _senses(settings: Settings, store: Tables, engine: Engine, pages: Pages | None) -> list[Sense]:
+def _senses(
+    settings: Settings, manifest: Manifest, encoder: Encoders, store: Tables, engine: Engine, pages: Pages | None
+) -> list[Sense]:
     def caption(picture: Picture, cancel: Cancellation) -> str:
         return engine.run(DescribeJob(picture=picture), Commission(cancel))
 
     senses: list[Sense] = [Summariser(settings, store, caption)]
     if pages:
         senses.append(Reader(store, pages))
+    if settings.find and manifest.finding:
+        senses.append(Spotter(store, encoder, manifest.finding.identity, settings.quota_gb))
     return senses

@@ -4,11 +4,13 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from wearbuddy.records.subjects import Merge
+from wearbuddy.store.box_rows import NewBoxes
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.notes import NewNote
+from wearbuddy.store.reindexing import Reindexed
 from wearbuddy.store.sensed import Reached
 
-Product: TypeAlias = Sequence[NewNote | Reached | Merge]  # what a chore gives the store
+Product: TypeAlias = Sequence[NewNote | NewBoxes | Reached | Merge | Reindexed]  # what a chore gives the store
 
 
 class Chore(NamedTuple):
@@ -25,6 +27,7 @@ class Progress(NamedTuple):
     recording: int | None = None  # the one that is open
     until_t: float = 0.0  # no frame of it is to come before this stream time
     earlier: int | None = 0  # how many of the recordings before it to finish off; None for all
+    reindexes: bool = False  # there is time to re-index what another encoder indexed, which can take hours
 
 
 class Postponed(NamedTuple):

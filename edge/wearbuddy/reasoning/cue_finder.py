@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from wearbuddy.language.plan import Plan
-from wearbuddy.perception.perception import Encoder
+from wearbuddy.perception.perception import Encoders
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.records.answers import Cue
+from wearbuddy.search.finder import Finder
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.search.tiers import Tiers
 from wearbuddy.skills.pointing import point
@@ -18,6 +19,7 @@ _CROP = 0.55  # of the frame's side: a guess needs room for error
 _MEASURED_CROP = 0.4
 _A_PART = 0.6  # of the best region's match
 _HANDS = "hands holding something"
+_HAND = "a hand"
 _CENTRE = Box(0.5, 0.5, 0.5, 0.5)
 _WITHIN_REACH = Box(0.25, 0.45, 0.75, 0.85)  # where a head-worn camera usually sees the hands
 
@@ -32,10 +34,11 @@ class Attention:
 
 @dataclass(frozen=True)
 class CueFinder:
-    """`pointer` is a language model that can point. Without one, the index encoder's regions give an estimate."""
+    """`pointer` is a language model that can point. Without one, the `finder` looks, or else the index's regions."""
 
-    encoder: Encoder
+    encoder: Encoders
     tiers: Tiers
+    finder: Finder | None
     pointer: LanguageModel | None
     seen_above: float
     timer: Timer
@@ -46,6 +49,9 @@ class CueFinder:
         with self.timer.span("cues"):
             if self.pointer and not frame.gaze:
                 target, hands = point(self.pointer, Picture(frame.id), inquiry.question.question, cancel)
+            elif self.finder and (plan.handled or plan.thing.name) and not frame.gaze:  # else its boxes go unused
+                target = self._detect(plan.thing.name, frame, cancel) if plan.thing.name else None
+                hands = self._detect(_HAND, frame, cancel)
             else:
                 target = self._locate(plan.thing.name, frame) if plan.thing.name else None
                 hands = self._locate(_HANDS, frame)
@@ -63,12 +69,16 @@ class CueFinder:
 
     def parts_with(self, phrase: str, frame: FrameRef) -> list[Box]:
         """The regions of a frame that show some of a thing. None do unless it is plainly there."""
-        matches = self.tiers.region_matches(frame, self.encoder.embed_phrase(phrase))
+        matches = self.tiers.region_matches(frame, self.encoder.probe(phrase))
         best = max(matches.values(), default=0.0)
         return [box for box, match in matches.items() if best >= self.seen_above and match >= _A_PART * best]
 
+    def _detect(self, name: str, frame: FrameRef, cancel: Cancellation) -> Box | None:
+        assert self.finder is not None
+        return self.finder.locate(name, Picture(frame.id), cancel) or self._locate(name, frame)
+
     def _locate(self, phrase: str, frame: FrameRef) -> Box | None:
-        sighting = self.tiers.look_at(frame, self.encoder.embed_phrase(phrase), frame)
+        sighting = self.tiers.look_at(frame, self.encoder.probe(phrase), frame)
         return sighting.box if sighting.match >= self.seen_above / 2 else None
 
 

@@ -28,6 +28,7 @@ class Findings:
     offer: Offer | None = None  # what the reply asks the wearer to confirm
 
     def evidence(self) -> list[Evidence]:
-        """What was quoted, and the sightings, each with the part of it that was looked at closely."""
+        """What was quoted, and the sightings, each with the thing's box or else the part that was looked at closely."""
         close_ups = {picture.frame: picture.box for picture in self.pictures if picture.box != WHOLE}
-        return [*self.quoted, *(each.as_evidence(close_ups.get(each.frame.id, WHOLE)) for each in self.sightings)]
+        boxes = close_ups | {each.frame.id: each.box for each in self.sightings if each.is_boxed}
+        return [*self.quoted, *(each.as_evidence(boxes.get(each.frame.id, WHOLE)) for each in self.sightings)]

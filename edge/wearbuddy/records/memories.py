@@ -35,9 +35,13 @@ class Note(Record):
 
 
 class Found(Evidence):
-    """A frame or a note that a search found. For a note, `frame` is the one of its frames that matches best."""
+    """A frame or a note that a search found. For a note, `frame` is the one of its frames that matches best.
+
+    One that `matches` is likely to show or name what was sought. The others are only the nearest that there are.
+    """
 
     score: float
+    matches: bool = True
 
 
 class Stretch(Record):

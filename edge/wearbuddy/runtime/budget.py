@@ -14,6 +14,8 @@ from wearbuddy_models.manifest import GraphName
 _RUNTIME = 650e6  # four Python processes, the rings, and the encoders' working memory
 _CUDA = 600e6  # its libraries and contexts
 _READING = 200e6  # OpenCV, and the working memory for a tile
+_FINDING = 100e6  # the working memory for a picture, and the last few pictures' boxes
+_TOKENIZER = 7  # times the size of its file
 _HEARING = 400e6  # a fifth process, with the default Whisper
 _BYTES_PER_CONTEXT_TOKEN = 64 << 10  # KV state and llama.cpp's working memory, for models up to 2B
 
@@ -27,6 +29,7 @@ def estimate_memory(settings: Settings, bundle: Bundle) -> dict[str, float]:
     encoders = sum(
         _encoder_bytes(bundle, graph, precision) for graph in settings.graphs_in(bundle.manifest) if graph != "tower"
     )
+    encoders += _TOKENIZER * bundle.manifest.files[bundle.manifest.index.tokenizer].size
     if settings.uses_bundled_model:  # no other uses the vision tower
         encoders += _encoder_bytes(bundle, "tower", precision)
     return {
@@ -44,6 +47,8 @@ def _senses(settings: Settings, bundle: Bundle) -> dict[str, float]:
     senses = {}
     if settings.read and bundle.manifest.reading:
         senses["reading"] = _READING
+    if settings.find and bundle.manifest.finding:
+        senses["finding"] = _FINDING
     if settings.listens:
         senses["hearing"] = _HEARING
     return senses

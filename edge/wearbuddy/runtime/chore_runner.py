@@ -10,6 +10,8 @@ from wearbuddy.records.subjects import Merge
 from wearbuddy.runtime.event_log import EventLog
 from wearbuddy.runtime.faculties import Faculties
 from wearbuddy.runtime.problems import Problems
+from wearbuddy.store.box_rows import NewBoxes
+from wearbuddy.store.reindexing import Reindexed
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.store import Store
 from wearbuddy_models.cancellation import Cancellation, Cancelled
@@ -48,7 +50,7 @@ class ChoreRunner:
             self._drop(self._failures.keys() - postponed.resting)
             return False
         try:
-            self._keep(reasoner.do(chore, cancel), epoch)
+            self._keep(reasoner.do(chore, cancel), epoch, cancel)
         except Unfinished:
             pass
         except Cancelled:
@@ -69,14 +71,19 @@ class ChoreRunner:
         given_up = frozenset(chore for chore in resting if self._failures[chore].tries >= _TRIES_BEFORE_GIVING_WAY)
         return Postponed(resting, given_up)
 
-    def _keep(self, product: Product, epoch: int) -> None:
+    def _keep(self, product: Product, epoch: int, cancel: Cancellation) -> None:
         for item in product:
+            if isinstance(item, Reindexed):  # it writes files, and takes only the frames that are left by then
+                self._store.reindex(item, cancel)
+                continue
             studied = None
             with self._store.still_in(epoch):
                 if isinstance(item, Merge):
                     studied = self._store.bank.merge(item)
                 elif isinstance(item, Reached):
                     self._store.sensed.advance(item)
+                elif isinstance(item, NewBoxes):
+                    self._store.boxes.add(item)
                 else:
                     self._store.notes.add(item)
             if studied:

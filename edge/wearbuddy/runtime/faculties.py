@@ -9,6 +9,7 @@ from wearbuddy.perception.senses.hearer import Ears
 from wearbuddy.reasoning.reasoning import Conclusion, Reasoning
 from wearbuddy.runtime.companion import Asker
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.manifest import Manifest
 
 if TYPE_CHECKING:  # it loads numba
     from wearbuddy.search.tiers import Tiers
@@ -30,8 +31,7 @@ class Faculties(Protocol):
     def tiers(self) -> "Tiers": ...
 
     @property
-    def encoder(self) -> str:
-        """The identity of the index encoder."""
+    def manifest(self) -> Manifest: ...
 
     def reset(self) -> None:
         """Makes each of them drop what it holds of the past, after an erasure."""

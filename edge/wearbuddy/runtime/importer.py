@@ -30,7 +30,7 @@ class Importer:
 
     def begin(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
         """Opens the import of a file, or finds the one that it has had."""
-        encoder = self._faculties.encoder
+        encoder = self._faculties.manifest.index.identity
         store = self._store
         if started is not None and not 0 <= started <= time.time():
             raise InputError(
@@ -43,6 +43,7 @@ class Importer:
                     source, self._ending_now(seconds) if started is None else started, encoder
                 )
                 imported = store.imports.begin(recording, digest)
+            store.recordings.go_on_with(imported.recording, encoder)
             self._under_way.add(imported.recording)
         return imported
 

@@ -9,11 +9,13 @@ from wearbuddy.runtime.model_choice import ModelChoice
 from wearbuddy.settings import Settings
 from wearbuddy_models.apart import call_apart, tell
 from wearbuddy_models.bundle import MANIFEST, Bundle
+from wearbuddy_models.errors import ModelError
 from wearbuddy_models.speech import require_voice
 
 log = logging.getLogger(__name__)
 
 RECIPE = 1  # raised when the export changes, so that cached bundles are made again
+_EARLIER_INDEX_MODEL = "google/siglip-base-patch16-224"
 
 
 def bundle_folder(settings: Settings) -> Path:
@@ -49,8 +51,23 @@ def load_bundle(settings: Settings) -> Bundle:
         log.info("First use: exporting the models to %s", folder)
     # Its gigabytes go back to the system before the models load.
     arguments = settings.index_model, settings.language_model, folder, tell, settings.contents
-    call_apart("wearbuddy_export.writer:export_bundle", *arguments, complete=True)
+    try:
+        call_apart("wearbuddy_export.writer:export_bundle", *arguments, complete=True)
+    except ModelError as error:
+        earlier = _earlier_default(settings)
+        if earlier is None:
+            raise
+        log.warning("The earlier default encoder stays in use. %s", error)
+        return earlier
     return Bundle.open(folder)
+
+
+def _earlier_default(settings: Settings) -> Bundle | None:
+    """The bundle that an earlier release made for these settings, so that an upgrade works without a network."""
+    if "index_model" in settings.model_fields_set:
+        return None
+    folder = bundle_folder(settings.model_copy(update={"index_model": _EARLIER_INDEX_MODEL}))
+    return Bundle.open(folder) if (folder / MANIFEST).exists() else None
 
 
 def ready_bundle(settings: Settings) -> Bundle:

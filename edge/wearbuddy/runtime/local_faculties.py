@@ -18,6 +18,7 @@ from wearbuddy.skills.roles import Models
 from wearbuddy.store.store import Store
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.bundle import Bundle
+from wearbuddy_models.manifest import Manifest
 from wearbuddy_models.speech import Recogniser
 
 if TYPE_CHECKING:
@@ -44,13 +45,11 @@ class LocalFaculties:
 
     @cached_property
     def bundle(self) -> Bundle:
-        bundle = ready_bundle(self._settings)
-        self._store.recordings.require_encoder(bundle.manifest.index.identity)
-        return bundle
+        return ready_bundle(self._settings)
 
     @property
-    def encoder(self) -> str:
-        return self.bundle.manifest.index.identity
+    def manifest(self) -> Manifest:
+        return self.bundle.manifest
 
     @cached_property
     def rings(self) -> "Rings":

@@ -1,10 +1,12 @@
 """A `Runtime` in one process, driven step by step."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from wearbuddy.perception.earlier_encoders import cached_bundles
 from wearbuddy.reasoning.reasoning import Conclusion
 from wearbuddy.runtime.companion import Asker
 from wearbuddy.runtime.event_log import EventLog
@@ -17,6 +19,8 @@ from wearbuddy.store.store import Access, Store
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
+
+log = logging.getLogger(__name__)
 
 
 class OneAtATime:
@@ -67,10 +71,18 @@ class LocalRuntime(Runtime):
         try:
             self.faculties.reasoner.backends()
             self.expire()
+            self._reindex_if_unsearchable()
         except BaseException:
             self.close()
             raise
         return self
+
+    def _reindex_if_unsearchable(self) -> None:
+        """With no idle time to do it in, it is done now, unless the earlier encoder's bundle is here to search with."""
+        searchable = {self.faculties.manifest.index.identity, *cached_bundles(self.settings)}
+        if self.store.segments.encoders() - searchable:
+            log.warning("Another encoder indexed this memory, so it is being indexed anew. That can be interrupted.")
+            self.reindex()
 
     def borrow_bank(self, home: Path) -> None:
         """Copies the bank in `home`, if there is one, into this temporary memory."""

@@ -94,12 +94,17 @@ class Recorder:
         """Opens a recording. Unless `started` is given, it follows the last one, even if that was played fast."""
         if started is None:
             started = self.start_after_newest(time.time())
-        self._opened(self._store.recordings.begin(source, started, self._faculties.encoder), origin=None)
+        self._opened(
+            self._store.recordings.begin(source, started, self._faculties.manifest.index.identity), origin=None
+        )
 
     def begin_live(self, source: str) -> None:
         origin = uptime()
         self._opened(
-            self._store.recordings.begin(source, time.time(), self._faculties.encoder, (boot_id(), origin)), origin
+            self._store.recordings.begin(
+                source, time.time(), self._faculties.manifest.index.identity, (boot_id(), origin)
+            ),
+            origin,
         )
         self.watch_clock()
 
@@ -132,7 +137,7 @@ class Recorder:
     def empty_view(self, wall: float) -> View:
         """Stands in for a view. Every row needs a recording, so if none is open, one is entered that has no frames."""
         recordings = self._store.recordings
-        recording = self.recording or recordings.add("requests", wall, self._faculties.encoder)
+        recording = self.recording or recordings.add("requests", wall, self._faculties.manifest.index.identity)
         t = round(wall - recordings.starts()[recording], 3)
         return View(FrameRef(frame_id(recording, 0), t, wall, keyframe=False), True, self._nothing_seen)
 

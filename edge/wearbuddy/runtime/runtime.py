@@ -30,7 +30,8 @@ from wearbuddy.runtime.housekeeper import Housekeeper
 from wearbuddy.runtime.importer import Importer
 from wearbuddy.runtime.problems import Problems
 from wearbuddy.runtime.recorder import Recorder
-from wearbuddy.search.browsing import search_memory
+from wearbuddy.search.browsing import Sought, search_memory
+from wearbuddy.search.finder import finder_for
 from wearbuddy.search.timeline import Page, timeline
 from wearbuddy.settings import Settings
 from wearbuddy.sources.sound import Sound
@@ -144,6 +145,10 @@ class Runtime:
         """Has the due chores done: in one process now, and in the service when it is idle."""
         self._turns.settle(self.work)
 
+    def reindex(self) -> None:
+        """Has the frames that another encoder indexed done anew."""
+        self._turns.settle(partial(self._chores.step, Progress(reindexes=True)))
+
     def finish_recording(self) -> None:
         """Has the senses work on the open recording's last frames too, since no more are expected."""
         self._turns.settle(partial(self._chores.step, self._progress()._replace(until_t=math.inf)))
@@ -175,11 +180,12 @@ class Runtime:
     def search(self, text: str, start: Moment, end: Moment, limit: int) -> list[Found]:
         text = clean_text(text, "search")
         span = self.span(start, end)
+        words = content_words(text) or text.split()
         with self.timer.span("search"):
-            query = self._faculties.perceiver.embed_phrase(text)
-            return search_memory(
-                self.store, self._faculties.tiers, query, content_words(text) or text.split(), span, limit
-            )
+            faculties = self._faculties
+            finder = finder_for(self.settings, faculties.manifest, faculties.perceiver, faculties.tiers, self.store)
+            sought = Sought(text, words, faculties.perceiver.probe(text))
+            return search_memory(self.store, faculties.tiers, finder, sought, span, limit)
 
     def timeline(self, start: Moment, end: Moment) -> list[Stretch]:
         return self.timeline_page(start, end).stretches
@@ -331,7 +337,7 @@ class Runtime:
             return Progress(recorder.last_frame(), recorder.recording, last_t, earlier=1)
         # Time goes on when the frames stop, but a frame may still be on its way.
         until_t = max(last_t, recorder.t - self.settings.stale_seconds)
-        return Progress(recorder.last_frame(), recorder.recording, until_t, earlier=None)
+        return Progress(recorder.last_frame(), recorder.recording, until_t, earlier=None, reindexes=True)
 
     def _time_of_next_picture(self, t: float | None) -> float:
         recorder = self.recorder

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from wearbuddy.perception.perception import Encoder
+from wearbuddy.perception.perception import Encoders
+from wearbuddy.search.finder import Finder
+from wearbuddy.search.probe import Probe, between
 from wearbuddy.search.query import Order, Thing, Timing
 from wearbuddy.search.sighting import APART_SECONDS, Sighting, distinct, near
 from wearbuddy.search.tiers import Tiers
 from wearbuddy.search.visits import Visit, visits_of
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span
-from wearbuddy_models.arrays import Floats
+from wearbuddy_models.cancellation import Cancellation
 
 CANDIDATES = 3
 _AS_GOOD = 0.85  # of the best score: still a sighting, when the first or the last is wanted
 _RUNNER_UP = 0.4  # of the best match: below it, a frame shows something else
 _IN_VIEW = 0.7  # of the best score: the thing is in the present view
+EXAMINED = 2  # each costs a second on a CPU
+_PLAINLY_THERE = 1.2  # of the threshold for "seen"
 _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
 _KEYFRAME_BONUS = 0.02  # it is sharp, and the model has probably read it already
@@ -39,16 +43,24 @@ _NO_LEANING = Leaning()
 
 
 class Retriever:
-    def __init__(self, encoder: Encoder, tiers: Tiers) -> None:
+    def __init__(self, encoder: Encoders, tiers: Tiers, finder: Finder | None) -> None:
         self._encoder = encoder
         self._tiers = tiers
+        self._finder = finder
+
+    @property
+    def misses_frames(self) -> bool:
+        """Whether some frames cannot be searched until they are re-indexed."""
+        return self._tiers.is_beyond(self._encoder.probe("something"))
 
     def by_thing(
         self, thing: Thing, order: Order | None, span: Span, now: FrameRef, leaning: Leaning = _NO_LEANING
     ) -> list[Sighting]:
         """The best few sightings of a thing, with the one to answer from first."""
-        query = self._query(thing)
-        found = self._tiers.search(query, thing.words, now, span)
+        probe = self._probe(thing)
+        found = self._tiers.search(probe, thing.words, now, span)
+        if self._finder and not thing.is_an_action:
+            found = self._finder.ranked(thing.name, found, probe, span, now)
         if not found:
             return []
         if leaning.base and order != "last":
@@ -58,12 +70,27 @@ class Retriever:
         eligible = _at_the_end(found, order) if order else found
         found.insert(0, max(eligible, key=_preference))
         if leaning.to_the_present:
-            present = self._tiers.look_at(now, query, now)
+            present = self._tiers.look_at(now, probe, now)
             if present.score >= _IN_VIEW * top_score:
                 found.insert(0, present)
         chosen = distinct(self._tiers.without_repeats(found), CANDIDATES)
         first, *others = self._matched_alone(thing, chosen, found, now)
         return [first, *(each for each in others if each.match >= _RUNNER_UP * first.match)]
+
+    def examined(self, thing: Thing, found: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
+        """The sightings, after the detector has looked at the first, and at the next if that left any doubt.
+
+        The rest keep no `match` of their own, which would be on the index's word alone.
+        """
+        if self._finder is None or thing.is_an_action:
+            return list(found)
+        examined: list[Sighting] = []
+        for sighting in found[:EXAMINED]:
+            examined.append(self._finder.examined(thing.name, sighting, cancel))
+            if examined[-1].match >= _PLAINLY_THERE * self._tiers.index.calibration.seen:
+                break
+        least = min((each.match for each in examined), default=0.0)
+        return [*examined, *(replace(each, match=least) for each in found[len(examined) :])]
 
     def by_time(self, timing: Timing, span: Span, now: FrameRef, base: FrameRef | None) -> list[Sighting]:
         """With nothing to look for, the time alone names the frame."""
@@ -83,12 +110,12 @@ class Retriever:
 
     def visits(self, thing: Thing, span: Span, now: FrameRef) -> list[Visit]:
         """Every occasion on which a thing was in view, oldest first. Whether it was seen at all is not checked."""
-        query = self._encoder.embed_phrase(thing.setting)
-        found = self._tiers.trace(query, now, span, _STILL_IN_VIEW)
+        probe = self._encoder.probe(thing.setting)
+        found = self._tiers.trace(probe, now, span, _STILL_IN_VIEW)
         if not found:
             return []
         # Much of a room matches anything that is in it. A visit stands out from that level, or else from nothing.
-        usual = min(max(self._tiers.usual_score(query, now, span), 0.0), self._tiers.index.calibration.seen)
+        usual = min(max(self._tiers.usual_score(probe, now, span), 0.0), self._tiers.index.calibration.seen)
         lead = max(each.score for each in found) - usual
         in_view = [each for each in found if each.score >= usual + _STILL_IN_VIEW * lead]
         visits = visits_of(in_view, self._tiers.frame_after)
@@ -104,17 +131,15 @@ class Retriever:
         )
         return next(visit for visit in visits if sighting in visit.sightings)
 
-    def _query(self, thing: Thing) -> Floats:
-        alone = self._encoder.embed_phrase(thing.name)
-        if thing.setting == thing.name:
-            return alone
-        return (alone + self._encoder.embed_phrase(thing.setting)) / 2
+    def _probe(self, thing: Thing) -> Probe:
+        alone = self._encoder.probe(thing.name)
+        return alone if thing.setting == thing.name else between(alone, self._encoder.probe(thing.setting))
 
     def _matched_alone(
         self, thing: Thing, chosen: Sequence[Sighting], found: Sequence[Sighting], now: FrameRef
     ) -> list[Sighting]:
         """Scores the thing alone: its surroundings do not show that it was seen. A neighbour may show it best."""
-        alone = self._encoder.embed_phrase(thing.name)
+        alone = self._encoder.probe(thing.name)
         matched = []
         for sighting in chosen:
             moment = [each.frame for each in found if near(each.frame, sighting.frame)]

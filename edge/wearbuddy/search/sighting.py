@@ -12,13 +12,17 @@ APART_SECONDS = 1.5  # neighbours show the same thing, so they make poor second 
 
 @dataclass(frozen=True)
 class Sighting:
-    """`box` is the region that matched best. `match` is its score, for the thing alone once that is known."""
+    """`box` is the region that matched best. `match` is its score, for the thing alone once that is known.
+
+    If it `is_boxed`, the detector drew `box` around the thing itself.
+    """
 
     frame: FrameRef
     tier: Tier
     score: float = 0.0
     box: Box = WHOLE
     match: float = 0.0
+    is_boxed: bool = False
 
     def as_evidence(self, box: Box = WHOLE) -> Evidence:
         return Evidence(t=self.frame.t, tier=self.tier, frame=self.frame.id, wall=self.frame.wall, box=box)

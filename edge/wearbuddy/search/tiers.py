@@ -1,20 +1,24 @@
 """Search across active, semi-active and low-active memory."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from wearbuddy.perception.rings import Rings
 from wearbuddy.records.answers import Tier
+from wearbuddy.search.probe import Probe
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.settings import Settings
 from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.segments import Indexed
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
 from wearbuddy_kernels.similarity import similarities
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.manifest import IndexManifest
-from wearbuddy_models.prompt import Box
+from wearbuddy_models.prompt import WHOLE, Box
 
 _TOP_CLUSTERS = 3
 _REGION_TEMPERATURE = 0.008
@@ -25,13 +29,14 @@ _TRACED_AT_A_TIME = 512
 _SAMPLED = 128
 _MOST_TRACED = 30_000  # eight hours of one thing in view
 
-_Indexed = tuple[FrameRef, Array]  # a frame with its vectors
+_Indexed = tuple[FrameRef, Indexed]  # a frame with its vectors
 
 
 class Tiers:
     def __init__(self, settings: Settings, index: IndexManifest, rings: Rings, store: Tables) -> None:
         self.settings = settings
         self.index = index
+        self._identity = index.identity
         self._rings = rings
         self._store = store
         self._views = np.array(index.views)
@@ -50,47 +55,47 @@ class Tiers:
         """The part of `span` that may be searched: nothing later than `now`."""
         return Span(span.start, min(span.end, now.wall))
 
-    def search(self, query: Floats, words: Sequence[str], now: FrameRef, span: Span) -> list[Sighting]:
-        """The frames in `span` that may show `query`, best first. Notes with any of `words` add their frames."""
+    def search(self, probe: Probe, words: Sequence[str], now: FrameRef, span: Span) -> list[Sighting]:
+        """The frames in `span` that may show `probe`, best first. Notes with any of `words` add their frames."""
         span = self.allowed(span, now)
         recent = self._in_the_rings(now)
         older = span
         if recent:
             oldest_recent, _ = recent[0]
             older = Span(span.start, min(span.end, oldest_recent.wall - 1e-3))
-        hidden = self._outside_top_clusters(query)
+        hidden = self._outside_top_clusters(probe)
         candidates = [
             (frame, vectors)
             for frame, vectors in recent
             if span.start <= frame.wall <= span.end and (frame.keyframe or frame.id not in hidden)
         ]
-        stored = [frame for frame in self._low_active(query, words, older) if older.start <= frame.wall <= older.end]
+        stored = [frame for frame in self._low_active(probe, words, older) if older.start <= frame.wall <= older.end]
         readable = self._store.segments.vectors_of([frame.id for frame in stored])
         candidates += [(frame, readable[frame.id]) for frame in stored if frame.id in readable]
-        found = self._sightings(candidates, query, now)
+        found = self._sightings(candidates, probe, now)
         return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
 
-    def trace(self, query: Floats, now: FrameRef, span: Span, share: float) -> list[Sighting]:
+    def trace(self, probe: Probe, now: FrameRef, span: Span, share: float) -> list[Sighting]:
         """All frames in `span` that score at least a `share` of what the best does.
 
         Their regions are read in the order of the whole frames' scores, until a batch adds nothing.
         """
-        hits = self._store.segments.scan(query, self.index.identity, self.allowed(span, now))
+        hits = self._store.segments.scan(probe, self.allowed(span, now))
         ranked = hits[np.argsort(-hits["score"])][:_MOST_TRACED]
         found: list[Sighting] = []
         least = 0.0
         for start in range(0, len(ranked), _TRACED_AT_A_TIME):
-            batch = self._scored(ranked[start : start + _TRACED_AT_A_TIME], query, now)
+            batch = self._scored(ranked[start : start + _TRACED_AT_A_TIME], probe, now)
             least = max([least, *(share * each.score for each in batch)])
             if not any(each.score >= least for each in batch):
                 break
             found += batch
         return [each for each in found if each.score >= least]
 
-    def usual_score(self, query: Floats, now: FrameRef, span: Span) -> float:
+    def usual_score(self, probe: Probe, now: FrameRef, span: Span) -> float:
         """The lower quartile of the scores in `span`, from a sample of its frames."""
-        hits = self._store.segments.scan(query, self.index.identity, self.allowed(span, now))
-        sample = self._scored(hits[:: 1 + len(hits) // _SAMPLED], query, now)
+        hits = self._store.segments.scan(probe, self.allowed(span, now))
+        sample = self._scored(hits[:: 1 + len(hits) // _SAMPLED], probe, now)
         return float(np.quantile([each.score for each in sample] or [0.0], 0.25))
 
     def same_view(self, first: FrameRef, second: FrameRef) -> bool:
@@ -98,7 +103,7 @@ class Tiers:
         vectors = self._store.segments.vectors_of([first.id, second.id])
         if first.id not in vectors or second.id not in vectors:
             return False
-        return bool(1 - unit(vectors[first.id][0]) @ unit(vectors[second.id][0]) <= 2 * self.index.calibration.eps)
+        return _distance(vectors[first.id], vectors[second.id]) <= 2 * self.index.calibration.eps
 
     def frames_in(self, span: Span, now: FrameRef) -> list[FrameRef]:
         return self._store.frames.within(self.allowed(span, now))
@@ -112,19 +117,35 @@ class Tiers:
 
     def without_repeats(self, found: Iterable[Sighting]) -> Iterator[Sighting]:
         """Leaves out views like an earlier one: a view that comes back all day would take every place."""
-        views: list[Floats] = []
+        views: list[Indexed] = []
         for each in self.showable(found):
-            view = unit(self._store.segments.vectors(each.frame.id)[0])
-            if all(1 - view @ other > self.index.calibration.eps / 2 for other in views):
+            view = self._store.segments.indexed(each.frame.id)
+            if all(_distance(view, other) > self.index.calibration.eps / 2 for other in views):
                 views.append(view)
                 yield each
 
-    def look_at(self, frame: FrameRef, query: Floats, now: FrameRef) -> Sighting:
-        return self._sightings([(frame, self._store.segments.vectors(frame.id))], query, now)[0]
+    def look_at(self, frame: FrameRef, probe: Probe, now: FrameRef) -> Sighting:
+        return self._sightings([(frame, self._store.segments.indexed(frame.id))], probe, now)[0]
 
-    def region_matches(self, frame: FrameRef, query: Floats) -> dict[Box, float]:
-        matches = similarities(self._store.segments.vectors(frame.id), query).tolist()
+    def region_matches(self, frame: FrameRef, probe: Probe) -> dict[Box, float]:
+        encoder, vectors = self._store.segments.indexed(frame.id)
+        if encoder not in probe or len(vectors) != len(self._views):
+            return {}
+        matches = similarities(vectors, probe[encoder]).tolist()
         return dict(zip(self.index.views[1:], matches[1:], strict=True))
+
+    def by_encoder(self, found: Sequence[Sighting]) -> list[list[Sighting]]:
+        """The sightings in groups, for scores that mean something else with each encoder."""
+        indexed = self._store.segments.vectors_of([each.frame.id for each in found])
+        groups = defaultdict(list)
+        for each in found:
+            if each.frame.id in indexed:
+                groups[indexed[each.frame.id].encoder].append(each)
+        return list(groups.values())
+
+    def is_beyond(self, probe: Probe) -> bool:
+        """Whether some frames have an encoder for which `probe` has no vector, so that no search finds them."""
+        return not self._store.segments.encoders() <= probe.keys()
 
     def nearest(self, wall: float, span: Span, now: FrameRef) -> FrameRef | None:
         return self._store.frames.nearest(wall, self.allowed(span, now))
@@ -137,21 +158,31 @@ class Tiers:
         labelled = zip(record["frames"].tolist(), record["labels"].tolist(), strict=True)
         return {frame: label for frame, label in labelled if label >= 0}
 
-    def _scored(self, hits: Array, query: Floats, now: FrameRef) -> list[Sighting]:
+    def _scored(self, hits: Array, probe: Probe, now: FrameRef) -> list[Sighting]:
         frames = self._store.frames.behind(hits)
         readable = self._store.segments.vectors_of([frame.id for frame in frames])
-        return self._sightings([(each, readable[each.id]) for each in frames if each.id in readable], query, now)
+        return self._sightings([(each, readable[each.id]) for each in frames if each.id in readable], probe, now)
 
-    def _sightings(self, frames: Sequence[_Indexed], query: Floats, now: FrameRef) -> list[Sighting]:
-        """Scores frames. The whole knows the scene and the best region knows small things, so each counts for half."""
-        if not frames:
-            return []
-        scores = np.array([similarities(vectors, query) for _, vectors in frames])
-        regions = slice(min(1, len(self._views) - 1), None)
+    def _sightings(self, frames: Sequence[_Indexed], probe: Probe, now: FrameRef) -> list[Sighting]:
+        """Scores frames, each by its own encoder's vector. One whose encoder is not to be had scores nothing."""
+        found = []
+        for encoder, run in groupby(frames, lambda each: each[1].encoder):
+            if encoder in probe:
+                found += self._of_one_encoder(list(run), probe[encoder], now)
+            else:
+                found += [self.whole(frame, now) for frame, _ in run]
+        return found
+
+    def _of_one_encoder(self, frames: Sequence[_Indexed], query: Floats, now: FrameRef) -> list[Sighting]:
+        """The whole knows the scene and the best region knows small things, so each counts for half."""
+        scores = np.array([similarities(indexed.vectors, query) for _, indexed in frames])
+        count = scores.shape[1]
+        views = self._views if count == len(self._views) else np.array([WHOLE] * count)
+        regions = slice(min(1, count - 1), None)
         best = scores[:, regions].max(axis=1)
         # A thing lies across several regions, and their weighted mean is steadier than the best one.
         weights = np.exp((scores[:, regions] - best[:, None]) / _REGION_TEMPERATURE)
-        boxes = (weights @ self._views[regions] / weights.sum(axis=1, keepdims=True)).round(3)
+        boxes = (weights @ views[regions] / weights.sum(axis=1, keepdims=True)).round(3)
         scored = zip(frames, scores[:, 0].tolist(), best.tolist(), boxes.tolist(), strict=True)
         return [
             Sighting(frame, self.tier_of(frame, now), (whole + match) / 2, Box(*box), match)
@@ -164,20 +195,20 @@ class Tiers:
         stored = {frame.id: frame for frame in self._store.frames.within(recent)}
         records = self._rings.embeddings.snapshot()
         held = zip(records["frame"].tolist(), records["vectors"], strict=True)
-        return [(stored[frame], vectors) for frame, vectors in held if frame in stored]
+        return [(stored[frame], Indexed(self._identity, vectors)) for frame, vectors in held if frame in stored]
 
-    def _outside_top_clusters(self, query: Floats) -> set[int]:
+    def _outside_top_clusters(self, probe: Probe) -> set[int]:
         """The frames of the clusters that match least. Noise is never left out: a glimpse is what people ask about."""
         record = self._rings.clusters.newest()
         if record is None:
             return set()
         labels = np.unique(record["labels"][record["labels"] >= 0])
-        best_first = labels[np.argsort(-similarities(record["centroids"][labels], query))]
+        best_first = labels[np.argsort(-similarities(record["centroids"][labels], probe[self._identity]))]
         return set(record["frames"][np.isin(record["labels"], best_first[_TOP_CLUSTERS:])].tolist())
 
-    def _low_active(self, query: Floats, words: Sequence[str], span: Span) -> set[FrameRef]:
+    def _low_active(self, probe: Probe, words: Sequence[str], span: Span) -> set[FrameRef]:
         """A shortlist of stored frames, by their whole-frame vectors and by their notes."""
-        hits = self._store.segments.scan(query, self.index.identity, span)
+        hits = self._store.segments.scan(probe, span)
         if not len(hits):
             return set()
         scores = hits["score"]
@@ -186,3 +217,10 @@ class Tiers:
         shortlist = hits[np.union1d(best, [*good[:_ENDS], *good[-_ENDS:]]).astype(int)]
         noted = [frame for note in self._store.notes.search(words, span, _TOP_NOTES) for frame in note.frames]
         return {*self._store.frames.behind(shortlist), *self._store.frames.kept(noted)}
+
+
+def _distance(first: Indexed, second: Indexed) -> float:
+    """Between two whole frames. Those of different encoders cannot be compared, and count as far apart."""
+    if first.encoder != second.encoder:
+        return 1.0
+    return float(1 - unit(first.vectors[0]) @ unit(second.vectors[0]))

@@ -14,6 +14,7 @@ from wearbuddy.language.words import VAGUE, content_words, singular
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.skills.decisions import Choice, Pair
 from wearbuddy.skills.scored_answerer import BRIEFLY
+from wearbuddy.store.frames import FrameRef
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel, Picture, Prompt, Turn, chat
 
@@ -28,9 +29,9 @@ _PAIR_CHARACTERS = 240
 _IT = Anaphor(("it",))
 
 # In fractions of the encoder's threshold for "seen". docs/measurements.md has the calibration.
-_CLOSE = 0.35
-_LEAD_PER_NAT = 0.16
-_YES_BIAS = -1.5  # in nats: the model says no to most things
+_CLOSE = 0.6
+LEAD_PER_NAT = 0.33
+_YES_BIAS = -2.49  # in nats: the model says no to most things. `wearbuddy eval thresholds` measures it.
 
 _CLEAR_STATE = 0.6  # in nats, of the model's lean to one of two states
 
@@ -91,16 +92,14 @@ class ScoredDecisions:
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         """All the sightings if the best of them shows the subject, and otherwise none.
 
-        The index encoder decides a clear sighting. Otherwise the model's lean towards yes or no is added.
+        Its match decides a clear sighting. Otherwise the model's lean towards yes or no is added.
         """
         best = max(sightings, key=lambda each: each.match)
         # Queries leave out what vague phrases share, so the encoder says little about "animal" or "food".
         is_vague = singular(subject.lower()) in VAGUE
         lead = 0.0 if is_vague else best.match / self._seen_above - 1
         if lead < _CLOSE:
-            ask = chat(Picture(best.frame.id), f"Can you see any {subject} in this image? Answer yes or no.")
-            yes, no = self._model.score([ask], [" Yes", " No"], cancel)[0]
-            lead += _LEAD_PER_NAT * (yes - no - _YES_BIAS)
+            lead += LEAD_PER_NAT * (lean_to_yes(self._model, subject, best.frame, cancel) - _YES_BIAS)
         return list(sightings) if lead >= 0 else []
 
     def _may_follow(self, follow_up: Parse, anaphor: Anaphor, pair: Pair) -> bool:
@@ -138,6 +137,13 @@ class ScoredDecisions:
         if not pair.answer:
             prior -= _NEVER_SEEN
         return prior
+
+
+def lean_to_yes(model: LanguageModel, subject: str, frame: FrameRef, cancel: Cancellation) -> float:
+    """How much likelier a model is to say that a frame shows a thing than that it does not, in nats."""
+    ask = chat(Picture(frame.id), f"Can you see any {subject} in this image? Answer yes or no.")
+    yes, no = model.score([ask], [" Yes", " No"], cancel)[0]
+    return float(yes - no)
 
 
 def _mentions(pair: Pair, noun: str) -> bool:

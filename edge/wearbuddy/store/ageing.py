@@ -7,15 +7,14 @@ import io
 import math
 import shutil
 import threading
-import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from wearbuddy.sources.frame import to_jpeg
-from wearbuddy.store.frames import recording_of
+from wearbuddy.store.rewriting import sealed_slots, swap, write_anew
 from wearbuddy.store.segment_files import Segment, Unreadable
 from wearbuddy.store.segment_index import Slot
 from wearbuddy.store.tables import Tables
@@ -92,8 +91,8 @@ def _newest_kept_whole(tables: Tables, segments: Sequence[Segment], quota_bytes:
 
 def _shrink(tables: Tables, segment: Segment, room: Room) -> int:
     step = STEPS[segment.age]
-    slots = _sealed_slots(tables, segment)
-    vectors = tables.segments.vectors_of([slot.id for slot in slots])
+    slots = sealed_slots(tables, segment)
+    vectors = {frame: each.vectors for frame, each in tables.segments.vectors_of([slot.id for slot in slots]).items()}
     readable = [slot for slot in slots if slot.id in vectors]
     protected = _cited(tables, segment) | {slot.id for slot in slots if slot.keyframe}
     kept = _most_telling([slot.id for slot in readable], vectors, protected, math.ceil(step.share * len(slots)))
@@ -103,7 +102,7 @@ def _shrink(tables: Tables, segment: Segment, room: Room) -> int:
 def _halve(tables: Tables, segment: Segment, room: Room) -> int | None:
     if segment.rows == 1:
         return None
-    slots = _sealed_slots(tables, segment)
+    slots = sealed_slots(tables, segment)
     return _rewrite(tables, segment, {slot.id for slot in slots[len(slots) // 2 :]}, segment.age, room)
 
 
@@ -131,59 +130,27 @@ def _most_telling(frames: list[int], vectors: dict[int, Array], protected: set[i
 def _rewrite(
     tables: Tables, old: Segment, kept: Collection[int], age: int, room: Room, step: Step | None = None
 ) -> int:
-    """Replaces a segment by one with the frames `kept`, so that a crash leaves the old or the new, whole.
-
-    The slow part holds no lock on the database, so recording and answering go on.
-    """
-    segments = tables.segments
-    slots = _sealed_slots(tables, old)
+    """Replaces a segment by one with the frames `kept`, and returns how many that cost."""
+    slots = sealed_slots(tables, old)
     cited = _cited(tables, old)
-    recording = recording_of(slots[0].id)
-    with tables.database.lock:
-        new = Segment(segments.reserve(), old.views, old.dimensions, age=age)
-    moved = []
-    for slot in (slot for slot in slots if slot.id in kept):
-        if room.interrupted.is_set():
-            return 0
-        try:
-            jpeg = segments.files.jpeg(old, slot)
-            vectors = segments.files.views(old, slot.row)
-        except Unreadable:
-            continue
-        if step and slot.id not in cited:
-            jpeg = _smaller(jpeg, step)
-        moved.append(slot._replace(row=new.rows, jpeg_offset=new.jpeg_bytes, jpeg_size=len(jpeg), crc=zlib.crc32(jpeg)))
-        segments.files.append(new, moved[-1], jpeg, vectors)
-        new = new._replace(rows=new.rows + 1, jpeg_bytes=new.jpeg_bytes + len(jpeg))
-    if moved:
-        segments.files.describe(new, segments.header(new, recording))
-        segments.sync(new, is_new=True)
+    files = tables.segments.files
+
+    def frames() -> Iterator[tuple[Slot, bytes, Array]]:
+        for slot in (slot for slot in slots if slot.id in kept):
+            try:
+                jpeg = files.jpeg(old, slot)
+                vectors = files.views(old, slot.row)
+            except Unreadable:
+                continue
+            yield slot, _smaller(jpeg, step) if step and slot.id not in cited else jpeg, vectors
+
+    new = write_anew(tables, old._replace(age=age), frames(), room.interrupted)
+    if new is None:
+        return 0
     with tables.database.transaction():
         if not _cited(tables, old) <= cited:  # an answer has come to rest on it meanwhile, so it is done again
             return 0
-        _move(tables, moved, new, recording)
-        return segments.remove_frames(old.id, "1")
-
-
-def _move(tables: Tables, slots: Sequence[Slot], segment: Segment, recording: int) -> None:
-    tables.segments.register(segment, recording, sealed=True)
-    for slot in slots:
-        tables.database.rows(
-            "UPDATE frames SET segment = ?, row = ?, jpeg_offset = ?, jpeg_size = ?, crc = ? WHERE id = ?",
-            segment.id,
-            slot.row,
-            slot.jpeg_offset,
-            slot.jpeg_size,
-            slot.crc,
-            slot.id,
-        )
-    tables.segments.settle(segment.id)
-
-
-def _sealed_slots(tables: Tables, segment: Segment) -> list[Slot]:
-    """A segment's frames, to which none can be added from now on."""
-    tables.database.rows("UPDATE segments SET sealed = 1 WHERE id = ? AND NOT sealed", segment.id)
-    return tables.segments.slots(segment.id)
+        return swap(tables, old, new)
 
 
 def _cited(tables: Tables, segment: Segment) -> set[int]:

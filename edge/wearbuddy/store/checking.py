@@ -76,7 +76,7 @@ def lacks_its_index(tables: Tables, segment: Segment) -> bool:
 def as_described(header: Header, id_: int, slots: list[Slot | None]) -> Segment:
     """A segment by its own index."""
     jpeg_bytes = max((slot.jpeg_offset + slot.jpeg_size for slot in slots if slot), default=0)
-    return Segment(id_, header.views, header.dimensions, len(slots), jpeg_bytes, header.age)
+    return Segment(id_, header.views, header.dimensions, len(slots), jpeg_bytes, header.age, header.encoder)
 
 
 def is_readable(files: SegmentFiles, segment: Segment, slot: Slot) -> bool:

@@ -4,7 +4,6 @@ Rows hold stream seconds. A row's wall time is its recording's `started` plus it
 one update. A live recording also keeps its boot and the uptime at which it began, from which `started` follows.
 """
 
-from wearbuddy.errors import StoreError
 from wearbuddy.records.memories import Stretch
 from wearbuddy.store.database import Database
 from wearbuddy.store.spans import Span, StreamSpan
@@ -58,13 +57,9 @@ class Recordings:
                 )
         self._hold_open_row()
 
-    def require_encoder(self, encoder: str) -> None:
-        query = "SELECT 1 FROM segments s JOIN recordings r ON r.id = s.recording WHERE r.encoder != ? LIMIT 1"
-        if self._database.rows(query, encoder):
-            raise StoreError(
-                f"The memory in {self._database.path.parent} was indexed by another encoder, whose vectors cannot be "
-                "compared with this one's. Use the earlier bundle, another WEARBUDDY_HOME, or `wearbuddy forget --all`."
-            )
+    def go_on_with(self, recording: int, encoder: str) -> None:
+        """Says which encoder indexes the rest of a recording's frames."""
+        self._database.rows("UPDATE recordings SET encoder = ? WHERE id = ?", encoder, recording)
 
     def add_gap(self, gap: StreamSpan, reason: str) -> None:
         self._database.insert("gaps", **gap._asdict(), reason=reason)

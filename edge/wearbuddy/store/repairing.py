@@ -137,9 +137,8 @@ class _Repair:
 
     def _enter_recording(self, tables: Tables, header: Header) -> bool:
         """False if the database has another recording under that id, so the segment is from another memory."""
-        query = "SELECT source, encoder FROM recordings WHERE id = ?"
-        for source, encoder in tables.database.rows(query, header.recording):
-            return (source[-SOURCE_CHARACTERS:], encoder) == (header.source, header.encoder)
+        for source in tables.database.column("SELECT source FROM recordings WHERE id = ?", header.recording):
+            return bool(source[-SOURCE_CHARACTERS:] == header.source)
         tables.database.insert(
             "recordings", id=header.recording, source=header.source, started=header.started, encoder=header.encoder
         )

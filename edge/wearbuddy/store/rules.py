@@ -52,6 +52,7 @@ RULES = {
     "gaps": Rule(forgetting.forget_gaps, exporting.export_gaps, _SMALL),
     "frames": Rule(forgetting.forget_frames, exporting.export_frames, age_frames),
     "segments": _part_of("frames"),
+    "boxes": _part_of("frames"),
     "recordings": Rule(forgetting.forget_empty_recordings, exporting.export_recordings, _SMALL, traces=("recordings",)),
     "imports": _part_of("recordings"),
     "sensed": _part_of("recordings"),

@@ -40,6 +40,7 @@ class Segment(NamedTuple):
     rows: int = 0
     jpeg_bytes: int = 0
     age: int = 0
+    encoder: str = ""
 
     def size(self, suffix: Suffix) -> int:
         return self.jpeg_bytes if suffix == "jpegs" else self.start_of(suffix, self.rows)

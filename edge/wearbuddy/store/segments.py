@@ -5,10 +5,10 @@ Files are written before the rows that point into them. A damaged file costs its
 
 import json
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,13 @@ class Observation:
     gaze: tuple[float, float] | None = None
 
 
+class Indexed(NamedTuple):
+    """A frame's vectors, which can be compared only with others from the same `encoder`."""
+
+    encoder: str
+    vectors: Array
+
+
 class Segments:
     def __init__(self, database: Database, *, durable: bool) -> None:
         self._database = database
@@ -54,6 +61,14 @@ class Segments:
     def slots(self, segment: int, order: str = "row") -> list[Slot]:
         query = f"SELECT {_SLOT} FROM frames f WHERE segment = ? ORDER BY {order}"
         return [Slot(*row) for row in self._database.rows(query, segment)]
+
+    def encoders(self) -> set[str]:
+        return set(self._database.column("SELECT DISTINCT encoder FROM segments"))
+
+    def not_indexed_by(self, encoder: str) -> list[Segment]:
+        """The newest first."""
+        started = "(SELECT started FROM recordings WHERE id = recording)"
+        return self.select(f"WHERE encoder != ? ORDER BY {started} + last_t DESC", encoder)
 
     @property
     def bytes_used(self) -> int:
@@ -71,7 +86,9 @@ class Segments:
         """Stores a frame, in one transaction with whatever the block writes."""
         database = self._database
         with database.lock:
-            segment = self._with_room_for(seen) or Segment(self.reserve(), *seen.vectors.shape)
+            encoder = database.value("SELECT encoder FROM recordings WHERE id = ?", recording_of(seen.frame))
+            views, dimensions = seen.vectors.shape
+            segment = self._with_room_for(seen, encoder) or Segment(self.reserve(), views, dimensions, encoder=encoder)
             gaze_x, gaze_y = seen.gaze or (None, None)
             place = segment.rows, segment.jpeg_bytes, len(seen.jpeg)
             slot = Slot(seen.frame, seen.t, seen.keyframe, gaze_x, gaze_y, *place, zlib.crc32(seen.jpeg))
@@ -129,13 +146,12 @@ class Segments:
         return removed
 
     def header(self, segment: Segment, recording: int) -> Header:
-        query = "SELECT source, started, encoder FROM recordings WHERE id = ?"
-        ((source, started, encoder),) = self._database.rows(query, recording)
+        ((source, started),) = self._database.rows("SELECT source, started FROM recordings WHERE id = ?", recording)
         return Header(
             recording=recording,
             source=source[-SOURCE_CHARACTERS:],
             started=started,
-            encoder=encoder,
+            encoder=segment.encoder,
             views=segment.views,
             dimensions=segment.dimensions,
             age=segment.age,
@@ -163,7 +179,10 @@ class Segments:
 
     def vectors(self, frame: int) -> Array:
         """All of one frame's vectors: [views, dimensions]"""
-        return self._read(frame, lambda segment, slot: self.files.views(segment, slot.row))
+        return self.indexed(frame).vectors
+
+    def indexed(self, frame: int) -> Indexed:
+        return self._read(frame, self._indexed)
 
     def is_whole(self, frame: int) -> bool:
         """Whether a frame is still there, with its picture and its vectors undamaged."""
@@ -174,29 +193,33 @@ class Segments:
             return False
         return True
 
-    def vectors_of(self, frames: Sequence[int]) -> dict[int, Array]:
+    def vectors_of(self, frames: Sequence[int]) -> dict[int, Indexed]:
         """The vectors of those of `frames` that can be read."""
         found = {}
         for segment, slot in self._locate(frames):
             try:
-                found[slot.id] = self.files.views(segment, slot.row)
+                found[slot.id] = self._indexed(segment, slot)
             except Unreadable:
                 with suppress(NotFound):
-                    found[slot.id] = self.vectors(slot.id)
+                    found[slot.id] = self.indexed(slot.id)
         return found
 
-    def scan(self, query: Floats, encoder: str, span: Span) -> Array:
-        """Scores every frame in `span` against `query`: a `HIT` each, oldest first. `Frames.behind` names them."""
+    def scan(self, queries: Mapping[str, Floats], span: Span) -> Array:
+        """Scores each frame in `span` against its own encoder's query, if it has one.
+
+        It gives a `HIT` each, oldest first. `Frames.behind` names them.
+        """
         from wearbuddy_kernels.similarity import similarities  # numba is slow to load, and few readers search
 
         touched = self._database.rows(
             f"""SELECT {_SEGMENT}, ?1 - r.started, ?2 - r.started,
                        r.started + s.first_t >= ?1 AND r.started + s.last_t <= ?2 AND NOT s.holes
                 FROM segments s JOIN recordings r ON r.id = s.recording
-                WHERE r.started + s.last_t >= ?1 AND r.started + s.first_t <= ?2 AND r.encoder = ?3
+                WHERE r.started + s.last_t >= ?1 AND r.started + s.first_t <= ?2
+                  AND s.encoder IN (SELECT value FROM json_each(?3))
                 ORDER BY r.started + s.first_t""",
             *span.widened(),
-            encoder,
+            json.dumps(list(queries)),
         )
         parts = [np.empty(0, HIT)]
         for *fields, start_t, end_t, all_rows_count in touched:
@@ -205,13 +228,16 @@ class Segments:
             hits = np.empty(len(wholes), HIT)
             hits["segment"] = segment.id
             hits["row"] = np.arange(len(wholes))
-            hits["score"] = similarities(wholes, query)
+            hits["score"] = similarities(wholes, queries[segment.encoder])
             if not all_rows_count:
                 wanted = "SELECT row FROM frames WHERE segment = ? AND t BETWEEN ? AND ?"
                 hits = hits[np.isin(hits["row"], self._database.column(wanted, segment.id, start_t, end_t))]
             parts.append(hits)
         found = np.concatenate(parts)
         return np.compress(np.isfinite(found["score"]), found)  # damaged bytes can read as NaN
+
+    def _indexed(self, segment: Segment, slot: Slot) -> Indexed:
+        return Indexed(segment.encoder, self.files.views(segment, slot.row))
 
     def _read(self, frame: int, read: Callable[[Segment, Slot], _Content]) -> _Content:
         """Reads twice if need be: the writer may move or erase a frame between the look-up of its row and its file."""
@@ -235,10 +261,11 @@ class Segments:
         split = len(Segment._fields)
         return [(Segment(*row[:split]), Slot(*row[split:])) for row in rows]
 
-    def _with_room_for(self, seen: Observation) -> Segment | None:
-        """The recording's last segment, unless it is full, sealed or damaged."""
+    def _with_room_for(self, seen: Observation, encoder: str) -> Segment | None:
+        """The recording's last segment, unless it is full, sealed, damaged or another encoder's."""
         last = "(SELECT id FROM segments WHERE recording = ? ORDER BY last_t DESC LIMIT 1)"
-        for segment in self.select(f"WHERE id = {last} AND rows < ? AND NOT sealed", recording_of(seen.frame), ROWS):
+        has_room = f"WHERE id = {last} AND rows < ? AND NOT sealed AND encoder = ?"
+        for segment in self.select(has_room, recording_of(seen.frame), ROWS, encoder):
             if all(self.files.size(segment.id, suffix) >= segment.size(suffix) for suffix in SUFFIXES):
                 return segment
             self.damaged.add(segment.id)

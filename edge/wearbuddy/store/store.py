@@ -23,12 +23,14 @@ from wearbuddy.store.folder import (
     sweep_temporary,
     writing_in,
 )
+from wearbuddy.store.reindexing import Reindexed, reindex
 from wearbuddy.store.rules import RULES, NoStep
 from wearbuddy.store.segment_files import SegmentFiles
 from wearbuddy.store.spans import Span
 from wearbuddy.store.sweeping import files_lock, sweep, unlisted
 from wearbuddy.store.tables import Tables
 from wearbuddy.store.wiping import declare_wipe, what_is_held, wipe
+from wearbuddy_models.cancellation import Cancellation
 
 # "create" makes the memory if there is none, and "write" takes a mistyped folder for an error.
 Access: TypeAlias = Literal["create", "write", "read"]
@@ -39,7 +41,7 @@ class Store(Tables):
 
     def __init__(self, folder: Path, access: Access = "create", *, durable: bool = True) -> None:
         self.epoch = 0  # raised by each erasure
-        self._rearranging = threading.RLock()  # held by ageing and by erasing, which must not overlap
+        self._rearranging = threading.RLock()  # held by rewriting and by erasing, which must not overlap
         self._erasure_waits = threading.Event()
         with ExitStack() as stack:
             if access == "read":
@@ -121,20 +123,32 @@ class Store(Tables):
     def age(self, quota_bytes: float) -> int | None:
         """Frees some room, and returns how many frames that cost. None if nothing is left to give up."""
         room = Room(quota_bytes, self._erasure_waits)
-        with self._rearranging, writing_in(self.folder):
-            try:
-                steps = (rule.quota(self, room) for rule in RULES.values() if not isinstance(rule.quota, NoStep))
-                return next((cost for cost in steps if cost is not None), None)
-            finally:
-                with files_lock(self, fcntl.LOCK_EX | fcntl.LOCK_NB) as no_backup_is_running:
-                    if no_backup_is_running:
-                        sweep(self)
+        with self._rewriting():
+            steps = (rule.quota(self, room) for rule in RULES.values() if not isinstance(rule.quota, NoStep))
+            return next((cost for cost in steps if cost is not None), None)
+
+    def reindex(self, made: Reindexed, cancel: Cancellation) -> None:
+        """Gives a segment its new vectors. If that is cancelled, it keeps the old."""
+        interrupted = threading.Event()
+        with self._rewriting(), cancel.calling(interrupted.set):
+            reindex(self, made, interrupted)
 
     def export(self) -> Iterator[Member]:
         """Everything remembered, as the files of an archive."""
         for rule in RULES.values():
             if not isinstance(rule.export, NoStep):
                 yield from rule.export(self)
+
+    @contextmanager
+    def _rewriting(self) -> Iterator[None]:
+        """For work that replaces segments. Afterwards, the files that it left over are deleted."""
+        with self._rearranging, writing_in(self.folder):
+            try:
+                yield
+            finally:
+                with files_lock(self, fcntl.LOCK_EX | fcntl.LOCK_NB) as no_backup_is_running:
+                    if no_backup_is_running:
+                        sweep(self)
 
     @contextmanager
     def _undisturbed(self) -> Iterator[None]:

@@ -7,6 +7,7 @@ from PIL import Image
 
 from wearbuddy.sources.frame import crop
 from wearbuddy.store.bank_rows import BankRows
+from wearbuddy.store.box_rows import BoxRows
 from wearbuddy.store.database import Database
 from wearbuddy.store.frames import Frames
 from wearbuddy.store.history import History
@@ -32,6 +33,7 @@ class Tables:
         self.imports = Imports(self.database, self.segments)
         self.notes = Notes(self.database, self.provenance)
         self.sensed = Sensed(self.database, self.frames)
+        self.boxes = BoxRows(self.database)
         self.history = History(self.database, self.recordings, self.provenance)
         self.bank = BankRows(self.database, self.provenance)
 

@@ -13,7 +13,9 @@ from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.sources.frame import to_jpeg
 from wearbuddy.store.backup import back_up, restore
 from wearbuddy.store.folder import locked
+from wearbuddy.store.reindexing import Reindexed
 from wearbuddy.store.store import Store, prepare_folder
+from wearbuddy_models.cancellation import Cancellation
 
 STARTED = 1.7e9
 SECRET_WORD = "zebracorn"
@@ -73,6 +75,13 @@ def age(runtime, _scene):
         runtime.store.age(1)
 
 
+def reindex(runtime, _scene):
+    store = runtime.store
+    for segment in store.segments.not_indexed_by("another"):
+        vectors = {slot.id: store.segments.vectors(slot.id) for slot in store.segments.slots(segment.id)}
+        store.reindex(Reindexed(segment.id, "another", vectors), Cancellation())
+
+
 def restore_backup(folder, scene):
     with locked(folder):
         prepare_folder(folder)
@@ -109,6 +118,7 @@ OPERATIONS = {
     "forget-all": Operation(lambda runtime, _: runtime.forget(None, None, everything=True), secrets=_BOTH),
     "delete-subject": Operation(delete_subject, secrets=(SECRET_WORD.encode(),)),
     "ageing": Operation(age, atomic=False),
+    "re-indexing": Operation(reindex, atomic=False),
     "import": Operation(
         lambda runtime, scene: FileImport(scene / "photos", 1, STARTED - 99).run(runtime), atomic=False
     ),

@@ -41,7 +41,7 @@ def bench_days(settings: Settings, clips: Sequence[Path], home: Path) -> Result:
         recordings = 0
         while not recordings or store.frames.last_of(1):
             started = 1e9 + recordings * 86400 / _RECORDINGS_A_DAY
-            recording = store.recordings.begin("simulated", started, runtime.faculties.encoder)
+            recording = store.recordings.begin("simulated", started, runtime.faculties.manifest.index.identity)
             for number, seen in zip(range(frames_each), stream, strict=False):
                 frame = frame_id(recording, number)
                 store.segments.add(Observation(frame, number / settings.fps, seen.jpeg, seen.vectors, seen.keyframe))

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from wearbuddy.perception.senses.reader import Reader
+from wearbuddy.perception.senses.spotter import Spotter
 from wearbuddy.settings import Settings
 from wearbuddy.store.spans import Span
 from wearbuddy.store.store import Store
@@ -44,7 +45,8 @@ def bench_soak(settings: Settings, clip: Path, home: Path, minutes: float) -> Re
         "dropped_share": round(status.dropped / (status.frames + status.dropped), 4),
         "answers": len(answers),
         "summaries": summaries,
-        "keyframes_read": _share_read(home),
+        "keyframes_read": _share_reached(home, Reader.name),
+        "keyframes_boxed": _share_reached(home, Spotter.name),
         "restarts": sum(process.restarts for process in status.processes.values()),
         "pre_emption_ms": {"median": round(statistics.median(waits)), "max": round(max(waits))},
         "pss_mb_by_sixth": [round(statistics.mean(memory[n : n + sixth])) for n in range(0, len(memory), sixth)],
@@ -54,9 +56,9 @@ def bench_soak(settings: Settings, clip: Path, home: Path, minutes: float) -> Re
     return Result("soak", status.t / status.frames, 1 / settings.fps, "s a frame", "the sampling interval", details)
 
 
-def _share_read(home: Path) -> float:
-    """Of the keyframes, how many the text reader reached."""
+def _share_reached(home: Path, sense: str) -> float:
+    """Of the keyframes, how many a sense reached."""
     with closing(Store(home)) as store:
         keyframes = store.frames.within(Span(), keyframes_only=True)
-        read = [frame for frame in keyframes if frame.t <= store.sensed.until(Reader.name, frame.recording)]
-    return round(len(read) / max(len(keyframes), 1), 3)
+        reached = [frame for frame in keyframes if frame.t <= store.sensed.until(sense, frame.recording)]
+    return round(len(reached) / max(len(keyframes), 1), 3)

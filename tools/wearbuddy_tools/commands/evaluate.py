@@ -238,6 +238,63 @@ def hearing(
     _print_summary(summary, as_json)
 
 
+def things(
+    flags: Flags,
+    file: Annotated[Path, typer.Argument(help="Records with `image`, and its `objects`: each a `name` and a `box`.")],
+    as_json: Json = False,
+) -> None:
+    """Search photos for the things in them, and count and box those."""
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+    from wearbuddy_tools.evaluation.things import Album, look_at_photo, read_things_cases, summarise_things
+
+    cases = read_things_cases(file)
+    records = []
+    with closing(LocalRuntime(flags.settings())) as runtime, progress_bar(file.name, len(cases)) as progress:
+        album = Album(runtime)
+        for case in cases:
+            records.append(record := look_at_photo(album, file.parent, case))
+            counts = ", ".join(f"{len(boxes)} {name}" for name, boxes in record["found"].items())
+            say(json.dumps(record) if as_json else f"{case.image}: {counts}")
+            progress(len(records))
+        summary = summarise_things(album, cases, records)
+    _print_summary(summary, as_json)
+
+
+def thresholds(
+    flags: Flags,
+    questions: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="As for `qa`, about things that were and were not seen.")
+    ] = None,
+    videos: Annotated[Path | None, typer.Option(metavar="PATH", help="The questions' video, or their folder.")] = None,
+    photos: Annotated[Path | None, typer.Option(metavar="FILE", help="As for `things`.")] = None,
+    lessons: Annotated[Path | None, typer.Option(metavar="FILE", help="As for `personal`.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Measure the thresholds that suit the bundle's models. Use other data than you test on."""
+    from wearbuddy.errors import InputError
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+    from wearbuddy_tools.evaluation import thresholds as measuring
+    from wearbuddy_tools.evaluation.datasets import read_cases
+    from wearbuddy_tools.evaluation.personal import read_personal
+    from wearbuddy_tools.evaluation.things import Album, read_things_cases
+
+    if not (questions or photos or lessons):
+        raise InputError("Give something to measure on: --questions, --photos or --lessons.")
+    asked = read_cases(questions, videos) if questions else []
+    boxed = read_things_cases(photos) if photos else []
+    taught = read_personal(lessons) if lessons else []
+    found: dict[str, float] = {}
+    with closing(LocalRuntime(flags.settings())) as runtime:
+        album = Album(runtime)
+        if questions:
+            found |= measuring.from_clips(album, asked)
+        if photos:
+            found |= measuring.from_photos(album, photos.parent, boxed)
+        if lessons:
+            found |= measuring.from_lessons(album, lessons.parent, taught)
+    _print_summary({name: round(value, 3) for name, value in found.items()}, as_json)
+
+
 def _print_summary(summary: dict[str, Any] | None, as_json: bool) -> None:
     from wearbuddy_tools.evaluation.totals import lines
 

@@ -1,6 +1,7 @@
 """`wearbuddy memory`. All work with the service running or not."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +10,8 @@ import typer
 from wearbuddy_tools.commands.options import End, Flags, Json, RecordingPath, Start
 from wearbuddy_tools.commands.reaching import companion, stored
 from wearbuddy_tools.console import counted, progress_bar, say
+
+log = logging.getLogger(__name__)
 
 
 def history(
@@ -37,6 +40,8 @@ def search(
 
     with companion(flags, "read") as memory:
         found = memory.search(text, start, end, limit)
+    if found and not as_json and not any(each.matches for each in found):
+        log.warning("Nothing matches. These come nearest.")
     for each in found:
         line = f"{format_wall(each.wall)} {format_time(each.t):>9}  score {each.score:.3f}  frame {each.frame}"
         if each.text:

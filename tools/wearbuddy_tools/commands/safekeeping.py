@@ -1,6 +1,7 @@
-"""`wearbuddy memory backup`, `restore` and `check`."""
+"""`wearbuddy memory backup`, `restore`, `check` and `reindex`."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -66,3 +67,19 @@ def check(
         say(f"Whole frames: {found.frames}. {verdict}")
     if needs_repair:
         raise typer.Exit(1)
+
+
+def reindex(flags: Flags, as_json: Json = False) -> None:
+    """Index anew the frames that another encoder indexed. A running service does that by itself."""
+    from wearbuddy.errors import StoreError
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+
+    settings = flags.settings()
+    with closing(LocalRuntime(settings, settings.home, "write")) as runtime:
+        segments = runtime.store.segments
+        identity = runtime.faculties.manifest.index.identity
+        frames = sum(len(segments.slots(each.id)) for each in segments.not_indexed_by(identity))
+        runtime.reindex()
+        if segments.not_indexed_by(identity):
+            raise StoreError("Some frames could not be re-indexed. Mend what is reported above, and run this again.")
+    say(json.dumps({"frames": frames}) if as_json else f"Re-indexed {counted(frames, 'frame')}.")

@@ -251,7 +251,14 @@ class Doctor:
         try:
             (bundle := Bundle.open(folder)).verify()
             manifest = bundle.manifest
-            held = manifest.index, manifest.language, manifest.preferred, manifest.sentence, manifest.reading
+            held = (
+                manifest.index,
+                manifest.language,
+                manifest.preferred,
+                manifest.sentence,
+                manifest.reading,
+                manifest.finding,
+            )
             yield Check(name, "ok", f"{' and '.join(model.source.name for model in held if model)}, hashes match")
             if settings.sentence_model and not knows_meanings(manifest):
                 yield Check("sentence encoder", "warn", "MiniLM is not in the bundle, so more is misread", _ADD_IT)
@@ -275,6 +282,12 @@ class Doctor:
             yield Check("reading", "ok", "on")
         else:
             yield Check("reading", "warn", "the text reader is not in the bundle, so nothing is read", _ADD_IT)
+        if not (settings.find and settings.finding_model):
+            yield Check("finding", "ok", "off")
+        elif manifest.finding:
+            yield Check("finding", "ok", "on")
+        else:
+            yield Check("finding", "warn", "the detector is not in the bundle, so more is missed", _ADD_IT)
         if not settings.listens:
             yield Check("hearing", "ok", "off")
         elif voice_installed():

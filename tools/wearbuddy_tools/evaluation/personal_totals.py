@@ -14,14 +14,10 @@ from wearbuddy_tools.evaluation.totals import share
 
 def overlaps(first: Box | None, second: Box) -> bool:
     """Intersection over union is at least a half."""
-
-    def area(box: Sequence[float]) -> float:
-        return max(0.0, box[2] - box[0]) * max(0.0, box[3] - box[1])
-
     if first is None:
         return False
-    common = area([*map(max, first[:2], second[:2]), *map(min, first[2:], second[2:])])
-    return common > 0 and 2 * common >= area(first) + area(second) - common
+    common = first.common_area(second)
+    return common > 0 and 2 * common >= first.area + second.area - common
 
 
 def _right(case: PersonalCase, judgement: Judgement) -> bool:

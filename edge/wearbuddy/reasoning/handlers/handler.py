@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -16,13 +16,16 @@ from wearbuddy.language.reference import mentions
 from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.language.words import content_words, singular
 from wearbuddy.perception.pages import Pages
+from wearbuddy.perception.perception import Encoders
 from wearbuddy.reasoning.bounds import Bounds, bounds_of
 from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.reasoning.told_notes import ToldNotes
+from wearbuddy.records.answers import Cue
 from wearbuddy.records.memories import Note
+from wearbuddy.search.finder import Finder
 from wearbuddy.search.query import Thing
 from wearbuddy.search.retriever import Retriever
 from wearbuddy.search.sighting import Sighting
@@ -35,6 +38,7 @@ from wearbuddy.store.history import Exchange
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.prompt import Picture
 
 _SIGN_WORDS = 12  # a longer text may mention anything
 
@@ -54,6 +58,8 @@ class Means:
     engine: Engine
     timer: Timer
     pages: Pages | None  # if there is a text reader, and it is on
+    finder: Finder | None  # the same, for the detector
+    encoder: Encoders
     hears: bool
 
 
@@ -71,6 +77,8 @@ class Handler(ABC):
         """Says what was found and when, or that nothing was."""
         if not findings.sightings:
             commission.utterance.say(findings.statement or phrasing.not_seen(plan))
+            if not findings.statement and self.means.retriever.misses_frames:
+                commission.utterance.say_aside(" I cannot search all my earlier frames yet.")
             return
         self.tell(inquiry, plan, findings, commission)
         self.date(inquiry, plan, findings.sightings[0].frame, commission)
@@ -130,6 +138,17 @@ class Handler(ABC):
             return True
         return not all(mentions(_vouched_for(base), singular(word)) for word in content_words(plan.thing.name))
 
+    def counted(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Findings:
+        """The findings, with the detector's count if one is asked for. Where it finds none, a model answers."""
+        finder = self.means.finder
+        if not (finder and plan.counts and findings.sightings) or inquiry.question.choices:
+            return findings
+        boxes = finder.each(plan.thing.name, Picture(findings.sightings[0].frame.id), commission.cancel)
+        if not boxes:
+            return findings
+        cues = [*findings.cues, *(Cue(kind="described", box=box, source="detected") for box in boxes)]
+        return replace(findings, statement=f"I count {len(boxes)}.", cues=cues)
+
     def sign_for(self, inquiry: Inquiry, plan: Plan, span: Span) -> Note | None:
         """The last, or first, sign that names the thing. A sign about keys is not the wearer's keys."""
         name = content_words(plan.thing.name)
@@ -142,7 +161,8 @@ class Handler(ABC):
 
     def confirm(self, thing: Thing, found: Sequence[Sighting], commission: Commission) -> list[Sighting]:
         with self.means.timer.span("verify"):
-            return self.means.decisions.confirm(thing.name, found, commission.cancel)
+            examined = self.means.retriever.examined(thing, found, commission.cancel)
+            return self.means.decisions.confirm(thing.name, examined, commission.cancel)
 
 
 class Talk(Handler):

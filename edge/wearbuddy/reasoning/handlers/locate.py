@@ -41,10 +41,17 @@ class Locate(Handler):
         likeness = self.means.likeness
         noun = noun_of(subject)
         reference = likeness.reference(subject, cancel)
-        found = self.means.tiers.search(likeness.query(reference, noun), [subject.name], now, span)
-        likeliest = distinct(sorted(found, key=lambda each: -each.match), _CHECKED)
+        tiers = self.means.tiers
+        # Frames that an earlier encoder indexed can be searched only by words.
+        probe = self.means.encoder.probe(noun) | {tiers.index.identity: likeness.query(reference, noun)}
+        found = tiers.search(probe, [subject.name], now, span)
+        likeliest = [
+            sighting
+            for group in tiers.by_encoder(found)
+            for sighting in distinct(sorted(group, key=lambda each: -each.match), _CHECKED)
+        ]
         for sighting in sorted(likeliest, key=lambda each: each.frame.wall, reverse=not first):
             match = likeness.find(sighting.frame.id, reference, noun, cancel)
             if match.similarity >= likeness.same:
-                return replace(sighting, box=match.picture.box)
+                return replace(sighting, box=match.picture.box, is_boxed=True)
         return None

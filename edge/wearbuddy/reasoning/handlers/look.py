@@ -13,4 +13,5 @@ class Look(Handler):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         attention = self.means.cues.attention(inquiry, plan, commission.cancel)
         pictures = tuple(Picture(inquiry.now.id, box) for box in attention.boxes)
-        return Findings([Sighting(inquiry.now, "active")], pictures=pictures, cues=attention.cues)
+        findings = Findings([Sighting(inquiry.now, "active")], pictures=pictures, cues=attention.cues)
+        return self.counted(inquiry, plan, findings, commission)

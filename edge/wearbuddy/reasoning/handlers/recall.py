@@ -37,7 +37,8 @@ class Recall(Handler):
             found = confirmed
         elif found and not plan.past_only:
             return replace(Look(self.means).gather(inquiry, plan, commission), drew_on=drew_on)
-        return Findings(found, pictures=self._pictures(plan, found), drew_on=drew_on)
+        findings = Findings(found, pictures=self._pictures(plan, found), drew_on=drew_on)
+        return self.counted(inquiry, plan, findings, commission)
 
     def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
         for sign in findings.quoted:

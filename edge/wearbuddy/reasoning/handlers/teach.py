@@ -8,6 +8,7 @@ from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.sighting import Sighting
+from wearbuddy_models.prompt import Picture
 
 _ABOUT_PEOPLE = "People are remembered only through teach."
 
@@ -22,9 +23,8 @@ class Teach(Handler):
             return Findings(view, statement="I cannot see anything at the moment.")
         (name,) = plan.names
         means = self.means
-        if shows_a_person(
-            means.likeness.encoder, means.store.segments.vectors(inquiry.now.id), name, means.likeness.seen
-        ):
+        views = means.encoder.embed_picture(Picture(inquiry.now.id), commission.cancel)
+        if shows_a_person(means.encoder, views, name, means.likeness.seen):
             return Findings(view, statement=f"That looks like a person. {_ABOUT_PEOPLE}")
         return Findings(view, statement=f"I will remember this as your {name}.", deed=Teaching(name))
 

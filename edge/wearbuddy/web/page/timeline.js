@@ -57,5 +57,6 @@ on($("#earlier"), "click", () => {
 on($("#searching"), "submit", async ({ target }) => {
   const found = await get("/search", { q: target.words.value, limit: 7 });
   const results = found.map(({ frame, wall, tier, box, text }) => thumbnail(frame, `${clock(wall)}\n${text || tier}`, [{ box }]));
-  $("#found").replaceChildren(...(results.length ? results : ["Nothing has been seen yet."]));
+  const verdict = found.some(({ matches }) => matches) ? [] : [el("p", { class: "hint" }, "Nothing matches. These come nearest.")];
+  $("#found").replaceChildren(...(results.length ? [...verdict, ...results] : ["Nothing has been seen yet."]));
 });

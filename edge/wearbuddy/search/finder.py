@@ -1,0 +1,147 @@
+"""Finding a named thing with the detector: among the boxes that keyframes keep, or by a fresh look at a frame."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from wearbuddy.perception.perception import Encoders
+from wearbuddy.search.probe import Probe
+from wearbuddy.search.sighting import Sighting
+from wearbuddy.settings import Settings
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span
+from wearbuddy.store.tables import Tables
+from wearbuddy_models.arrays import Floats
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.detector import Boxes
+from wearbuddy_models.manifest import FindingManifest, Manifest
+from wearbuddy_models.prompt import Box, Picture
+
+if TYPE_CHECKING:  # it loads numba
+    from wearbuddy.search.tiers import Tiers
+
+_ADDED = 16  # keyframes that their boxes alone bring into a search
+# In fractions of the index's threshold for "seen".
+_SCORE_PER_LOGIT = 0.3
+_MATCH_PER_LOGIT = 0.55
+_CLOSE_UP = 1.3  # of a box's longer side
+_LEAST_CLOSE_UP = 0.2  # of the frame's
+_SAME_THING = 0.6  # of the smaller of two boxes, inside the other
+_AS_LIKELY = 1.0  # logits below the best box, within which another one counts too
+
+
+class Spot(NamedTuple):
+    """A box that may hold a thing. `lead` is its `logit` less the one that it has for vague words."""
+
+    box: Box
+    logit: float
+    lead: float
+
+
+class Finder:
+    def __init__(self, encoders: Encoders, manifest: FindingManifest, tiers: "Tiers", store: Tables) -> None:
+        self._encoders = encoders
+        self._manifest = manifest
+        self._tiers = tiers
+        self._store = store
+        self._background = np.array(manifest.background, np.float32)
+        self._seen = tiers.index.calibration.seen
+
+    def spot(self, name: str, picture: Picture, cancel: Cancellation) -> Spot:
+        """The likeliest box, whether or not the thing is there."""
+        boxes = self._encoders.detect(picture, cancel)
+        return self._best(boxes, self._encoders.embed_name(name))
+
+    def locate(self, name: str, picture: Picture, cancel: Cancellation) -> Box | None:
+        spot = self.spot(name, picture, cancel)
+        return spot.box if self._is_plain(spot) else None
+
+    def each(self, name: str, picture: Picture, cancel: Cancellation) -> list[Box]:
+        """A box for each such thing in a picture, the likeliest first."""
+        boxes = self._encoders.detect(picture, cancel)
+        logits = boxes.logits(self._encoders.embed_name(name))
+        least = max(self._manifest.calibration.spotted, logits.max() - _AS_LIKELY)
+        found: list[Box] = []
+        for place in np.argsort(-logits)[: np.count_nonzero(logits >= least)]:
+            box = _box(boxes.edges[place])
+            if not any(_hold_one_thing(box, other) for other in found):
+                found.append(box)
+        return found
+
+    def ranked(self, name: str, found: Sequence[Sighting], probe: Probe, span: Span, now: FrameRef) -> list[Sighting]:
+        """The index's sightings and those of the kept boxes together, best first.
+
+        A keyframe gains or loses by how far its logit is from the usual one, so that other frames are at no loss.
+        """
+        vector = self._encoders.embed_name(name)
+        kept = self._store.boxes.within(self._tiers.allowed(span, now), self._manifest.identity, len(vector))
+        spots = {frame: self._best(boxes, vector) for frame, boxes in kept}
+        if not spots:
+            return list(found)
+        usual = statistics.median(spot.logit for spot in spots.values())
+        best = sorted(spots, key=lambda frame: -spots[frame].logit)[:_ADDED]
+        unlisted = filter(self._store.segments.is_whole, set(best) - {each.frame.id for each in found})
+        added = [self._tiers.look_at(frame, probe, now) for frame in self._store.frames.kept(unlisted)]
+
+        def rescored(sighting: Sighting) -> Sighting:
+            spot = spots.get(sighting.frame.id)
+            if spot is None:
+                return sighting
+            gain = _SCORE_PER_LOGIT * self._seen * (spot.logit - usual)
+            return replace(self._boxed(sighting, spot), score=sighting.score + gain)
+
+        return sorted(map(rescored, [*found, *added]), key=lambda each: (-each.score, -each.frame.wall))
+
+    def examined(self, name: str, sighting: Sighting, cancel: Cancellation) -> Sighting:
+        """The sighting, with a `match` from two opinions of its likeliest box: the detector's, and the index's."""
+        spot, close_up = self.look_closely(name, sighting.frame, cancel)
+        match = joint_match(close_up, spot.lead - self._manifest.calibration.lead, self._seen)
+        return replace(self._boxed(sighting, spot), match=match)
+
+    def look_closely(self, name: str, frame: FrameRef, cancel: Cancellation) -> tuple[Spot, float]:
+        """A frame's likeliest box, and how well a close-up of that matches the name by the index."""
+        spot = self.spot(name, Picture(frame.id), cancel)
+        close_up = self._encoders.embed_picture(Picture(frame.id, _close_up(spot.box)), cancel)
+        return spot, float((close_up @ self._encoders.embed_phrase(name)).max())
+
+    def _best(self, boxes: Boxes, vector: Floats) -> Spot:
+        logits = boxes.logits(vector)
+        place = int(logits.argmax())
+        lead = boxes.vectors[place] @ (vector - self._background)
+        return Spot(_box(boxes.edges[place]), float(logits[place]), float(lead))
+
+    def _is_plain(self, spot: Spot) -> bool:
+        return spot.logit >= self._manifest.calibration.spotted
+
+    def _boxed(self, sighting: Sighting, spot: Spot) -> Sighting:
+        return replace(sighting, box=spot.box, is_boxed=True) if self._is_plain(spot) else sighting
+
+
+def finder_for(
+    settings: Settings, manifest: Manifest, encoders: Encoders, tiers: "Tiers", store: Tables
+) -> Finder | None:
+    """None if finding is off, or the bundle has no detector."""
+    return Finder(encoders, manifest.finding, tiers, store) if settings.find and manifest.finding else None
+
+
+def joint_match(by_index: float, surplus: float, seen: float) -> float:
+    """The mean of the index's match and the detector's, whose lead is `surplus` logits above its threshold."""
+    return (by_index + seen * (1 + _MATCH_PER_LOGIT * surplus)) / 2
+
+
+def _box(edges: Floats) -> Box:
+    return Box(*(round(edge, 3) for edge in edges.tolist()))
+
+
+def _close_up(box: Box) -> Box:
+    half = max(_LEAST_CLOSE_UP, _CLOSE_UP * max(box.x1 - box.x0, box.y1 - box.y0)) / 2
+    x = (box.x0 + box.x1) / 2
+    y = (box.y0 + box.y1) / 2
+    return _box(np.array([x - half, y - half, x + half, y + half], np.float32).clip(0, 1))
+
+
+def _hold_one_thing(first: Box, second: Box) -> bool:
+    return first.common_area(second) >= _SAME_THING * min(first.area, second.area)

@@ -1,0 +1,25 @@
+"""A large vocabulary's embeddings, in a file of their own. A phrase needs a few rows, so the file is only mapped."""
+
+from pathlib import Path
+
+import numpy as np
+
+from wearbuddy_models.arrays import Array, Floats
+
+_AT_A_TIME = 4096  # rows, so that no second copy of the whole table is made
+
+
+def write_token_table(table: Array, path: Path) -> None:
+    """Each row is kept as int8, with its own step."""
+    rows = np.empty(len(table), [("step", "f4"), ("values", "i1", table.shape[1])])
+    for start in range(0, len(table), _AT_A_TIME):
+        part = slice(start, start + _AT_A_TIME)
+        steps = np.abs(table[part]).max(axis=1, initial=1e-12) / 127
+        rows["step"][part] = steps
+        rows["values"][part] = np.rint(table[part] / steps[:, None])
+    np.save(path, rows)
+
+
+def look_up(path: Path, ids: Array) -> Floats:
+    rows = np.load(path, mmap_mode="r")[ids]
+    return np.asarray(rows["values"] * rows["step"][..., None], np.float32)

@@ -1,0 +1,124 @@
+"""Measuring the thresholds that depend on the models, from labelled clips and photos."""
+
+from collections.abc import Sequence
+from itertools import combinations, groupby, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from wearbuddy.bank.likeness import ONE_VIEW, Likeness
+from wearbuddy.errors import InputError
+from wearbuddy.language.parser import parser_for
+from wearbuddy.language.things import thing_of
+from wearbuddy.search.finder import joint_match
+from wearbuddy.search.query import Thing
+from wearbuddy.search.retriever import EXAMINED, Retriever
+from wearbuddy.skills.scored_decisions import LEAD_PER_NAT, lean_to_yes
+from wearbuddy.sources.recording import open_recording
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import Span
+from wearbuddy_models.arrays import unit
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Picture
+from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.personal import PersonalCase
+from wearbuddy_tools.evaluation.things import Album, ThingsCase, kinds_in
+
+# Of the distances between successive frames. Half of all steps stay in a cluster, and three in ten are news.
+_EPS_QUANTILE = 0.5
+_NOVELTY_QUANTILE = 0.7
+_COST_OF_A_DENIAL = 2  # to deny what was seen, against to claim what was not
+
+
+class _Opinions(NamedTuple):
+    """On whether a thing was seen. Without a detector, `close_up` is the index's match, and `lead` is 0."""
+
+    match: float
+    close_up: float
+    lead: float
+    lean: float
+
+
+def best_split(values: Sequence[float], labels: Sequence[bool], miss_cost: float = 1) -> float:
+    """The threshold, midway between two values, at which the errors cost least. Of several, the middle one."""
+    if len(set(labels)) < 2 or len(set(values)) < 2:
+        raise InputError("A threshold needs cases of both kinds: things that are there, and things that are not.")
+    scores, is_there = np.array(values), np.array(labels)
+    splits = np.array([(low + high) / 2 for low, high in pairwise(np.unique(scores))])
+    costs = np.array(
+        [miss_cost * (scores[is_there] < each).sum() + (scores[~is_there] >= each).sum() for each in splits]
+    )
+    cheapest = splits[costs == costs.min()]
+    return float(cheapest[len(cheapest) // 2])
+
+
+def from_clips(album: Album, cases: Sequence[Case]) -> dict[str, float]:
+    """Each question names a thing, and is asked at its clip's end. Those of the category `absent` were never seen."""
+    faculties = album.runtime.faculties
+    parser = parser_for(faculties.manifest, faculties.perceiver.embed_words)
+    steps: list[float] = []
+    opinions: list[_Opinions] = []
+    for video, own in groupby(cases, lambda case: case.video):
+        album.runtime.forget(None, None, everything=True)
+        album.begin(video.name)
+        frames = [album.take(each.t, each.load()) for each in open_recording(video).frames(album.runtime.settings.fps)]
+        wholes = [unit(album.runtime.store.segments.vectors(frame.id)[0]) for frame in frames]
+        steps += [float(1 - first @ second) for first, second in pairwise(wholes)]
+        opinions += [_opinions(album, thing_of(parser.parse(case.question.question)), frames[-1]) for case in own]
+    labels = [case.label.category != "absent" for case in cases]
+    seen = best_split([each.match for each in opinions], labels)
+    found = {
+        "eps": float(np.quantile(steps, _EPS_QUANTILE)),
+        "novelty": float(np.quantile(steps, _NOVELTY_QUANTILE)),
+        "seen": seen,
+    }
+    matches = [each.match for each in opinions]
+    if album.finder:
+        found["lead"] = best_split([each.lead for each in opinions], labels)
+        matches = [joint_match(each.close_up, each.lead - found["lead"], seen) for each in opinions]
+    in_nats = [each.lean + (match / seen - 1) / LEAD_PER_NAT for each, match in zip(opinions, matches, strict=True)]
+    return found | {"yes_bias": best_split(in_nats, labels, _COST_OF_A_DENIAL)}
+
+
+def from_photos(album: Album, folder: Path, cases: Sequence[ThingsCase]) -> dict[str, float]:
+    if album.finder is None:
+        raise InputError("Photos calibrate the detector, which is off or is not in the bundle.")
+    logits, labels = [], []
+    for case in cases:
+        picture = Picture(album.add_photo(folder / case.image).id)
+        for name in kinds_in(cases):
+            logits.append(album.finder.spot(name, picture, Cancellation()).logit)
+            labels.append(bool(case.boxes_of(name)))
+    # What a wearer names is about as often there as not, while most kinds are absent from most photos.
+    return {"spotted": best_split(logits, labels, labels.count(False) / max(labels.count(True), 1))}
+
+
+def from_lessons(album: Album, folder: Path, cases: Sequence[PersonalCase]) -> dict[str, float]:
+    """It pairs the photos that are taught. Those that are asked about stay unseen, for the test."""
+    runtime = album.runtime
+    likeness = Likeness(runtime.faculties.perceiver, runtime.faculties.manifest.index, runtime.store.image)
+    things = {(name, *files) for case in cases if case.kind == "object" for name, files in case.named.items()}
+    signed = [
+        (thing, likeness.signature(Picture(album.add_photo(folder / file).id), f"a {thing[0]}", Cancellation()))
+        for thing in sorted(things)
+        for file in thing[1:]
+    ]
+    pairs = list(combinations(signed, 2))
+    similarities = [ONE_VIEW * float(first @ second) for (_, first), (_, second) in pairs]
+    return {"same": best_split(similarities, [first == second for (first, _), (second, _) in pairs])}
+
+
+def _opinions(album: Album, thing: Thing, now: FrameRef) -> _Opinions:
+    faculties = album.runtime.faculties
+    cancel = Cancellation()
+    found = Retriever(faculties.perceiver, faculties.tiers, album.finder).by_thing(thing, None, Span(), now)
+    best = max(found, key=lambda each: each.match)
+    close_up, lead, frame = best.match, 0.0, best.frame
+    if album.finder:
+        looks = [(*album.finder.look_closely(thing.name, each.frame, cancel), each.frame) for each in found[:EXAMINED]]
+        seen = faculties.manifest.index.calibration.seen
+        spot, close_up, frame = max(looks, key=lambda look: joint_match(look[1], look[0].lead, seen))
+        lead = spot.lead
+    lean = lean_to_yes(faculties.models.roles.answer.model, thing.name, frame, cancel)
+    return _Opinions(best.match, close_up, lead, lean)
