@@ -70,6 +70,8 @@ class Calibration(_Record):
     same: float = Field(
         0.88, gt=0, lt=1, description="the similarity at which two views are as likely one thing as not"
     )
+    person: float = Field(0.25, description="the share of `seen` from which a picture may show a person")
+    thing_lead: float = Field(0.5, description="the share of `seen` by which a taught thing must beat that person")
 
 
 class IndexManifest(_Record):

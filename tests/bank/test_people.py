@@ -34,12 +34,14 @@ def lessons():
 
 def test_most_people_are_refused_and_few_things(real_bundle):
     verdicts = {}
-    seen = real_bundle.manifest.index.calibration.seen
+    calibration = real_bundle.manifest.index.calibration
     with closing(IndexEncoder(real_bundle, Settings().encoders)) as encoder:
         encoder.embed_phrase = cache(encoder.embed_phrase)
         views_of = cache(lambda path: encoder.embed_pixels(encoder.resize(read_photo(path, path.name))))
         for kind, path, names in lessons():
-            verdicts.setdefault(kind, []).extend(shows_a_person(encoder, views_of(path), name, seen) for name in names)
+            verdicts.setdefault(kind, []).extend(
+                shows_a_person(encoder, views_of(path), name, calibration) for name in names
+            )
     print({kind: f"{each.count(True)} of {len(each)} refused" for kind, each in verdicts.items()})
     refused = {kind: each.count(True) / len(each) for kind, each in verdicts.items()}
     assert refused.pop("people") > 0.75

@@ -270,8 +270,8 @@ class Runtime:
             raise Unavailable("Something was forgotten during the upload, so it was dropped. Send it again.")
         clips = clips or [self._footage_in_view(kind, seconds)]
         if kind == "object" and not self.settings.remember_people:
-            seen = self._faculties.tiers.index.calibration.seen
-            require_no_person(self._faculties.perceiver, clips, bank_name(name), seen)
+            calibration = self._faculties.manifest.index.calibration
+            require_no_person(self._faculties.perceiver, clips, bank_name(name), calibration)
         with self.store.database.lock:  # so that no erasure comes between storing a clip and its event
             self.store.require_epoch(epoch)
             subject = self.store.bank.teach(name, kind, clips)

@@ -24,7 +24,7 @@ class Teach(Handler):
         (name,) = plan.names
         means = self.means
         views = means.encoder.embed_picture(Picture(inquiry.now.id), commission.cancel)
-        if shows_a_person(means.encoder, views, name, means.likeness.seen):
+        if shows_a_person(means.encoder, views, name, means.tiers.index.calibration):
             return Findings(view, statement=f"That looks like a person. {_ABOUT_PEOPLE}")
         return Findings(view, statement=f"I will remember this as your {name}.", deed=Teaching(name))
 
