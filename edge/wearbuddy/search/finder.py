@@ -1,6 +1,5 @@
 """Finding a named thing with the detector: among the boxes that keyframes keep, or by a fresh look at a frame."""
 
-import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,6 +23,7 @@ if TYPE_CHECKING:  # it loads numba
     from wearbuddy.search.tiers import Tiers
 
 _ADDED = 16  # keyframes that their boxes alone bring into a search
+_STANDS_OUT = 0.9  # the quantile of the keyframes' strengths
 # In fractions of the index's threshold for "seen".
 _SCORE_PER_LOGIT = 0.3
 _MATCH_PER_LOGIT = 0.55
@@ -39,6 +39,10 @@ class Spot(NamedTuple):
     box: Box
     logit: float
     lead: float
+
+    @property
+    def strength(self) -> float:
+        return (self.logit + self.lead) / 2
 
 
 class Finder:
@@ -74,15 +78,16 @@ class Finder:
     def ranked(self, name: str, found: Sequence[Sighting], probe: Probe, span: Span, now: FrameRef) -> list[Sighting]:
         """The index's sightings and those of the kept boxes together, best first.
 
-        A keyframe gains or loses by how far its logit is from the usual one, so that other frames are at no loss.
+        Only the keyframes that stand out gain, and the rest lose. Else chance would lift some above the frames
+        between them, which have no boxes.
         """
         vector = self._encoders.embed_name(name)
         kept = self._store.boxes.within(self._tiers.allowed(span, now), self._manifest.identity, len(vector))
         spots = {frame: self._best(boxes, vector) for frame, boxes in kept}
         if not spots:
             return list(found)
-        usual = statistics.median(spot.logit for spot in spots.values())
-        best = sorted(spots, key=lambda frame: -spots[frame].logit)[:_ADDED]
+        bar = float(np.quantile([spot.strength for spot in spots.values()], _STANDS_OUT))
+        best = sorted(spots, key=lambda frame: -spots[frame].strength)[:_ADDED]
         unlisted = filter(self._store.segments.is_whole, set(best) - {each.frame.id for each in found})
         added = [self._tiers.look_at(frame, probe, now) for frame in self._store.frames.kept(unlisted)]
 
@@ -90,7 +95,7 @@ class Finder:
             spot = spots.get(sighting.frame.id)
             if spot is None:
                 return sighting
-            gain = _SCORE_PER_LOGIT * self._seen * (spot.logit - usual)
+            gain = _SCORE_PER_LOGIT * self._seen * (spot.strength - bar)
             return replace(self._boxed(sighting, spot), score=sighting.score + gain)
 
         return sorted(map(rescored, [*found, *added]), key=lambda each: (-each.score, -each.frame.wall))
