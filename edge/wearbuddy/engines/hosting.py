@@ -53,6 +53,7 @@ class OwnModel:
     def __init__(self, settings: Settings, bundle: Bundle) -> None:
         self._manifest = bundle.manifest
         self._index = IndexEncoder(bundle, settings.encoders)
+        self._index.token_ids("")  # now, since loading the tokenizer would hold up the heartbeats
         needs_tower = settings.uses_bundled_model and bundle.manifest.language.tower
         self._tower = VisionTower(bundle, settings.encoders) if needs_tower else None
         self._models = LanguageModels(settings, bundle, self._visual_tokens, self._image)

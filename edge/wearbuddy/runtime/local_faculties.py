@@ -94,6 +94,8 @@ class LocalFaculties:
         from wearbuddy.reasoning.ablations import parts_without
         from wearbuddy.reasoning.assembly import assemble
 
+        # Loading the tokenizer stops every thread for seconds, which a link to a host would take for a silence.
+        self.perceiver.embed_phrase("")
         reasoner = assemble(
             parts_without(self._settings.without),
             self._settings,

@@ -31,6 +31,7 @@ _IT = Anaphor(("it",))
 # In fractions of the encoder's threshold for "seen". docs/measurements.md has the calibration.
 _CLOSE = 0.6
 LEAD_PER_NAT = 0.33
+_MOST_FROM_A_LEAN = 0.9  # so that the model alone never finds what the encoders have no trace of
 _YES_BIAS = -2.49  # in nats: the model says no to most things. `wearbuddy eval thresholds` measures it.
 
 _CLEAR_STATE = 0.6  # in nats, of the model's lean to one of two states
@@ -99,7 +100,8 @@ class ScoredDecisions:
         is_vague = singular(subject.lower()) in VAGUE
         lead = 0.0 if is_vague else best.match / self._seen_above - 1
         if lead < _CLOSE:
-            lead += LEAD_PER_NAT * (lean_to_yes(self._model, subject, best.frame, cancel) - _YES_BIAS)
+            lean = lean_to_yes(self._model, subject, best.frame, cancel) - _YES_BIAS
+            lead += min(LEAD_PER_NAT * lean, _MOST_FROM_A_LEAN)
         return list(sightings) if lead >= 0 else []
 
     def _may_follow(self, follow_up: Parse, anaphor: Anaphor, pair: Pair) -> bool:
