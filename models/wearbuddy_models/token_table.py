@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wearbuddy_models.arrays import Array, Floats
+from wearbuddy_models.arrays import Array, Floats, to_int8
 
 _AT_A_TIME = 4096  # rows, so that no second copy of the whole table is made
 
@@ -14,9 +14,7 @@ def write_token_table(table: Array, path: Path) -> None:
     rows = np.empty(len(table), [("step", "f4"), ("values", "i1", table.shape[1])])
     for start in range(0, len(table), _AT_A_TIME):
         part = slice(start, start + _AT_A_TIME)
-        steps = np.abs(table[part]).max(axis=1, initial=1e-12) / 127
-        rows["step"][part] = steps
-        rows["values"][part] = np.rint(table[part] / steps[:, None])
+        rows["values"][part], rows["step"][part] = to_int8(table[part])
     np.save(path, rows)
 
 

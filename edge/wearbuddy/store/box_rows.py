@@ -8,6 +8,7 @@ import numpy as np
 from wearbuddy.store.database import Database
 from wearbuddy.store.frames import recording_of
 from wearbuddy.store.spans import Span
+from wearbuddy_models.arrays import to_int8
 from wearbuddy_models.detector import Boxes
 
 _PADDING = 4096  # the table's definition says why
@@ -26,11 +27,9 @@ class NewBoxes(NamedTuple):
 def pack(boxes: Boxes) -> bytes:
     """The vectors become int8, each with its own step."""
     rows = np.empty(len(boxes.vectors), _row(boxes.vectors.shape[1]))
-    steps = np.abs(boxes.vectors).max(axis=1, initial=1e-12) / 127
-    rows["step"] = steps
+    rows["vector"], rows["step"] = to_int8(boxes.vectors)
     rows["offset"] = boxes.offsets
     rows["edges"] = boxes.edges
-    rows["vector"] = np.rint(boxes.vectors / steps[:, None])
     return rows.tobytes()
 
 

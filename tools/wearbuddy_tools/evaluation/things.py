@@ -101,7 +101,9 @@ def summarise_things(
     """It searches for each kind, among all the photos."""
     if not kinds_in(cases):
         return None
-    precisions, present, absent = [], list[bool](), list[bool]()
+    precisions: list[float] = []
+    present: list[bool] = []
+    absent: list[bool] = []
     for name in kinds_in(cases):
         shows = {record["frame"]: bool(case.boxes_of(name)) for case, record in zip(cases, records, strict=True)}
         results = album.runtime.search(name, None, None, len(cases))

@@ -114,7 +114,9 @@ def _opinions(album: Album, thing: Thing, now: FrameRef) -> _Opinions:
     cancel = Cancellation()
     found = Retriever(faculties.perceiver, faculties.tiers, album.finder).by_thing(thing, None, Span(), now)
     best = max(found, key=lambda each: each.match)
-    close_up, lead, frame = best.match, 0.0, best.frame
+    close_up = best.match
+    lead = 0.0
+    frame = best.frame
     if album.finder:
         looks = [(*album.finder.look_closely(thing.name, each.frame, cancel), each.frame) for each in found[:EXAMINED]]
         seen = faculties.manifest.index.calibration.seen
