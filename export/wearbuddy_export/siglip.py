@@ -10,7 +10,7 @@ from wearbuddy_models.prompt import WHOLE, Box
 
 # Of each generation's base model. docs/measurements.md has the method.
 CALIBRATION = Calibration(eps=0.06, novelty=0.08, seen=0.051)
-_CALIBRATION_2 = Calibration(eps=0.055, novelty=0.072, seen=0.042, same=0.899, person=0.85, thing_lead=0.0)
+_CALIBRATION_2 = Calibration(eps=0.055, novelty=0.072, seen=0.042, same=0.896, person=0.85, thing_lead=0.0)
 _MULTILINGUAL_FROM = 100_000  # tokens. Nothing else in a config tells SigLIP 2 from SigLIP.
 _REGIONS_PER_SIDE = 4
 _REGION_SIDE = 0.36  # of the frame's, so that neighbouring regions overlap

@@ -11,6 +11,7 @@ from wearbuddy.language.sentence import Sentence
 from wearbuddy.language.words import PEOPLE, PICTURE_WORDS
 from wearbuddy.perception.perception import Encoder
 from wearbuddy.records.subjects import Anchor, Entry, Subject
+from wearbuddy.search.finder import Finder
 from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import IndexManifest
@@ -28,6 +29,8 @@ _SMALL_SIDE = 0.27
 _MEDIUM_SIDE = 0.4
 _LARGE_SIDE = 0.58
 _SIDES = (_SMALL_SIDE, _MEDIUM_SIDE, _LARGE_SIDE)
+_DETECTED = 3  # of the detector's boxes get a square too
+_LEAST_SIDE = 0.1
 
 
 class Match(NamedTuple):
@@ -59,6 +62,11 @@ def _centred_start(low: float, high: float, length: float) -> float:
     """Where a span of `length` starts if it lies midway between `low` and `high`, but within 0 to 1."""
     start = (low + high - length) / 2
     return min(max(start, 0.0), 1 - length)
+
+
+def _drawn_closer(found: Box, detected: Sequence[Box]) -> Box:
+    """The detector's likeliest box that lies mostly in `found`. It knows a thing's edges, but not whose it is."""
+    return next((box for box in detected if found.common_area(box) > box.area / 2), found)
 
 
 def noun_of(subject: Subject, descriptor: str = "") -> str:
@@ -159,7 +167,7 @@ class Likeness:
         return reference + _WORDS_WEIGHT * self.encoder.embed_phrase(noun)
 
     def find(self, frame: int, reference: Floats, noun: str, cancel: Cancellation) -> Match:
-        """The part of a frame that is most like the reference: all of it, or a square found by zooming in."""
+        """The part of a frame that is most like the reference: all of it, or a square zoomed into or detected."""
         width, height = self._image(Picture(frame)).size
         whole = Picture(frame)
 
@@ -179,18 +187,18 @@ class Likeness:
         zoom = max(zooms, key=lambda each: (self.encoder.embed_picture(each, cancel) @ reference).max())
         closer = square(towards(zoom), _MEDIUM_SIDE)
         centre = towards(closer)
-        best = max((square(centre, side) for side in _SIDES), key=likeness)
+        detected = self._boxes_of(noun, whole, cancel)
+        squares = [square(centre, side) for side in _SIDES]
+        for box in detected[:_DETECTED]:
+            longer_side = max((box.x1 - box.x0) * width, (box.y1 - box.y0) * height) / min(width, height)
+            squares.append(square(box, max(_MARGIN * longer_side, _LEAST_SIDE)))
+        best = max(squares, key=likeness)
         if likeness(whole) > likeness(best):
             best = whole
         similarity = float(self.signature(best, noun, cancel) @ reference)
         x0, y0, x1, y1 = best.box
         with_margin = centred(best.box, _MARGIN * (x1 - x0), _MARGIN * (y1 - y0))
-        return Match(Picture(frame, self._drawn_closer(with_margin, whole, noun, cancel)), similarity)
-
-    def _drawn_closer(self, found: Box, picture: Picture, noun: str, cancel: Cancellation) -> Box:
-        """The detector's likeliest box that lies mostly in `found`. It knows a thing's edges, but not whose it is."""
-        within = (box for box in self._boxes_of(noun, picture, cancel) if found.common_area(box) > box.area / 2)
-        return next(within, found)
+        return Match(Picture(frame, _drawn_closer(with_margin, detected)), similarity)
 
     def _embed_whole(self, picture: Picture, cancel: Cancellation) -> Floats:
         whole: Floats = self.encoder.embed_picture(picture, cancel)[0]
@@ -225,3 +233,9 @@ class Likeness:
         weights = np.exp((scores - scores.max()) / temperature)
         mean_box = weights @ self._boxes / weights.sum()
         return unit(weights @ regions), Box(*mean_box.tolist())
+
+
+def likeness_for(
+    encoder: Encoder, index: IndexManifest, image: Callable[[Picture], Image.Image], finder: Finder | None
+) -> Likeness:
+    return Likeness(encoder, index, image, finder.each) if finder else Likeness(encoder, index, image)

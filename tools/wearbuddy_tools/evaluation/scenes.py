@@ -16,6 +16,7 @@ from wearbuddy_tools.evaluation.personal import PersonalCase
 from wearbuddy_tools.evaluation.personal_totals import overlaps
 
 _STEP_SECONDS = 4
+_INSIDE = 0.75  # of a box. The thing fills only a part of its photo, and that part is not labelled.
 
 
 def run_scenes(
@@ -49,7 +50,7 @@ def run_scenes(
             frame = chance.choice(backdrops).copy()
             boxes.append(
                 [
-                    _paste(frame, photo, half, chance)
+                    paste(frame, photo, half, chance)
                     for photo, half in zip(photos, chance.sample((0, 1), 2), strict=False)
                 ]
             )
@@ -65,10 +66,12 @@ def run_scenes(
             "t": [e.t for e in answer.evidence],
             "right": right,
             "box_right": overlaps(found, boxes[last][0]),
+            "box_on_the_photo": found is not None and found.common_area(boxes[last][0]) >= _INSIDE * found.area,
         }
 
 
-def _paste(frame: Image.Image, photo: Image.Image, half: int, chance: random.Random) -> Box:
+def paste(frame: Image.Image, photo: Image.Image, half: int, chance: random.Random) -> Box:
+    """Puts a photo, made small, somewhere in the left or right half of a frame."""
     side = round(chance.uniform(0.25, 0.45) * min(frame.size))
     x, y = half * frame.width // 2 + chance.randint(0, frame.width // 2 - side), chance.randint(0, frame.height - side)
     frame.paste(photo.resize((side, side)), (x, y))

@@ -1,13 +1,14 @@
 """Measuring the thresholds that depend on the models, from labelled clips and photos."""
 
+import random
 from collections.abc import Sequence
-from itertools import combinations, groupby, pairwise
+from itertools import groupby, pairwise, permutations
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from wearbuddy.bank.likeness import ONE_VIEW, Likeness
+from wearbuddy.bank.likeness import ONE_VIEW, likeness_for
 from wearbuddy.errors import InputError
 from wearbuddy.language.parser import parser_for
 from wearbuddy.language.things import thing_of
@@ -15,20 +16,25 @@ from wearbuddy.search.finder import joint_match
 from wearbuddy.search.query import Thing
 from wearbuddy.search.retriever import EXAMINED, Retriever
 from wearbuddy.skills.scored_decisions import LEAD_PER_NAT, lean_to_yes
+from wearbuddy.sources.photo import read_photo
 from wearbuddy.sources.recording import open_recording
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span
 from wearbuddy_models.arrays import unit
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
+from wearbuddy_models.references import textured_picture
 from wearbuddy_tools.evaluation.datasets import Case
 from wearbuddy_tools.evaluation.personal import PersonalCase
+from wearbuddy_tools.evaluation.scenes import paste
 from wearbuddy_tools.evaluation.things import Album, ThingsCase, kinds_in
 
 # Of the distances between successive frames. Half of all steps stay in a cluster, and three in ten are news.
 _EPS_QUANTILE = 0.5
 _NOVELTY_QUANTILE = 0.7
 _COST_OF_A_DENIAL = 2  # to deny what was seen, against to claim what was not
+_SCENE_SIZE = (640, 480)
+_CLUTTERS = 4
 
 
 class _Opinions(NamedTuple):
@@ -95,18 +101,35 @@ def from_photos(album: Album, folder: Path, cases: Sequence[ThingsCase]) -> dict
 
 
 def from_lessons(album: Album, folder: Path, cases: Sequence[PersonalCase]) -> dict[str, float]:
-    """It pairs the photos that are taught. Those that are asked about stay unseen, for the test."""
+    """It pairs the photos that are taught. Those that are asked about stay unseen, for the test.
+
+    Each is looked for whole, and small among clutter, where it is less like its other photos.
+    """
     runtime = album.runtime
-    likeness = Likeness(runtime.faculties.perceiver, runtime.faculties.manifest.index, runtime.store.image)
+    faculties = runtime.faculties
+    likeness = likeness_for(faculties.perceiver, faculties.manifest.index, runtime.store.image, album.finder)
     things = {(name, *files) for case in cases if case.kind == "object" for name, files in case.named.items()}
-    signed = [
-        (thing, likeness.signature(Picture(album.add_photo(folder / file).id), f"a {thing[0]}", Cancellation()))
-        for thing in sorted(things)
-        for file in thing[1:]
-    ]
-    pairs = list(combinations(signed, 2))
-    similarities = [ONE_VIEW * float(first @ second) for (_, first), (_, second) in pairs]
-    return {"same": best_split(similarities, [first == second for (first, _), (second, _) in pairs])}
+    taught = [(thing, folder / file) for thing in sorted(things) for file in thing[1:]]
+    photos = {path: album.add_photo(path).id for _, path in taught}
+    scenes = {path: _among_clutter(album, path, seed).id for seed, (_, path) in enumerate(taught)}
+    similarities, labels = [], []
+    for (thing, path), (other, other_path) in permutations(taught, 2):
+        if thing[0] != other[0]:  # things of two kinds are never confused
+            continue
+        noun = f"a {thing[0]}"
+        reference = likeness.signature(Picture(photos[path]), noun, Cancellation()) * np.float32(ONE_VIEW)
+        whole = likeness.signature(Picture(photos[other_path]), noun, Cancellation())
+        small = likeness.find(scenes[other_path], reference, noun, Cancellation())
+        similarities += [float(whole @ reference), small.similarity]
+        labels += [thing == other] * 2
+    return {"same": best_split(similarities, labels)}
+
+
+def _among_clutter(album: Album, path: Path, seed: int) -> FrameRef:
+    scene = textured_picture(seed % _CLUTTERS).resize(_SCENE_SIZE)
+    paste(scene, read_photo(path, path.name), seed % 2, random.Random(seed))
+    album.begin(path.name)
+    return album.take(0.0, scene)
 
 
 def _opinions(album: Album, thing: Thing, now: FrameRef) -> _Opinions:
