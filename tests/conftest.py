@@ -16,6 +16,7 @@ from support.world import ColourEncoder, ScriptedModels, World
 from wearbuddy import Settings
 from wearbuddy.engines import language_models
 from wearbuddy.perception import perceiver
+from wearbuddy.reasoning import doubt
 from wearbuddy.runtime.loading import speech_folder
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy_export.writer import export_bundle
@@ -24,6 +25,7 @@ from wearbuddy_models.contents import Contents
 from wearbuddy_tools.benchmarks.running import running
 
 CACHE = Settings().cache
+TRUSTING = doubt.Weights(sure_from=0.4, of_signs={})
 
 
 def pytest_addoption(parser):
@@ -96,10 +98,12 @@ def tiny_settings(tiny_bundle):
 
 @pytest.fixture
 def world(tiny_bundle, monkeypatch):
-    """Makes a `World` from a script of replies and scores, and settings."""
+    """Makes a `World` from a script of replies and scores, and settings. Unless it `doubts`, it is always sure."""
     with ExitStack() as stack:
 
-        def make(replies=None, scores=None, memory=None, begin=True, **values):
+        def make(replies=None, scores=None, memory=None, begin=True, doubts=False, **values):
+            if not doubts:
+                monkeypatch.setattr(doubt, "fitted_weights", lambda: TRUSTING)
             monkeypatch.setattr(
                 language_models, "LanguageModels", lambda settings, *_: ScriptedModels(settings, replies, scores)
             )

@@ -82,6 +82,7 @@ class Settings(BaseSettings):
     workspace_mb: int = Field(1024, ge=16)
     memory_gb: float | None = Field(None, gt=0)
     hot_celsius: float | None = None
+    eval_cache_gb: float = Field(4.0, ge=0)
 
     form: FormName | None = None
     remember_people: bool = False
@@ -151,6 +152,11 @@ class Settings(BaseSettings):
         return LlamaOptions(
             self.threads, self.context_tokens, cache_bytes, self.gpu_layers, self.picture_tokens, self.batch_tokens
         )
+
+    @property
+    def reads_ahead(self) -> bool:
+        """Whether the language model reads keyframes before anyone asks. It changes when an answer comes, not what."""
+        return True
 
     @property
     def listens(self) -> bool:

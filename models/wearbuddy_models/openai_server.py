@@ -15,7 +15,7 @@ import httpx
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError, PromptTooLong
-from wearbuddy_models.prompt import Picture, Prompt, Schema
+from wearbuddy_models.prompt import Picture, Prompt, Proposal, Schema
 
 # Ollama drops old messages silently when a prompt overflows, so the budget is kept here, generously.
 _CHARACTERS_PER_TOKEN = 3
@@ -71,9 +71,7 @@ class OpenAiServer:
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
         """The server keeps its own cache."""
 
-    def propose(
-        self, prompt: Prompt, count: int, max_tokens: int, wanted: Callable[[str], bool], cancel: Cancellation
-    ) -> str:
+    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> list[Proposal]:
         raise ModelError(f"{self.backend} gives no likelihoods. Use the prompted form with it.")
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:

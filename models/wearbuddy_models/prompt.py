@@ -1,6 +1,6 @@
 """What a language model is asked: text and references to frames. Runners own tokens, positions and caches."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -57,6 +57,11 @@ def chat(*parts: str | Picture, after: Sequence[tuple[str, str]] = (), opening: 
     return (*earlier, Turn("user", parts), Turn("assistant", (opening,) if opening else ()))
 
 
+class Proposal(NamedTuple):
+    text: str
+    likelihood: float  # in nats
+
+
 class LanguageModel(Protocol):
     def generate(
         self, prompt: Prompt, max_tokens: int, cancel: Cancellation, schema: Schema | None = None
@@ -66,10 +71,8 @@ class LanguageModel(Protocol):
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
         """Reads ahead: as far as the last picture or, without any, all of it. Later calls pay only for the rest."""
 
-    def propose(
-        self, prompt: Prompt, count: int, max_tokens: int, wanted: Callable[[str], bool], cancel: Cancellation
-    ) -> str:
-        """Of up to `count` sentences that start differently, the likeliest that is `wanted`, or else the likeliest."""
+    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> list[Proposal]:
+        """Up to `count` sentences that start differently, the likeliest first."""
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:
         """The log-likelihood of each continuation (columns) after each prompt (rows)."""

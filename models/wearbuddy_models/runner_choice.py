@@ -14,6 +14,7 @@ from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError, NotInstalled
 from wearbuddy_models.manifest import EncoderPrecision, EnginePrecision, GraphName
+from wearbuddy_models.output_cache import CachedRunner, OutputCache
 from wearbuddy_models.references import validate
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class RunnerChoice:
     threads: int
     precision: Precision | None = None
     engines: Path = Path()
+    outputs: OutputCache | None = None
 
     @property
     def wants_engines(self) -> bool:
@@ -76,7 +78,7 @@ class RunnerChoice:
                 continue
             if reasons := _reasons({n: error for n, error in failures.items() if not isinstance(error, NotInstalled)}):
                 log.warning("The %s encoder runs on %s. %s", graph, name, reasons)
-            return runner
+            return CachedRunner(runner, self.outputs, bundle, graph) if self.outputs else runner
         raise ModelError(f"The {graph} encoder cannot run. {_reasons(failures) or 'int8 is for the CPU alone.'}")
 
     def _engine(self, bundle: Bundle, graph: GraphName, precision: EnginePrecision) -> Runner:

@@ -71,4 +71,4 @@ def test_a_real_first_person_video(cli, real_bundle):
     question = "What did I take out of the fridge?"
     (record,) = records(cli("ask", question, "--video", clip, "--at", "0:40", "--json", "--bundle", real_bundle.folder))
     assert "milk" in record["answer"].lower()
-    assert any(19 <= each["t"] <= 29 for each in record["evidence"])
+    assert 19 <= record["evidence"][0]["t"] <= 29

@@ -94,7 +94,8 @@ def test_summaries_come_from_the_host_only_when_asked_for(rig, cli, tiny_bundle,
     monkeypatch.setenv("WEARBUDDY_SUMMARY_SECONDS", "10")
     cli("memory", "import", video)
     summaries = [each["text"] for each in records(cli("memory", "timeline", "--json")) if each["kind"] == "summary"]
-    assert {"A mug from afar" in text for text in summaries} == {allowed}
+    # The encoder has random weights, and so bears out only some of the captions.
+    assert any("A mug from afar" in text for text in summaries) == allowed
     assert bool(rig.asked) == allowed
 
 

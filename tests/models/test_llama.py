@@ -61,12 +61,11 @@ def test_likelihoods_obey_the_chain_rule(model):
     assert whole == pytest.approx(first + model.score([chat("q", opening="ab")], ["cd"], GO)[0, 0], abs=0.02)
 
 
-def test_a_proposal_is_the_likeliest_that_is_wanted_or_else_the_likeliest(model):
-    offered = []
-    likeliest = model.propose(chat("q"), 5, 4, lambda text: bool(offered.append(text)), GO)
-    assert len(set(offered)) > 1
-    assert model.propose(chat("q"), 5, 4, lambda _: True, GO) == likeliest
-    assert [model.propose(chat("q"), 5, 4, text.__eq__, GO) for text in offered] == offered
+def test_proposals_differ_and_come_likeliest_first(model):
+    texts, likelihoods = zip(*model.propose(chat("q"), 5, 4, GO), strict=True)
+    assert 1 < len(set(texts)) <= 5
+    assert list(likelihoods) == sorted(likelihoods, reverse=True)
+    assert likelihoods[0] < 0
 
 
 def test_a_reply_fits_its_schema(model):

@@ -58,7 +58,7 @@ def test_a_search_says_when_nothing_matches(finding):
 def test_things_are_counted_and_each_is_shown(finding, question):
     specks = [SPECK, (0.75, 0.5, 0.875, 0.625), (0.5625, 0.8125, 0.625, 0.875)]
     answer = finding().show(with_specks("door", *specks, thing="mug")).ask(question)
-    assert answer.answer == "I count 3."
+    assert answer.answer == "I count three."
     assert {tuple(round(edge, 2) for edge in cue.box) for cue in answer.cues} >= {
         tuple(round(edge, 2) for edge in speck) for speck in specks
     }
@@ -129,3 +129,36 @@ def test_the_real_models_box_count_and_refuse(real_bundle, tmp_path):
         assert not buddy.ask("Where did I see the giraffe?").seen
         assert not any(each.matches for each in buddy.search("a giraffe"))
         assert buddy.search("a cup")[0].matches
+
+
+LOW_LEFT = (0.125, 0.75, 0.25, 0.875)
+
+
+def mug_and_keys():
+    """The keys lie high on the right, and the mug low on the left."""
+    image = with_specks("door", SPECK)
+    image.paste(COLOURS["mug"], tuple(round(128 * edge) for edge in LOW_LEFT))
+    return image
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Where are the keys, on my left or right?", "On your right."),
+        ("Is the mug on my left or on my right?", "On your left."),
+        ("Is the mug to the left or the right of the keys?", "To the left of the keys."),
+        ("Which is closer to me, the keys or the mug?", "The mug."),
+        ("Which is farther from me, the keys or the mug?", "The keys."),
+        ("How many mugs are there on my left?", "I count one."),
+    ],
+)
+def test_sides_and_distances_come_from_boxes(finding, question, answer):
+    world = finding().show(mug_and_keys())
+    assert world.ask(question).answer == answer
+    assert not world.model.prompts
+
+
+def test_a_place_names_what_the_thing_stood_by(finding):
+    image = with_specks("stove", (0.5, 0.25, 0.5625, 0.3125))
+    world = finding(replies={"Where is the": " on the counter."}).show(image)
+    assert world.ask("Where did I leave my keys?").answer.startswith("You left them on the counter by the stove.")

@@ -1,8 +1,11 @@
 """When, how long, how often and in what state: from the record, never from the model's words."""
 
+import re
 from datetime import datetime
 
 import pytest
+
+from wearbuddy.store.spans import Span
 
 OPEN = {("open or closed", "Open"): -0.2, ("closed or open", "Open"): -0.4}
 
@@ -86,4 +89,6 @@ def test_a_sum_over_visits_is_forgotten_with_any_of_them(morning):
 def test_an_account_leaves_out_what_a_caption_invented(world):
     world = world({"Describe": "A mug."}).see("mug", 120, step=5)
     world.model.replies["Describe"] = "A cat."
-    assert world.see("door", 120, step=5).ask("summarize my day").answer.startswith("You saw a mug.")
+    account = world.see("door", 120, step=5).ask("summarize my day").answer
+    assert re.match(r"From \d\d:\d\d you saw a mug\. I went by", account)
+    assert not any("cat" in note.text for note in world.runtime.store.notes.summaries(Span(), "window"))

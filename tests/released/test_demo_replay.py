@@ -3,7 +3,7 @@
 The int8 encoders differ slightly between processors, which can move the evidence to a neighbouring frame. So:
 
 - equal: the fields in `EXACT`, the first evidence's tier, and the answer's words apart from the number in
-  "That was N seconds ago";
+  "That was N seconds ago" and any words of doubt;
 - within a tolerance: the first evidence's `t` may lie anywhere in the same scene of the walk, which is 12 or 15 s long;
 - ignored: `timings`, `first_token_ms`, `total_ms`, `cues`, the first evidence's `wall`, `frame` and `box`, and all
   further evidence.
@@ -15,6 +15,7 @@ from bisect import bisect_right
 from support.output import records
 
 EXACT = ("id", "at", "question", "rephrased", "base", "seen", "stale", "verdict", "answered_by")
+HEDGES = r", I think|, but I am not sure| Check the picture\.| A closer look would help\."
 SCENES = {
     0: "coffee",
     12: "brick",
@@ -35,7 +36,7 @@ def scene_at(t):
 def robust(answer):
     first = answer["evidence"][0]
     return {name: answer[name] for name in EXACT} | {
-        "answer": re.sub(r"That was \d+ (second|minute)s ago", "That was N ago", answer["answer"]),
+        "answer": re.sub(r"That was \d+ (second|minute)s ago", "That was N ago", re.sub(HEDGES, "", answer["answer"])),
         "tier": first["tier"],
         "scene": scene_at(first["t"]),
     }

@@ -19,19 +19,20 @@ REPLIES = {
     '"descriptor"': {"descriptor": "White all over."},
     "Describe": "A wall.",
     "Where is the": " on my desk.",
+    "It is used for": " drinking.",
     "What is this": "A mug.",
     "colour": "Red.",
     "Why": "It keeps my tea warm.",
 }
 SCORES = {
-    ("Choices:", "B"): -1.0,
+    **{(f"B. {choice}", "B"): -1.0 for choice in ("blue", "a wall", "walked")},
     ("any keys", "No"): -0.1,
     ("the door", "Was it open?"): -2.0,
 }
 
 
 def without_clock(text):
-    return re.sub(r"\d\d:\d\d (today|yesterday)", "<time>", text)
+    return re.sub(r"\d\d:\d\d( today| yesterday)?", "<time>", text)
 
 
 class Walk:

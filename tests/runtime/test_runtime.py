@@ -53,9 +53,9 @@ def test_now_is_never_before_the_newest_frame(world):
 
 
 def test_one_search_finds_frames_and_notes(world):
-    runtime = world({"Describe": "A mug with a zebracorn."}).see("mug", 31).runtime
+    runtime = world({"Describe": "A zebracorn mug."}).see("mug", 31).runtime
     found = runtime.search("zebracorn mug", None, None, 6)
-    assert [each.text for each in found if each.source == "summary"] == ["A mug with a zebracorn."]
+    assert [each.text for each in found if each.source == "summary"] == ["A zebracorn mug."]
     assert [each.source for each in found].count("seen") == 5
     assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
     assert {each.source for each in runtime.search("door", None, None, 6)} == {"seen"}

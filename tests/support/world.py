@@ -13,7 +13,7 @@ from wearbuddy.store.bank_rows import Footage
 from wearbuddy_models.arrays import unit
 from wearbuddy_models.detector import Boxes
 from wearbuddy_models.manifest import Capabilities
-from wearbuddy_models.prompt import Picture
+from wearbuddy_models.prompt import Picture, Proposal
 
 COLOURS = {
     "wall": "gray",
@@ -105,7 +105,7 @@ def transcript(prompt):
 
 
 class ScriptedModel:
-    """`replies` maps words in a prompt to the reply, or to a list of replies given in turn.
+    """`replies` maps words in a prompt to the reply, or to a list of replies given in turn. "|" parts its proposals.
 
     `scores` maps (words in a prompt, a continuation) to a log-likelihood. The first that fits counts, spaces around
     a continuation do not, and whatever is not listed scores `UNLIKELY`.
@@ -127,8 +127,8 @@ class ScriptedModel:
     def generate(self, prompt, max_tokens, cancel, schema=None):
         yield self._reply(prompt)
 
-    def propose(self, prompt, count, max_tokens, wanted, cancel):
-        return self._reply(prompt)
+    def propose(self, prompt, count, max_tokens, cancel):
+        return [Proposal(text, -1.0 - place) for place, text in enumerate(self._reply(prompt).split("|"))]
 
     def _likelihood(self, prompt, continuation):
         for (cue, scored), likelihood in self.scores.items():

@@ -25,6 +25,7 @@ from wearbuddy_tools.commands import (
     profile,
     replay,
     run,
+    runs,
     safekeeping,
     status,
     talk,
@@ -85,6 +86,7 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
         "Measure accuracy. Without labels, print the predictions alone.",
         [
             evaluate.qa,
+            evaluate.photos,
             evaluate.requests,
             evaluate.followups,
             evaluate.personal,
@@ -92,6 +94,8 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
             evaluate.hearing,
             evaluate.things,
             evaluate.thresholds,
+            runs.compare,
+            runs.confidence,
         ],
     ),
 }

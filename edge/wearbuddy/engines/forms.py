@@ -17,6 +17,7 @@ from wearbuddy.skills.condensing import condense_in_own_words, keep_the_typical
 from wearbuddy.skills.decisions import Decisions
 from wearbuddy.skills.prompted_answerer import PromptedAnswerer
 from wearbuddy.skills.prompted_decisions import PromptedDecisions
+from wearbuddy.skills.proposals import Seeing
 from wearbuddy.skills.roles import Role, Roles
 from wearbuddy.skills.scored_answerer import ScoredAnswerer
 from wearbuddy.skills.scored_decisions import ScoredDecisions
@@ -31,7 +32,7 @@ class Form:
     """How to use a model of some size."""
 
     decisions: Callable[[LanguageModel, float, Parser], Decisions]
-    answerer: Callable[[LanguageModel, Timer], Answerer]
+    answerer: Callable[[LanguageModel, Timer, Seeing | None], Answerer]
     condense: Callable[[LanguageModel, Sequence[str], Cancellation], str]
     bank: Callable[[LanguageModel, Likeness | None, Timer], tuple[Builder, Judge]]
     reasons_from_text: bool  # given notes or an earlier answer, it draws on them instead of copying them
@@ -54,7 +55,7 @@ FORMS: dict[FormName, Form] = {
     ),
     "prompted": Form(
         decisions=lambda model, _seen_above, _parser: PromptedDecisions(model),
-        answerer=PromptedAnswerer,
+        answerer=lambda model, timer, _seeing: PromptedAnswerer(model, timer),
         condense=condense_in_own_words,
         bank=lambda model, _likeness, _timer: (PromptedBuilder(model), PromptedJudge(model)),
         reasons_from_text=True,
@@ -91,7 +92,8 @@ class Skills:
         self.condense = partial(form_of(roles.summary).condense, roles.summary.model)
         self.describer = roles.summary.model
         self.pointer = roles.filter.model if roles.filter.able.grounding else None
-        self.answerer = self.form.answerer(roles.answer.model, timer)
+        seeing = Seeing(likeness.encoder, likeness.seen) if likeness else None
+        self.answerer = self.form.answerer(roles.answer.model, timer, seeing)
         self.seer = roles.answer.model  # the model that a question's pictures are shown to
         if describe_frames or not roles.answer.able.vision:
             self.seer = roles.filter.model

@@ -13,12 +13,16 @@ from wearbuddy.errors import Unfinished
 from wearbuddy.language.parse import Parse
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.subjects import Clip, Merge, Subject
-from wearbuddy.skills.answerer import Brief
+from wearbuddy.skills.answerer import Brief, Signs
 from wearbuddy.skills.decisions import Pair
 from wearbuddy.skills.describing import describe
 from wearbuddy_models.prompt import Picture
 
 Text = Annotated[str, Field(max_length=4000)]
+_SignName = Annotated[str, Field(pattern=r"^[a-z_]{1,24}$")]
+_SIGNS: TypeAdapter[Signs] = TypeAdapter(
+    Annotated[dict[_SignName, Annotated[float, Field(ge=-1000, le=1000)]], Field(max_length=16)]
+)
 _HARMLESS = ("thanks", "hello", "bye", "help", "chat", "clock", "knowledge", "unsupported", "unclear")
 
 
@@ -59,17 +63,18 @@ class RephraseJob(Job[str]):
         return _sentence(value)
 
 
-class AnswerJob(Job[None]):
+class AnswerJob(Job[Signs | None]):
     kind: Literal["answer"] = "answer"
     brief: Brief
     streams: ClassVar[bool] = True
     answers: ClassVar[bool] = True
 
-    def run(self, skills: Skills, commission: Commission) -> None:
-        skills.answerer.answer(self.brief, commission.utterance.say, commission.cancel)
+    def run(self, skills: Skills, commission: Commission) -> Signs | None:
+        return skills.answerer.answer(self.brief, commission.utterance.say, commission.cancel) or None
 
-    def accept(self, value: object) -> None:
-        return None
+    def accept(self, value: object) -> Signs:
+        """An older host sends none, and nor does one whose model gives no likelihoods."""
+        return _SIGNS.validate_python(value or {})
 
     def pictures(self, form: Form) -> Iterable[Picture]:
         return self.brief.pictures

@@ -1,7 +1,8 @@
 """An answer as it is being said."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal, TypeAlias
 
 # Hears each piece of an answer. None withdraws the pieces so far: the answer starts again.
@@ -18,19 +19,45 @@ class Utterance:
         self.began = 0.0
         self.restarted = False
         self.by: Literal["device", "host"] = "device"
+        self._holds_the_stop = False
+        self._stop = ""
+
+    @contextmanager
+    def stop_held(self) -> Iterator[None]:
+        """Holds a closing full stop back until the end, so that a sentence can still be added to."""
+        self._holds_the_stop = True
+        try:
+            yield
+        finally:
+            self._holds_the_stop = False
+        self.say("")
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the last sentence still lacks its full stop."""
+        return bool(self._stop)
 
     def say(self, piece: str) -> None:
-        self.reply += piece
-        self.say_aside(piece)
+        piece = self._stop + piece
+        self._stop = "." if self._holds_the_stop and piece.endswith(".") else ""
+        self.add(piece.removesuffix(self._stop))
+
+    def add(self, words: str) -> None:
+        """Says words of the reply, before any full stop that is held back."""
+        self.reply += words
+        self.say_aside(words)
 
     def say_aside(self, piece: str) -> None:
         """Says something that a follow-up should not build on, such as how long ago it was."""
+        if not piece:
+            return
         if not self.text:
             self.began = time.monotonic()
         self.text += piece
         self._on_piece(piece)
 
     def restart(self) -> None:
+        self._stop = ""
         if self.text:
             self.text = ""
             self.reply = ""

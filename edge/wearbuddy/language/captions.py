@@ -1,10 +1,11 @@
-"""Choosing among the sentences that describe what was seen."""
+"""Choosing among the sentences that describe what was seen, and cutting them down to what was."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from wearbuddy.language.words import content_words, singular
+from wearbuddy.language.sentence import Sentence
+from wearbuddy.language.words import PICTURE_WORDS, SURROUNDINGS, content_words, singular
 
 _LENGTH_ALLOWANCE = 3  # words added to each caption's length, so that a very short one does not always win
 
@@ -28,3 +29,16 @@ def typical(captions: Sequence[str], count: int) -> list[str]:
         for word in words[best]:
             del uncovered[word]
     return [captions[place] for place in sorted(chosen)]
+
+
+def borne_out(caption: str, is_shown: Callable[[str], bool]) -> str:
+    """A caption as far as the last thing before the first one that is not shown. "" if that leaves no thing."""
+    sentence = Sentence(caption)
+    end = 0
+    for thing in sentence.things:
+        if thing.head in PICTURE_WORDS | SURROUNDINGS:
+            continue
+        if not is_shown(" ".join(thing.words)):
+            return f"{sentence.slice(0, end)}." if end else ""
+        end = thing.end
+    return caption

@@ -1,4 +1,4 @@
-"""Amounts of time and times of day, from the words that people say to figures."""
+"""Amounts of time and times of day, from the words that people say to figures, and small counts back."""
 
 import re
 
@@ -49,3 +49,9 @@ def _before_the_hour(match: re.Match[str]) -> str:
 
 def _figure(match: re.Match[str]) -> str:
     return str(sum(NUMBERS[word] for word in match.groups() if word))
+
+
+def say_number(count: int) -> str:
+    """A small number as a word, and any other in figures."""
+    small = _SMALL.split()
+    return small[count] if count < len(small) else str(count)

@@ -1,7 +1,6 @@
 """Turning a question towards a picture, and what was found into words."""
 
 import re
-from collections.abc import Sequence
 
 from wearbuddy.language import words
 from wearbuddy.language.plan import Plan
@@ -11,7 +10,6 @@ _SEEING = r"\b(did|have) I (last |first |just )?(see|seen|leave|left|put|spot|no
 _PRESENT = {"was": "is", "were": "are", "Was": "Is", "Were": "Are"}
 _OPENING_WORDS = 5  # a question word among these makes "can you tell me what ..." an open question
 _MAX_SUBJECT_WORDS = 12
-_MAX_RECOUNTED = 4
 _WORDS_PER_THING = 3
 
 
@@ -51,14 +49,21 @@ def is_yes_or_no(question: str) -> bool:
     return opens_with_verb and not offers_choice and not has_question_word
 
 
-def whereabouts(question: str, subject: str, place: str) -> str:
-    """Tells the wearer where the subject was: "You left it on the counter", if `place` is "on the counter"."""
-    verb = "left" if Sentence(question).matches(r"\b(leave|left|put)\b") else "saw"
-    phrases = Sentence(f"the {subject}").phrases
-    pronoun = "it"
-    if phrases and (phrases[0].head in words.PEOPLE or words.is_plural(phrases[0].words[-1])):
-        pronoun = "them"
-    return f"You {verb} {pronoun} {place}"
+def with_article(noun: str) -> str:
+    """ "A knife" or "an apple", but "scissors"."""
+    first, *_ = noun.lower().split() or [""]
+    if not first or first in words.DETERMINERS or words.is_plural(first):
+        return noun
+    return f"{'an' if first[0] in 'aeio' else 'a'} {noun}"
+
+
+def admits_ignorance(reply: str) -> bool:
+    """Whether a model's reply says that it cannot answer."""
+    return Sentence(reply).matches(
+        r"\bi (cannot|can not|am unable to|do not) (tell|know|say|determine|read|make out)\b|\bi am not sure\b"
+        r"|^(unanswerable|unknown|(it is )?not (visible|clear|sure))\b"
+        r"|\b(image|picture|photo) does not show\b|\bnot enough information\b"
+    )
 
 
 def named(plan: Plan) -> str:
@@ -112,13 +117,6 @@ def quote(text: str) -> str:
 
 def _shortened(name: str) -> str:
     return " ".join(name.split()[:_MAX_SUBJECT_WORDS])
-
-
-def recount(captions: Sequence[str]) -> str:
-    """Joins captions into one short account, by the first thing that each shows."""
-    things = list(dict.fromkeys(filter(None, map(main_thing, captions))))
-    account = ", then ".join(things[:_MAX_RECOUNTED]) or "nothing that I can name"
-    return f"You saw {account}."
 
 
 def main_thing(text: str) -> str:

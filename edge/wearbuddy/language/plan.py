@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from wearbuddy.language.details import Detail
+from wearbuddy.language.layout import Layout, Side
 from wearbuddy.language.parse import RequestKind
 from wearbuddy.language.states import AskedState
 from wearbuddy.records.answers import AnswerKind
@@ -42,7 +43,9 @@ class Plan:
     pointing: bool = False  # it is about "this", so nothing that was said earlier answers it
     closed: bool = False  # it wants a yes or a no, or something done, and no fact
     where: bool = False  # it asks where a thing is
-    counts: bool = False  # it asks how many of the thing there are in a view, wherever in it
+    counts: bool = False  # it asks how many of the thing there are in a view
+    side: Side | None = None  # the side of the view in which to count
+    layout: Layout | None = None
     past_only: bool = False  # the present view does not answer it
     presupposed: bool = False  # there is no answer unless the thing was seen
     checkable: bool = False  # it is a thing that might not have been seen

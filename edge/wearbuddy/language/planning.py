@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from wearbuddy.language import words
 from wearbuddy.language.details import detail_asked, names_only
+from wearbuddy.language.layout import ON_ONE_SIDE, layout_asked, side_meant
 from wearbuddy.language.parse import Parse, RequestKind
 from wearbuddy.language.periods import ALL_TIME, is_everything, read_period
 from wearbuddy.language.phrasing import asks_where, is_yes_or_no
 from wearbuddy.language.plan import Plan, PlanKind
+from wearbuddy.language.present_view import asks_what_i_am_doing, is_of_the_present_view
 from wearbuddy.language.routing import asks_if_correct, read_lesson
 from wearbuddy.language.sentence import Sentence
 from wearbuddy.language.spoken import as_written, sounds_of
@@ -25,7 +27,8 @@ _WAS_IT_SEEN = (
 )
 _HOW_MANY = (
     r"^(how many|count( the| these| those)?)"
-    r"( (are|were|is|there|here|these|this|can|could|do|did|i|you|we|see|count|have|in front of me|in view))*\W*$"
+    r"( (are|were|is|there|here|these|this|can|could|do|did|i|you|we|see|count|have|in front of me|in view"
+    rf"|{ON_ONE_SIDE}))*\W*$"
 )
 _DOING = r"\b(am i|i am)\b"
 _ADVICE = r"\b(should|would|could|shall|will)\b|\b(how|can|do|may) (\w+ )?(do )?i\b|^why\b"
@@ -52,6 +55,8 @@ def plan_request(parse: Parse, now: float, then: float | None = None, taught: tu
     """
     if lesson := _plan_lesson(parse):
         return lesson
+    if asks_what_i_am_doing(parse):
+        parse = replace(parse, kind="look", confidence=1.0, thing="")
     if parse.confidence < _TO_BE_SURE.get(parse.kind, _LEAST_CONFIDENCE):
         return Plan("unclear", parse.request)
     timing = _timing(parse, now, then)
@@ -59,6 +64,8 @@ def plan_request(parse: Parse, now: float, then: float | None = None, taught: tu
         return Plan("unclear", parse.request, text=parse.time)
     if parse.kind == "knowledge" and Sentence(parse.request).matches(_COSTING):
         parse = replace(parse, kind="read")
+    if is_of_the_present_view(parse) and not taught:
+        parse = replace(parse, kind="look")
     if parse.is_question:
         return _plan_question(parse, timing, taught)
     return Plan(
@@ -117,6 +124,7 @@ def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Pla
     points = (
         sentence.matches(_POINTING)
         or asks_to_identify(parse.timeless)
+        or is_of_the_present_view(parse)
         or (parse.kind in ("look", "read") and (owner in words.DEMONSTRATIVES or sentence.matches(_DOING)))
     )
     names_a_thing = bool(thing.name) and not words.is_vague(thing.name)
@@ -158,6 +166,8 @@ def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Pla
         closed=is_yes_or_no(parse.timeless),
         where=asks_where(parse.timeless),
         counts=names_a_thing and _asks_how_many(parse),
+        side=side_meant(parse.timeless),
+        layout=layout_asked(parse.timeless, thing.name),
         past_only=past_only,
         presupposed=names_a_thing
         and kind not in ("look", "read")
@@ -194,6 +204,8 @@ def _asks_if_it_was_seen(parse: Parse) -> bool:
 def _timing(parse: Parse, now: float, then: float | None) -> Timing | None:
     """None if it has words about time that cannot be read."""
     timing = Timing(order=parse.order)
+    if parse.order is None and re.search(r"(?i)\bwhat did I just (take|get|grab|pick|pull|fetch)\b", parse.request):
+        timing = Timing(order="last")
     if re.fullmatch(r"(?i)(even )?(earlier|later)( on| than that)?", parse.time) and then is not None:
         return replace(timing, relation="after" if "later" in parse.time.lower() else "before", moment=then)
     if parse.time:

@@ -11,6 +11,7 @@ from wearbuddy.language.things import owner_before
 _PLURAL = frozenset(("they", "them", "their", "those", "these", "ones"))
 _PERSONAL = frozenset(("he", "she", "him", "her", "his", "hers"))
 _SINGULAR = frozenset(("it", "its"))
+_EMPTY_IT = r"\bit ((was|is) )?(\w+ing|dark|light|sunny|hot|cold|busy|me|that|i)\b(?! (in|on|next|under|by|behind)\b)"
 _OF_PLACES = frozenset(("there", "room", "place", "spot", "area"))
 
 
@@ -27,6 +28,9 @@ class Anaphor(NamedTuple):
         owner = owner_before(follow_up.thing, follow_up.request) if follow_up.thing else ""
         if owner in ("that", "those"):
             return cls((owner, *sounds_of(follow_up.thing)))
+        place = sounds_of(follow_up.place)
+        if place[-2:-1] == ["that"]:  # "in that room"
+            return cls(tuple(place[-2:]))
         if asks_if_that_is_mine(follow_up):
             return cls(("that",))
         pronouns = (_SINGULAR | _PERSONAL | _PLURAL) - {"these", "ones"}
@@ -65,6 +69,21 @@ class Anaphor(NamedTuple):
 def asks_if_that_is_mine(question: Parse) -> bool:
     """Whether it is like "is that one mine?". After an answer, "that" is what the answer showed, not the view."""
     return Sentence(question.timeless).matches(r"\b(is|was) that (\w+ )?mine\b") and not question.thing
+
+
+def leans_on_a_pronoun(question: Parse) -> bool:
+    """Whether a question about the past has a pronoun that nothing in it can stand for.
+
+    "Which appliance was it in front of?" has. "Where did I leave the mug after I washed it?" has not.
+    """
+    sentence = Sentence(question.timeless)
+    anaphor = Anaphor.of(question)
+    if question.kind != "recall" or len(anaphor.sounds) != 1 or anaphor.sounds[0] not in sentence.words:
+        return False
+    if anaphor.sounds[0] not in _SINGULAR | _PLURAL - {"these", "those"} or sentence.matches(_EMPTY_IT):
+        return False
+    earlier = [thing for thing in sentence.things if thing.end <= sentence.words.index(anaphor.sounds[0])]
+    return not any(anaphor.agrees_with(f"the {thing.words[-1]}") for thing in earlier)
 
 
 def referents(question: Parse, answer: str, anaphor: Anaphor) -> list[str]:

@@ -10,6 +10,10 @@ from wearbuddy.search.query import Thing
 
 _ABOUT_ACTIONS = ("when", "duration", "count")
 _OPENS_AN_EVENT = r"(?i)^(?:just |right |straight )?(?:before|after|when|while|whilst|since|once|during|until|as)\b\s*"
+_TAKING = (
+    r"(?i)\bwhat (?:did I (?:just )?(?:take|get|grab|pick|pull|fetch)|was I (?:holding|carrying))"
+    r"(?: up| out(?! of))?( (?:out of|from|off|in|at) .+?)?\W*$"
+)
 _ONLY_SEEING = r"\b(see|seen|saw|spot|notice|look(ed|ing)?|in view|visible)\b"
 
 
@@ -17,11 +21,16 @@ def thing_of(parse: Parse) -> Thing:
     """With no thing named, a place or an action is looked for in its stead."""
     action = _action_in(parse.timeless) if parse.kind in _ABOUT_ACTIONS else ""
     if not parse.thing:
-        place = _noun_in(parse.place)
+        if taking := _taking_in(parse):
+            return Thing(taking, taking, is_an_action=True)
+        place = _noun_in(parse.place) or _unmarked_thing(parse)
         name = place or (action if words.content_words(action) else "")
         return Thing(name, name, tuple(words.content_words(name)), is_an_action=bool(name) and not place)
     setting = action if parse.thing in action else f"{parse.thing} {parse.place}".strip()
-    return Thing(_what_shows(parse.thing), setting, tuple(words.content_words(setting)))
+    wording = tuple(words.content_words(setting))
+    if taking := _taking_in(parse):
+        return Thing(_what_shows(parse.thing), taking, wording, is_in_use=True)
+    return Thing(_what_shows(parse.thing), setting, wording)
 
 
 def place_of(parse: Parse) -> Thing | None:
@@ -53,6 +62,21 @@ def owner_before(thing: str, request: str) -> str:
 def asks_to_identify(question: str) -> bool:
     """Whether it is like "which bus is that?", whose "that" is in view."""
     return Sentence(question).matches(r"^(what|which|whose) (\w+ ){1,3}(is|are) (that|those)\b")
+
+
+def _taking_in(parse: Parse) -> str:
+    """What a frame that answers "what did I take out of the fridge?" would show. Empty for other questions."""
+    match = re.search(_TAKING, words.expand(parse.timeless)) if parse.kind in ("recall", "fact") else None
+    return f"a hand holding something{match[1] or ''}" if match else ""
+
+
+def _unmarked_thing(parse: Parse) -> str:
+    """The "stairs" of "what were the stairs made of?", if the parser has marked no thing, and none is referred to."""
+    if parse.kind != "recall" or parse.follows:
+        return ""
+    sentence = Sentence(parse.timeless)
+    definite = (thing for thing in sentence.things if thing.determiner == "the")
+    return next((sentence.slice(thing.start, thing.end) for thing in definite), "")
 
 
 def _what_shows(thing: str) -> str:

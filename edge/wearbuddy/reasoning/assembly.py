@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from wearbuddy.bank.likeness import Likeness
+from wearbuddy.bank.likeness import likeness_for
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.fallback_engine import placed
 from wearbuddy.engines.forms import Skills
 from wearbuddy.engines.jobs import DescribeJob
 from wearbuddy.engines.local_engine import LocalEngine
+from wearbuddy.language.captions import borne_out
 from wearbuddy.language.parse import QUESTIONS
 from wearbuddy.language.parser import knows_meanings, parser_for
 from wearbuddy.language.plan import PlanKind
@@ -47,11 +48,13 @@ from wearbuddy.reasoning.handlers.reread import ReadOrReread, Reread
 from wearbuddy.reasoning.handlers.state import State
 from wearbuddy.reasoning.handlers.teach import Teach
 from wearbuddy.reasoning.handlers.timed import Count, Duration, When
+from wearbuddy.reasoning.measuring import Measuring
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.reasoning.told_notes import ToldNotes
 from wearbuddy.reasoning.understander import Understander
 from wearbuddy.search.finder import finder_for
 from wearbuddy.search.retriever import Retriever
+from wearbuddy.search.scenery import Scenery
 from wearbuddy.search.tiers import Tiers
 from wearbuddy.settings import Settings
 from wearbuddy.skills.roles import Models
@@ -95,6 +98,7 @@ HANDLERS: dict[PlanKind, Callable[[Means], Handler]] = {
 }
 # What a note or a correction may answer instead.
 _HEEDING = (*QUESTIONS, "locate", "knowledge", "unsupported", "help", "unclear")
+_A_TRACE = 0.4  # of the threshold for "seen"
 
 
 @dataclass(frozen=True)
@@ -125,7 +129,7 @@ def assemble(
     finder = finder_for(settings, manifest, encoder, tiers, store)
     if settings.find and settings.finding_model and not finder:
         log.info("The bundle lacks the detector, so small things are more often missed. `wearbuddy export` adds it.")
-    likeness = Likeness(encoder, index, store.image, finder.each) if finder else Likeness(encoder, index, store.image)
+    likeness = likeness_for(encoder, index, store.image, finder)
     skills = Skills(models.roles, likeness, timer, parser, describe_frames=settings.describe_frames)
     engine = placed(LocalEngine(skills, models.wipe), settings, store, index.identity, timer, on_host)
     follow_ups = parts.follow_ups(skills.decisions, engine, store, timer)
@@ -145,7 +149,8 @@ def assemble(
         engine,
         timer,
         pages,
-        finder,
+        Measuring(finder) if finder else None,
+        Scenery(encoder, index, store),
         encoder,
         settings.hear,
     )
@@ -157,7 +162,7 @@ def assemble(
         RollingUp(store, skills.condense),
         EmbeddingNotes(told),
         ReadingTheLastExchange(skills.decisions, store),
-        ReadingKeyframes(skills.seer, store),
+        *([ReadingKeyframes(skills.seer, store)] if settings.reads_ahead else []),
         Reindexing(encoder, index.identity, store),
         *(SensingEarlier(sense, store) for sense in _senses(settings, manifest, encoder, store, engine, pages)),
     ]
@@ -185,7 +190,11 @@ def _senses(
     settings: Settings, manifest: Manifest, encoder: Encoders, store: Tables, engine: Engine, pages: Pages | None
 ) -> list[Sense]:
     def caption(picture: Picture, cancel: Cancellation) -> str:
-        return engine.run(DescribeJob(picture=picture), Commission(cancel))
+        """A model's captions invent things, so the index encoder must find a trace of each."""
+        described = engine.run(DescribeJob(picture=picture), Commission(cancel))
+        regions = encoder.embed_picture(picture, cancel)
+        least = _A_TRACE * manifest.index.calibration.seen
+        return borne_out(described, lambda thing: bool((regions @ encoder.embed_phrase(thing)).max() >= least))
 
     senses: list[Sense] = [Summariser(settings, store, caption)]
     if pages:

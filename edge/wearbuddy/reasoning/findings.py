@@ -1,12 +1,14 @@
 """What gathering found, and a reply will rest on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from wearbuddy.reasoning.deeds import Deed
+from wearbuddy.reasoning.doubt import NO_ANSWER
 from wearbuddy.records.answers import Cue, Evidence
 from wearbuddy.search.sighting import Sighting
+from wearbuddy.skills.answerer import Signs
 from wearbuddy.store.history import Offer
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy_models.prompt import WHOLE, Picture
@@ -22,6 +24,7 @@ class Findings:
     drew_on: frozenset[StreamSpan] = frozenset()  # every span that was used, beside those of the sightings
 
     statement: str = ""  # the reply itself, where no model has to word it
+    signs: Signs = field(default_factory=dict)  # of how far they can be trusted
     verdict: Literal["yes", "no"] | None = None
     decisive: tuple[str, ...] = ()
     deed: Deed | None = None
@@ -32,3 +35,8 @@ class Findings:
         close_ups = {picture.frame: picture.box for picture in self.pictures if picture.box != WHOLE}
         boxes = close_ups | {each.frame.id: each.box for each in self.sightings if each.is_boxed}
         return [*self.quoted, *(each.as_evidence(boxes.get(each.frame.id, WHOLE)) for each in self.sightings)]
+
+
+def unanswered(statement: str, *sightings: Sighting) -> Findings:
+    """Findings whose statement says that the question cannot be answered."""
+    return Findings(sightings, statement=statement, signs=NO_ANSWER.signs)

@@ -46,12 +46,13 @@ class Reasoner:
             findings = handler.gather(inquiry, plan, commission)
             if findings.deed:  # the runtime tells of it, once it is done
                 commission = replace(commission, utterance=Utterance())
-            handler.reply(inquiry, plan, findings, commission)
+            assurance = handler.reply(inquiry, plan, findings, commission)
         exchange = inquiry.answered(
             commission.utterance,
             findings.evidence(),
             timings,
             rephrased=plan.rephrased,
+            assurance=assurance,
             kind=_kind_of_answer(plan, findings),
             base=plan.base.answer.id if plan.base else None,
             cues=findings.cues,

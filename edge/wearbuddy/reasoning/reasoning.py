@@ -9,6 +9,7 @@ from wearbuddy.engines.utterance import OnPiece, Utterance
 from wearbuddy.errors import InputError
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
 from wearbuddy.reasoning.deeds import Deed
+from wearbuddy.reasoning.doubt import Assurance
 from wearbuddy.records.answers import Answer, AnswerKind, Cue, Evidence, Question, QuestionId
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.history import Exchange
@@ -47,6 +48,7 @@ class Inquiry:
         timings: dict[str, float],
         *,
         rephrased: str,
+        assurance: Assurance,
         kind: AnswerKind = "question",
         base: QuestionId | None = None,
         cues: Sequence[Cue] = (),
@@ -62,6 +64,9 @@ class Inquiry:
             kind=kind,
             answer=utterance.text,
             seen=bool(evidence),
+            confidence=assurance.confidence,
+            sure=assurance.sure,
+            signs=assurance.signs,
             stale=self.stale and kind == "question",
             base=base,
             evidence=list(evidence),

@@ -64,6 +64,9 @@ class Answer(Record):
     kind: AnswerKind = "question"
     answer: str
     seen: bool
+    confidence: float = Field(0.5, ge=0, le=1, description="the chance that it is right; 0.5 from before it was kept")
+    sure: bool = Field(False, description="it is likely enough to be right that it was said without any doubt")
+    signs: dict[str, float] = Field({}, description="what `confidence` was worked out from")
     stale: bool = Field(False, description="the newest frame was too old to count as the present")
     base: QuestionId | None
     evidence: list[Evidence]

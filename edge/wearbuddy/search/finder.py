@@ -63,6 +63,10 @@ class Finder:
         spot = self.spot(name, picture, cancel)
         return spot.box if self._is_plain(spot) else None
 
+    def margin(self, spot: Spot) -> float:
+        """How far a box lies above the least that counts as plainly the thing, in logits."""
+        return spot.logit - self._manifest.calibration.spotted
+
     def each(self, name: str, picture: Picture, cancel: Cancellation) -> list[Box]:
         """A box for each such thing in a picture, the likeliest first."""
         boxes = self._encoders.detect(picture, cancel)
@@ -119,7 +123,7 @@ class Finder:
         return Spot(_box(boxes.edges[place]), float(logits[place]), float(lead))
 
     def _is_plain(self, spot: Spot) -> bool:
-        return spot.logit >= self._manifest.calibration.spotted
+        return self.margin(spot) >= 0
 
     def _boxed(self, sighting: Sighting, spot: Spot) -> Sighting:
         return replace(sighting, box=spot.box, is_boxed=True) if self._is_plain(spot) else sighting

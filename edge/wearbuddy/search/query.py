@@ -15,6 +15,7 @@ class Thing:
     setting: str = ""
     words: tuple[str, ...] = ()
     is_an_action: bool = False  # no thing was named, so the name is what was done, such as "get home"
+    is_in_use: bool = False  # the frames that show it best are not those in which something is taken from it
 
 
 class Period(NamedTuple):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from wearbuddy.perception.perception import Encoders
 from wearbuddy.search.finder import Finder
 from wearbuddy.search.probe import Probe, between
@@ -25,6 +27,8 @@ _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
 _KEYFRAME_BONUS = 0.02  # it is sharp, and the model has probably read it already
 _DOUBTED = 0.7
+_RANKED_ANEW = 64
+_STAYING = 0.35  # of the threshold for "seen", for each e-fold of the time spent in a scene
 # Fractions of the best frame's lead over the usual score.
 _STILL_IN_VIEW = 0.6  # a frame that carries a visit on
 _A_VISIT = 0.8  # the best frame of a visit that counts
@@ -59,14 +63,15 @@ class Retriever:
         """The best few sightings of a thing, with the one to answer from first."""
         probe = self._probe(thing)
         found = self._tiers.search(probe, thing.words, now, span)
-        if self._finder and not thing.is_an_action:
+        if self._finder and not (thing.is_an_action or thing.is_in_use):
             found = self._finder.ranked(thing.name, found, probe, span, now)
         if not found:
             return []
+        top_score = found[0].score
+        found = self._favouring_stays(found, now)
         if leaning.base and order != "last":
             found = _weighted(found, [leaning.base], _BASE_BONUS)
         found = _weighted(found, leaning.doubted, _DOUBTED, _SAME_VISIT_SECONDS)
-        top_score = found[0].score
         eligible = _at_the_end(found, order) if order else found
         found.insert(0, max(eligible, key=_preference))
         if leaning.to_the_present:
@@ -80,7 +85,8 @@ class Retriever:
     def examined(self, thing: Thing, found: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         """The sightings, after the detector has looked at the first, and at the next if that left any doubt.
 
-        The rest keep no `match` of their own, which would be on the index's word alone.
+        That one goes first if it alone shows the thing. The rest keep no `match` of their own, which would be on
+        the index's word alone.
         """
         if self._finder is None or thing.is_an_action:
             return list(found)
@@ -89,6 +95,9 @@ class Retriever:
             examined.append(self._finder.examined(thing.name, sighting, cancel))
             if examined[-1].match >= _PLAINLY_THERE * self._tiers.index.calibration.seen:
                 break
+        seen = self._tiers.index.calibration.seen
+        if examined and not thing.is_in_use and examined[0].match < seen <= examined[-1].match:
+            examined.reverse()
         least = min((each.match for each in examined), default=0.0)
         return [*examined, *(replace(each, match=least) for each in found[len(examined) :])]
 
@@ -131,7 +140,17 @@ class Retriever:
         )
         return next(visit for visit in visits if sighting in visit.sightings)
 
+    def _favouring_stays(self, found: list[Sighting], now: FrameRef) -> list[Sighting]:
+        """Ranks the best anew. What the wearer asks about is likelier where they stayed than in a scene flashing by."""
+        best = found[:_RANKED_ANEW]
+        stays = np.log([self._tiers.staying(each.frame, now) for each in best])
+        gains = _STAYING * self._tiers.index.calibration.seen * (stays - np.median(stays))
+        gained = [replace(each, score=each.score + gain) for each, gain in zip(best, gains.tolist(), strict=True)]
+        return sorted([*gained, *found[_RANKED_ANEW:]], key=lambda each: -each.score)
+
     def _probe(self, thing: Thing) -> Probe:
+        if thing.is_in_use:
+            return self._encoder.probe(thing.setting)
         alone = self._encoder.probe(thing.name)
         return alone if thing.setting == thing.name else between(alone, self._encoder.probe(thing.setting))
 

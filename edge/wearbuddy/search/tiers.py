@@ -10,6 +10,7 @@ from wearbuddy.perception.rings import Rings
 from wearbuddy.records.answers import Tier
 from wearbuddy.search.probe import Probe
 from wearbuddy.search.sighting import Sighting
+from wearbuddy.sequences import spread
 from wearbuddy.settings import Settings
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.segments import Indexed
@@ -28,6 +29,9 @@ _ENDS = 32  # and as many again of the newest and of the oldest good matches
 _TRACED_AT_A_TIME = 512
 _SAMPLED = 128
 _MOST_TRACED = 30_000  # eight hours of one thing in view
+_STAY_SECONDS = 15.0
+_STAY_SAMPLE = 15
+_SAME_SCENE = 3.6  # times the radius of a cluster
 
 _Indexed = tuple[FrameRef, Indexed]  # a frame with its vectors
 
@@ -104,6 +108,15 @@ class Tiers:
         if first.id not in vectors or second.id not in vectors:
             return False
         return _distance(vectors[first.id], vectors[second.id]) <= 2 * self.index.calibration.eps
+
+    def staying(self, frame: FrameRef, now: FrameRef) -> float:
+        """The share of the half minute around a frame that was spent in the same scene, from a sample of it."""
+        around = spread(self.frames_in(Span(frame.wall - _STAY_SECONDS, frame.wall + _STAY_SECONDS), now), _STAY_SAMPLE)
+        vectors = self._store.segments.vectors_of(sorted({frame.id, *(each.id for each in around)}))
+        if frame.id not in vectors:
+            return 1.0
+        reach = _SAME_SCENE * self.index.calibration.eps
+        return float(np.mean([_distance(vectors[frame.id], other) <= reach for other in vectors.values()]))
 
     def frames_in(self, span: Span, now: FrameRef) -> list[FrameRef]:
         return self._store.frames.within(self.allowed(span, now))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from wearbuddy.language.voicing import to_wearer
 from wearbuddy.skills.describing import describe
@@ -15,6 +15,9 @@ from wearbuddy_models.prompt import LanguageModel, Picture, Prompt, chat
 MAX_WORDS = 18  # leaves room to say when, within 25
 SENTENCE_TOKENS = 40
 CANNOT_TELL = "I cannot tell."
+
+# What an answer's confidence is worked out from, by name. docs/answers.md lists them.
+Signs: TypeAlias = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class Brief:
 
 
 class Answerer(Protocol):
-    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> None:
-        """Says the answer, a piece at a time."""
+    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> Signs:
+        """Says the answer, a piece at a time. A model that gives no likelihoods gives no signs."""
 
 
 class DescribingAnswerer:
@@ -42,12 +45,12 @@ class DescribingAnswerer:
         self._seer = seer
         self._timer = timer
 
-    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> None:
+    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> Signs:
         if brief.pictures:
             with self._timer.span("describe"):
                 notes = tuple(describe(self._seer, picture, cancel, brief.subject) for picture in brief.pictures)
             brief = replace(brief, pictures=(), notes=notes)
-        self._answerer.answer(brief, say, cancel)
+        return self._answerer.answer(brief, say, cancel)
 
 
 def speak(pieces: Iterator[str], say: Callable[[str], None], timer: Timer, echoing: str = "") -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wearbuddy.skills.answerer import CANNOT_TELL, MAX_WORDS, SENTENCE_TOKENS, Brief, lettered, notes_of, speak
+from wearbuddy.skills.answerer import CANNOT_TELL, MAX_WORDS, SENTENCE_TOKENS, Brief, Signs, lettered, notes_of, speak
 from wearbuddy.skills.structured import quoted
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
@@ -16,10 +16,10 @@ class PromptedAnswerer:
         self._model = model
         self._timer = timer
 
-    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> None:
+    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> Signs:
         if brief.choices:
             say(self._choose(brief, cancel))
-            return
+            return {}
         has_findings = brief.pictures or brief.notes
         opening = "This is from the camera that I wear. From it, answer" if has_findings else "Answer"
         ask = (
@@ -28,6 +28,7 @@ class PromptedAnswerer:
         )
         prompt = chat(*brief.pictures, ask, after=brief.earlier)
         speak(self._model.generate(prompt, SENTENCE_TOKENS, cancel), say, self._timer)
+        return {}
 
     def _choose(self, brief: Brief, cancel: Cancellation) -> str:
         prompt, choices = lettered(brief)

@@ -1,84 +1,158 @@
-"""Answering with a small model, which does best with one picture and a few words."""
+"""Answering with a small model. Each sort of question is put in the way that suits it, and likelihoods are kept."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
 
 from wearbuddy.language import phrasing
+from wearbuddy.language.alternatives import alternatives_in
+from wearbuddy.language.asking import Want, naming_the_held_thing, speaks_of_the_held_thing, wanted_by
+from wearbuddy.language.numbers import say_number
 from wearbuddy.language.sentence import Sentence
-from wearbuddy.language.words import PREPOSITIONS, VAGUE, content_words, singular
-from wearbuddy.skills.answerer import SENTENCE_TOKENS, Brief, lettered, notes_of, speak
+from wearbuddy.language.whereabouts import SURFACES, helps_to_find, lacks_a_surface, whereabouts
+from wearbuddy.language.words import VAGUE, content_words, singular
+from wearbuddy.skills.answerer import CANNOT_TELL, SENTENCE_TOKENS, Brief, Signs, lettered, notes_of, speak
+from wearbuddy.skills.proposals import Picked, Seeing, pick
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.prompt import LanguageModel, Picture, Prompt, chat
+from wearbuddy_models.prompt import LanguageModel, Prompt, chat
 
 BRIEFLY = "Give a very brief answer."
 _PHRASE_TOKENS = 10
-_PROPOSALS = 5
+_CLAUSE_TOKENS = 12
+_PROPOSALS = 8
+_MOST_COUNTED = 12
+
+
+class _Reply(NamedTuple):
+    text: str
+    signs: Signs
 
 
 class ScoredAnswerer:
-    def __init__(self, model: LanguageModel, timer: Timer) -> None:
+    def __init__(self, model: LanguageModel, timer: Timer, seeing: Seeing | None = None) -> None:
         self._model = model
         self._timer = timer
+        self._seeing = seeing
 
-    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> None:
+    def answer(self, brief: Brief, say: Callable[[str], None], cancel: Cancellation) -> Signs:
         if brief.choices:
-            say(self._choose(brief, cancel))
-        elif not brief.pictures or phrasing.wants_explanation(brief.question):
-            prompt = _prompt(brief, brief.pictures[:1], "Answer in one short sentence.")
+            with self._timer.span("prefill"):
+                text, signs = self._choose(brief, brief.choices, cancel)
+            say(text)
+            return {"choice": 1.0} | signs
+        want = wanted_by(brief.question) if brief.pictures else "explanation"
+        if want == "explanation":
+            prompt = _prompt(brief, "Answer in one short sentence.")
             speak(self._model.generate(prompt, SENTENCE_TOKENS, cancel), say, self._timer, brief.question)
-        else:
-            speak(self._phrase(brief, cancel), say, self._timer, brief.question)
-
-    def _choose(self, brief: Brief, cancel: Cancellation) -> str:
-        prompt, choices = lettered(brief)
+            return {want: 1.0}
+        if want == "place" and not brief.subject:
+            want = "phrase"
         with self._timer.span("prefill"):
-            scores = self._model.score([prompt], [f" {letter}" for letter in choices], cancel)
-        return brief.choices[int(scores.argmax())]
+            text, signs = self._reply(want, brief, cancel)
+        speak(iter([text]), say, self._timer, brief.question)
+        return {want: 1.0} | signs
 
-    def _phrase(self, brief: Brief, cancel: Cancellation) -> Iterator[str]:
-        """The best of a few short proposals from the first picture. The second is seen only when they say nothing."""
-        wants_place = bool(brief.subject) and phrasing.asks_where(brief.question)
-        informs = partial(_informs, brief.question, wants_place)
+    def _reply(self, want: Want, brief: Brief, cancel: Cancellation) -> _Reply:
+        if want in ("verdict", "use") and speaks_of_the_held_thing(brief.question):
+            brief = replace(brief, question=naming_the_held_thing(brief.question, self._held(brief, cancel).text))
+        if want == "verdict":
+            return self._verdict(brief, cancel)
+        if want == "number":
+            return self._number(brief, cancel)
+        if want == "place":
+            return self._place(brief, cancel)
+        if offered := alternatives_in(brief.question):
+            return self._choose(brief, offered.options, cancel)
+        if want == "held":
+            held = self._held(brief, cancel)
+            return _worded(phrasing.with_article(held.text), held)
+        if want == "activity":
+            prompt = chat(
+                brief.pictures[0], "What am I doing, and to what?\nAnswer in one short sentence.", opening="You are"
+            )
+            activity = self._pick(brief, prompt, _CLAUSE_TOKENS, bool, cancel)
+            return _worded(activity.text, activity)
+        if want == "use":
+            use = self._pick(brief, _prompt(brief, "", opening="It is used for"), _PHRASE_TOKENS, bool, cancel)
+            return _worded(f"For {use.text}", use)
+        return self._phrase(brief, cancel)
 
-        def propose(picture: Picture) -> str:
-            prompt = _prompt(brief, [picture], BRIEFLY, wants_place=wants_place)
-            return self._model.propose(prompt, _PROPOSALS, _PHRASE_TOKENS, informs, cancel)
+    def _choose(self, brief: Brief, options: Sequence[str], cancel: Cancellation) -> _Reply:
+        """It is asked both ways round, since the model favours some letters."""
+        forwards, letters = lettered(replace(brief, choices=tuple(options)))
+        backwards, _ = lettered(replace(brief, choices=tuple(reversed(options))))
+        first, second = self._model.score([forwards, backwards], [f" {letter}" for letter in letters], cancel)
+        scores = (first + second[::-1]) / 2
+        *_, runner_up, best = [scores.min(), *np.sort(scores)]
+        return _Reply(options[int(scores.argmax())], {"choice_lead": float(best - runner_up)})
 
-        best = propose(brief.pictures[0])
-        if not informs(best) and len(brief.pictures) > 1:
+    def _verdict(self, brief: Brief, cancel: Cancellation) -> _Reply:
+        yes, no = self._model.score([_prompt(brief, BRIEFLY)], [" Yes", " No"], cancel)[0]
+        return _Reply("Yes." if yes > no else "No.", {"verdict_lead": float(abs(yes - no))})
+
+    def _number(self, brief: Brief, cancel: Cancellation) -> _Reply:
+        scores = self._model.score([_prompt(brief, BRIEFLY)], [f" {n}." for n in range(_MOST_COUNTED + 1)], cancel)[0]
+        return _Reply(say_number(int(scores.argmax())), {"chance": float(np.exp(scores.max()))})
+
+    def _held(self, brief: Brief, cancel: Cancellation) -> Picked:
+        hand = re.search(r"(?i)\b(left|right) hand\b", brief.question)
+        where = f" in the {hand[0].lower()}" if hand else ""
+        prompt = chat(brief.pictures[0], f"What is the person holding{where}?", opening="The person is holding a")
+        held = self._pick(brief, prompt, _PHRASE_TOKENS, lambda text: _informs(brief.question, text), cancel)
+        return held._replace(text=re.split(r" (?:in|with) (?:the|their|his|her|one|both)\b", held.text)[0])
+
+    def _place(self, brief: Brief, cancel: Cancellation) -> _Reply:
+        """It adds the likeliest surface, since "on a saucer" helps no one to find a cup."""
+        asking = replace(brief, question=f"Where is the {brief.subject}?")
+        prompt = _prompt(asking, BRIEFLY, opening="It is")
+        place = self._pick(brief, prompt, _PHRASE_TOKENS, lambda text: helps_to_find(text, brief.subject), cancel)
+        places = [place.text] if place.is_wanted else []
+        signs = place.signs
+        if all(map(lacks_a_surface, places)):
+            scores = self._model.score([prompt], [f" {surface}" for surface in SURFACES], cancel)[0]
+            places.append(SURFACES[int(scores.argmax())])
+            signs = signs if place.is_wanted else {"chance": float(np.exp(scores.max()))}
+        return _Reply(whereabouts(brief.question, brief.subject, ", ".join(places)), signs)
+
+    def _phrase(self, brief: Brief, cancel: Cancellation) -> _Reply:
+        """From the first picture. The model sees the second only when that says nothing."""
+
+        def from_first_of(shown: Brief) -> Picked:
+            prompt = _prompt(shown, BRIEFLY)
+            return self._pick(shown, prompt, _PHRASE_TOKENS, lambda text: _informs(brief.question, text), cancel)
+
+        best = from_first_of(brief)
+        if not best.is_wanted and len(brief.pictures) > 1:
             with self._timer.span("second look"):
-                second = propose(brief.pictures[1])
-            if informs(second):
-                best = second
-        if wants_place and _is_a_place(best):
-            best = phrasing.whereabouts(brief.question, brief.subject, best.strip())
-        yield best
+                second = from_first_of(replace(brief, pictures=brief.pictures[1:]))
+            best = second if second.is_wanted else best
+        return _worded(best.text, best)
+
+    def _pick(
+        self, brief: Brief, prompt: Prompt, max_tokens: int, wanted: Callable[[str], bool], cancel: Cancellation
+    ) -> Picked:
+        proposals = self._model.propose(prompt, _PROPOSALS, max_tokens, cancel)
+        return pick(proposals, wanted, brief.pictures, self._seeing, cancel)
 
 
-def _is_a_place(reply: str) -> bool:
-    return Sentence(reply)[0] in PREPOSITIONS
+def _worded(text: str, picked: Picked) -> _Reply:
+    return _Reply(text, picked.signs) if picked.text else _Reply(CANNOT_TELL, {})
 
 
-def _informs(question: str, wants_place: bool, reply: str) -> bool:
-    """A reply that only repeats the question, or gives no place where one is wanted, says nothing."""
-    if wants_place and not _is_a_place(reply):
-        return False
+def _informs(question: str, reply: str) -> bool:
+    """A reply that only repeats the question says nothing, and nor does a yes or a no to an open one."""
     asked = set(map(singular, content_words(question)))
     said = set(map(singular, content_words(reply)))
     only_repeats = bool(said) and said <= asked | VAGUE
-    offers_a_choice = " or " in question
-    return offers_a_choice or not only_repeats
+    return not only_repeats and Sentence(reply).words not in (["yes"], ["no"])
 
 
-def _prompt(brief: Brief, pictures: Sequence[Picture], manner: str, *, wants_place: bool = False) -> Prompt:
+def _prompt(brief: Brief, manner: str, opening: str = "") -> Prompt:
     """The picture comes first, so that every question about it shares its cached state."""
     earlier = "".join(f"Earlier question: {question} Answer: {answer}\n" for question, answer in brief.earlier)
-    if wants_place:
-        question = f"Where is the {brief.subject}?"
-    elif pictures:
-        question = phrasing.about_the_picture(brief.question)
-    else:
-        question = brief.question
-    opening = "It is" if wants_place else ""
-    return chat(*pictures, f"{notes_of(brief)}{earlier}{question}\n{manner}", opening=opening)
+    question = phrasing.about_the_picture(brief.question) if brief.pictures else brief.question
+    return chat(*brief.pictures[:1], f"{notes_of(brief)}{earlier}{question}\n{manner}".rstrip(), opening=opening)

@@ -7,7 +7,7 @@ import numpy as np
 from wearbuddy.language import rewriting
 from wearbuddy.language.parse import Parse
 from wearbuddy.language.parser import Parser
-from wearbuddy.language.reference import Anaphor, asks_if_that_is_mine, mentions, referents
+from wearbuddy.language.reference import Anaphor, asks_if_that_is_mine, leans_on_a_pronoun, mentions, referents
 from wearbuddy.language.states import States
 from wearbuddy.language.things import asks_to_identify
 from wearbuddy.language.words import VAGUE, content_words, singular
@@ -109,7 +109,8 @@ class ScoredDecisions:
             return False
         if asks_if_that_is_mine(follow_up):
             return bool(pair.answer) and anaphor.agrees_with(self._referent(pair, anaphor))
-        if not follow_up.follows:  # "that door" may be in view, unless a door was spoken of
+        if not follow_up.follows and not leans_on_a_pronoun(follow_up):
+            # "That door" may be in view, unless a door was spoken of.
             return _mentions(pair, anaphor.noun)
         return not anaphor.personal or anaphor.agrees_with(self._referent(pair, anaphor))  # "she" is not the fridge
 

@@ -23,10 +23,11 @@ from wearbuddy_models.llama.grammar import Grammar
 from wearbuddy_models.llama.layout import Layout, Run, lay_out
 from wearbuddy_models.llama.sight import Sight, Size
 from wearbuddy_models.manifest import ChatFormat
-from wearbuddy_models.prompt import Picture, Prompt, Schema
+from wearbuddy_models.prompt import Picture, Prompt, Proposal, Schema
 
 _MAX_CHARACTERS_PER_TOKEN = 32
 _UNLIKELY = 3.5  # nats below the favourite
+_FAR_BEHIND = 5.0  # the same, for a whole proposal
 _SENTENCE_END = re.compile(rb"(?<!\d)[.!?]\W*$|\n")
 
 
@@ -89,10 +90,8 @@ class LlamaModel:
         self._context.clear()
         self._load_prefix(0, layout.prefix or (layout.tail[:-1],), cancel)
 
-    def propose(
-        self, prompt: Prompt, count: int, max_tokens: int, wanted: Callable[[str], bool], cancel: Cancellation
-    ) -> str:
-        """Each likely first token is continued greedily, all in one batch, for as long as it can still win."""
+    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> list[Proposal]:
+        """Each likely first token is continued greedily, all in one batch, until it falls far behind."""
         layout, count = self.lay_out(prompt), min(count, self._context.sequences - 1)
         length, start = self._size(layout)
         self._require_room(length + count * max_tokens)
@@ -104,7 +103,7 @@ class LlamaModel:
         texts, totals = dict.fromkeys(steps, b""), dict.fromkeys(steps, 0.0)
         for lane in steps:
             self._context.fork(0, lane)
-        finished: list[tuple[bool, float, str]] = []
+        finished: list[Proposal] = []
         for position in range(start, start + max_tokens):
             entries = []
             for lane, (token, logits) in steps.items():
@@ -114,12 +113,12 @@ class LlamaModel:
                 if not ended and position + 1 < start + max_tokens:
                     entries.append(Entry(lane, position, token, True))
                 elif (text := texts[lane].decode(errors="ignore")).strip():
-                    finished.append((wanted(text), totals[lane], text))
-            to_beat = max((total for is_wanted, total, _ in finished if is_wanted), default=-np.inf)
-            entries = [entry for entry in entries if totals[entry.sequence] > to_beat]  # a total only falls
+                    finished.append(Proposal(text, totals[lane]))
+            least = max((each.likelihood for each in finished), default=-np.inf) - _FAR_BEHIND
+            entries = [entry for entry in entries if totals[entry.sequence] > least]  # a total only falls
             following = zip(entries, self._context.decode(entries, cancel), strict=True)
             steps = {entry.sequence: (int(logits.argmax()), logits) for entry, logits in following}
-        return max(finished)[2] if finished else ""
+        return sorted(finished, key=lambda each: -each.likelihood)
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:
         layouts = [self._with_prepared(self.lay_out(prompt)) for prompt in prompts]

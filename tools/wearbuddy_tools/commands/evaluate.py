@@ -10,9 +10,12 @@ from typing import Annotated, Any, Literal
 import typer
 
 from wearbuddy_tools.commands.options import Flags, Json
+from wearbuddy_tools.commands.summary import print_summary
 from wearbuddy_tools.console import progress_bar, say
 
 log = logging.getLogger(__name__)
+
+_MARKS = {True: "right", False: "wrong", None: ""}
 
 
 def qa(
@@ -59,7 +62,7 @@ def qa(
     from wearbuddy_tools.evaluation.results import Results
     from wearbuddy_tools.evaluation.totals import summarise_qa
 
-    settings = flags.settings(without=without or None)
+    settings = flags.for_evaluation(without=without or None)
     cases = read_cases(file, videos)
     trial = Trial(baseline, feedback, filler, parse_time(delay))
     kept = Results(results)
@@ -78,7 +81,7 @@ def qa(
             places = [place for place, case in enumerate(cases) if case.video == clip]
             own = [cases[place] for place in places]
             key = (
-                settings.model_dump(exclude={"config", "home", "cache", "threads", "without"}),
+                settings.model_dump(exclude={"config", "home", "cache", "eval_cache_gb", "threads", "without"}),
                 sorted(settings.without),
                 own,
                 trial,
@@ -88,13 +91,37 @@ def qa(
             records |= zip(places, kept.get(key, partial(run_video, settings, own, trial, marker)), strict=True)
     for place in range(len(cases)):
         record = records[place]
-        mark = {True: "right", False: "wrong", None: ""}[record.get("right")]
+        mark = _MARKS[record.get("right")]
         say(
             json.dumps(record)
             if as_json
             else f"{mark:5} {record['video']} {record['id']}: {record['rephrased']} {record['answer']}"
         )
-    _print_summary(summarise_qa(list(records.values())), as_json)
+    print_summary(summarise_qa(list(records.values())), as_json)
+
+
+def photos(
+    flags: Flags,
+    file: Annotated[Path, typer.Argument(help="Records with `image` and `question`, or EgoThink's `data` folder.")],
+    part: Annotated[
+        str | None, typer.Option(metavar="K/N", help="Only the photos whose number leaves K when divided by N.")
+    ] = None,
+    spoil: Annotated[bool, typer.Option("--spoil", help="Blur, dim or crop each photo first.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Answer questions about single photos."""
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+    from wearbuddy_tools.evaluation.photos import ask_about_photo, in_part, read_photo_cases, summarise_photos
+
+    cases = in_part(read_photo_cases(file), part) if part else read_photo_cases(file)
+    records = []
+    with closing(LocalRuntime(flags.for_evaluation())) as runtime, progress_bar(file.name, len(cases)) as progress:
+        for case in cases:
+            records.append(record := ask_about_photo(runtime, case, spoil=spoil))
+            mark = _MARKS[record.get("right")]
+            say(json.dumps(record) if as_json else f"{mark:5} {case.id}: {case.question} {record['answer']}")
+            progress(len(records))
+    print_summary(summarise_photos(records), as_json)
 
 
 def requests(
@@ -120,7 +147,7 @@ def requests(
             line = f"{record['plan']:11} {case.request}  [{', '.join(filter(None, parts))}]"
             say(json.dumps(record) if as_json else line)
             progress(len(records))
-    _print_summary(summarise_requests(records), as_json)
+    print_summary(summarise_requests(records), as_json)
 
 
 def followups(
@@ -144,7 +171,7 @@ def followups(
             )
             say(json.dumps(predicted) if as_json else f"{predicted['base']!s:4} {predicted['rephrased']}")
             progress(len(predictions))
-    _print_summary(summarise_followups(cases, predictions), as_json)
+    print_summary(summarise_followups(cases, predictions), as_json)
 
 
 def personal(
@@ -168,7 +195,10 @@ def personal(
 
     cases = read_personal(file)
     results = []
-    with closing(LocalRuntime(flags.settings()).load()) as runtime, progress_bar(file.name, len(cases)) as progress:
+    with (
+        closing(LocalRuntime(flags.for_evaluation()).load()) as runtime,
+        progress_bar(file.name, len(cases)) as progress,
+    ):
         if scenes:
             rows = []
             for row in run_scenes(runtime, cases, file.parent, scenes):
@@ -178,10 +208,11 @@ def personal(
                     if as_json
                     else f"{'right' if row['right'] else 'wrong'} {row['id']}: {row['answer']}"
                 )
-            _print_summary(
+            print_summary(
                 {
                     "last_sighting": share(r["right"] for r in rows),
                     "box_at_iou_0.5": share(r["box_right"] for r in rows),
+                    "box_on_the_photo": share(r["box_on_the_photo"] for r in rows),
                 },
                 as_json,
             )
@@ -192,7 +223,7 @@ def personal(
             record = {"id": case.id, **judgement.model_dump(mode="json", exclude={"frame"})}
             say(json.dumps(record) if as_json else f"{case.id}: {judgement.answer} {' '.join(judgement.decisive)}")
             progress(len(results))
-    _print_summary(summarise_personal(results, trial.subjects.values()), as_json)
+    print_summary(summarise_personal(results, trial.subjects.values()), as_json)
 
 
 def reading(
@@ -206,13 +237,13 @@ def reading(
 
     cases = read_reading_cases(file)
     records = []
-    with Buddy(flags.settings(read=True)) as buddy, progress_bar(file.name, len(cases)) as progress:
+    with Buddy(flags.for_evaluation(read=True)) as buddy, progress_bar(file.name, len(cases)) as progress:
         for case in cases:
             records.append(record := read_photo_out(buddy, file.parent, case))
             say(json.dumps(record) if as_json else f"{case.image}: {record['answer']}")
             progress(len(records))
         summary = summarise_reading(buddy, records)
-    _print_summary(summary, as_json)
+    print_summary(summary, as_json)
 
 
 def hearing(
@@ -235,7 +266,7 @@ def hearing(
             say(json.dumps(record) if as_json else f"{case.audio}: {' '.join(record['heard'])}")
             progress(len(records))
         summary = trial.summarise(cases, records)
-    _print_summary(summary, as_json)
+    print_summary(summary, as_json)
 
 
 def things(
@@ -249,7 +280,7 @@ def things(
 
     cases = read_things_cases(file)
     records = []
-    with closing(LocalRuntime(flags.settings())) as runtime, progress_bar(file.name, len(cases)) as progress:
+    with closing(LocalRuntime(flags.for_evaluation())) as runtime, progress_bar(file.name, len(cases)) as progress:
         album = Album(runtime)
         for case in cases:
             records.append(record := look_at_photo(album, file.parent, case))
@@ -257,7 +288,7 @@ def things(
             say(json.dumps(record) if as_json else f"{case.image}: {counts}")
             progress(len(records))
         summary = summarise_things(album, cases, records)
-    _print_summary(summary, as_json)
+    print_summary(summary, as_json)
 
 
 def thresholds(
@@ -284,7 +315,7 @@ def thresholds(
     boxed = read_things_cases(photos) if photos else []
     taught = read_personal(lessons) if lessons else []
     found: dict[str, float] = {}
-    with closing(LocalRuntime(flags.settings())) as runtime:
+    with closing(LocalRuntime(flags.for_evaluation())) as runtime:
         album = Album(runtime)
         if questions:
             found |= measuring.from_clips(album, asked)
@@ -292,11 +323,4 @@ def thresholds(
             found |= measuring.from_photos(album, photos.parent, boxed)
         if lessons:
             found |= measuring.from_lessons(album, lessons.parent, taught)
-    _print_summary({name: round(value, 3) for name, value in found.items()}, as_json)
-
-
-def _print_summary(summary: dict[str, Any] | None, as_json: bool) -> None:
-    from wearbuddy_tools.evaluation.totals import lines
-
-    if summary:
-        say(json.dumps({"summary": summary}) if as_json else "\n".join(["", *lines(summary)]))
+    print_summary({name: round(value, 3) for name, value in found.items()}, as_json)

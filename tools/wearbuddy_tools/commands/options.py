@@ -49,7 +49,16 @@ class Flags:
         """The settings under these flags, and those of a command's `own` that were given."""
         from wearbuddy import Settings
 
-        return Settings(**self.values | {name: value for name, value in own.items() if value is not None})
+        return Settings(**self._with(own))
+
+    def for_evaluation(self, **own: object) -> "Settings":
+        """The same, with the encoders' outputs kept from one run to the next."""
+        from wearbuddy_tools.evaluation.settings import EvaluationSettings
+
+        return EvaluationSettings(**self._with(own))
+
+    def _with(self, own: dict[str, object]) -> dict[str, Any]:
+        return self.values | {name: value for name, value in own.items() if value is not None}
 
 
 def with_common_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -2,6 +2,7 @@
 
 from wearbuddy.engines.utterance import OnPiece, Utterance
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
+from wearbuddy.reasoning.doubt import CERTAIN
 from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.sequences import spread
@@ -40,7 +41,7 @@ class Baseline:
                 prompt = chat(*pictures, f"{question.question}\n{BRIEFLY}", after=history)
                 speak(self._model.generate(prompt, _ANSWER_TOKENS, cancel), utterance.say, timer, question.question)
         evidence = [self._runtime.faculties.tiers.whole(frame, inquiry.now).as_evidence() for frame in reversed(frames)]
-        exchange = inquiry.answered(utterance, evidence, timings, rephrased=question.question)
+        exchange = inquiry.answered(utterance, evidence, timings, rephrased=question.question, assurance=CERTAIN)
         return Conclusion(exchange, frozenset(frame.moment for frame in frames))
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:

@@ -1,17 +1,39 @@
 """Totals and breakdowns of scored records."""
 
+import math
 import statistics
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 _MINUTE_BANDS = (0, 1, 2, 3, 10, 30)
 _CANNOT_TELL = "I cannot tell"
+Z_95 = 1.96
 
 
 def share(flags: Iterable[object]) -> dict[str, Any]:
     """Flags that are None have no label, and do not count."""
     counted = [bool(flag) for flag in flags if flag is not None]
-    return {"count": sum(counted), "of": len(counted), "share": round(statistics.mean(counted), 3) if counted else None}
+    if not counted:
+        return {"count": 0, "of": 0, "share": None, "interval": None}
+    count = counted.count(True)
+    interval = [round(end, 3) for end in _wilson(count, len(counted))]
+    return {"count": count, "of": len(counted), "share": round(count / len(counted), 3), "interval": interval}
+
+
+def _wilson(count: int, total: int) -> tuple[float, float]:
+    """The 95% interval of a share. It holds for few cases, and for shares near 0 or 1."""
+    centre = (count + Z_95**2 / 2) / (total + Z_95**2)
+    margin = Z_95 * math.sqrt(count * (total - count) / total + Z_95**2 / 4) / (total + Z_95**2)
+    return max(0.0, centre - margin), min(1.0, centre + margin)
+
+
+def trust_in(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """How far `sure` can be believed."""
+    return {
+        "sure": share(each["sure"] for each in records),
+        "right_when_sure": share(each["right"] for each in records if each["sure"]),
+        "right_when_unsure": share(each["right"] for each in records if not each["sure"]),
+    }
 
 
 def summarise_qa(records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
@@ -27,6 +49,7 @@ def summarise_qa(records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
     judged = [record["judged"] for record in scored if "judged" in record]
     return {
         "right": share(record["right"] for record in answerable),
+        **trust_in(answerable),
         "right_by_any_answer": share(record["right_any"] for record in answerable),
         "right_or_cannot_tell": share(record["right"] or _CANNOT_TELL in record["answer"] for record in answerable),
         **({"mean_judged_score": round(statistics.mean(judged), 2)} if judged else {}),
@@ -60,4 +83,5 @@ def lines(summary: dict[str, Any], indent: str = "") -> Iterable[str]:
             yield title
             yield from lines(value, indent + "  ")
         elif value["of"]:
-            yield f"{title} {value['count']} of {value['of']} ({value['share']:.0%})"
+            low, high = value["interval"]
+            yield f"{title} {value['count']} of {value['of']} ({value['share']:.0%}) [{low:.0%} to {high:.0%}]"

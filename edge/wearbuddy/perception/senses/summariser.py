@@ -14,9 +14,12 @@ from wearbuddy_models.prompt import Picture
 
 _FRAMES_PER_WINDOW = 3
 _ALL_DAMAGED = "The pictures of this time are damaged."
+_UNCLEAR = "Nothing was clear."
 
 
 class Summariser:
+    """`caption` gives "" for a picture of which nothing can be said."""
+
     name = "summary"
     cost = 1.0
     can_wait = False
@@ -51,7 +54,8 @@ class Summariser:
             self._captions[missing[0]] = self._caption(Picture(missing[0]), cancel)
         if len(missing) > 1:
             raise Unfinished
-        text = " ".join(dict.fromkeys(self._captions[frame] for frame in chosen)) or _ALL_DAMAGED
+        captions = dict.fromkeys(filter(None, (self._captions[frame] for frame in chosen)))
+        text = " ".join(captions) or (_UNCLEAR if chosen else _ALL_DAMAGED)
         shown = StreamSpan(span.recording, frames[0].t, frames[-1].t)
         return [NewNote("summary", shown, text, chosen, level="window")]
 

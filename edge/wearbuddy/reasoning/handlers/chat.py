@@ -6,7 +6,8 @@ from wearbuddy.engines.engine import Commission
 from wearbuddy.engines.jobs import AnswerJob
 from wearbuddy.language.plan import Plan, PlanKind
 from wearbuddy.language.time_phrasing import say_clock, say_date
-from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.doubt import NO_ANSWER, Assurance, assurance_from
+from wearbuddy.reasoning.findings import Findings, unanswered
 from wearbuddy.reasoning.handlers.handler import Talk
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.skills.answerer import Brief
@@ -29,7 +30,9 @@ REPLIES: dict[PlanKind, str] = {
 class Chat(Talk):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         if plan.kind == "unclear" and plan.text:
-            return Findings(statement=f'I do not know what you mean by "{plan.text}". Could you say it another way?')
+            return unanswered(f'I do not know what you mean by "{plan.text}". Could you say it another way?')
+        if plan.kind in ("unclear", "foreign"):
+            return unanswered(REPLIES[plan.kind])
         return Findings(statement=REPLIES[plan.kind])
 
 
@@ -45,11 +48,12 @@ class Knowledge(Talk):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         return Findings()
 
-    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
         if plan.detail == "dose":
             commission.utterance.say(
                 "I do not guess at doses. Show me the label and I will read it, or ask a pharmacist."
             )
-            return
+            return NO_ANSWER
         self.means.engine.run(AnswerJob(brief=Brief(plan.timeless, pictures=())), commission)
         commission.utterance.say_aside(" That is general knowledge, not from the camera, and may be wrong.")
+        return assurance_from({"knowledge": 1.0})

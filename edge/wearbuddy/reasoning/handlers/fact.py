@@ -2,6 +2,7 @@
 
 from wearbuddy.engines.engine import Commission
 from wearbuddy.language.plan import Plan
+from wearbuddy.reasoning.doubt import Assurance
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.handlers.heard import Heard
@@ -10,6 +11,8 @@ from wearbuddy.reasoning.handlers.recall import Recall
 from wearbuddy.reasoning.handlers.reread import Reread
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.wording import THE_SAME, share_in
+
+_SECRETS = frozenset(("password", "passcode", "pin", "code"))  # a model would make one up
 
 
 class Fact(Handler):
@@ -22,14 +25,14 @@ class Fact(Handler):
         return (
             findings
             if findings.evidence()
-            else Findings(statement="You have not told me that, and I have not seen it.")
+            else Findings(statement="You have not told me that, and I have not seen it.", signs={"absence": 1.0})
         )
 
-    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
-        if any(each.source == "heard" for each in findings.quoted):
-            commission.utterance.say(findings.statement)
-        else:
-            self._from_the_camera(plan).reply(inquiry, plan, findings, commission)
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
+        was_heard = any(each.source == "heard" for each in findings.quoted)
+        handler = Heard(self.means) if was_heard else self._from_the_camera(plan)
+        return handler.reply(inquiry, plan, findings, commission)
 
     def _from_the_camera(self, plan: Plan) -> Read | Recall:
-        return Reread(self.means) if plan.detail else Recall(self.means)
+        is_a_secret = not _SECRETS.isdisjoint(plan.thing.words[-1:])
+        return Reread(self.means) if plan.detail or is_a_secret else Recall(self.means)

@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
 from wearbuddy.bank.likeness import Likeness
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.jobs import AnswerJob, FollowUpJob
+from wearbuddy.errors import NotFound
 from wearbuddy.language import phrasing
 from wearbuddy.language.phrasing import asks_where
 from wearbuddy.language.plan import Plan
@@ -17,21 +19,24 @@ from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.language.words import content_words, singular
 from wearbuddy.perception.pages import Pages
 from wearbuddy.perception.perception import Encoders
+from wearbuddy.perception.quality import quality_of
 from wearbuddy.reasoning.bounds import Bounds, bounds_of
 from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
+from wearbuddy.reasoning.doubt import CERTAIN, NO_ANSWER, Assurance, assurance_from, signs_of_view
 from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.hedging import advise, hedge
+from wearbuddy.reasoning.measuring import Measuring
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.reasoning.told_notes import ToldNotes
-from wearbuddy.records.answers import Cue
 from wearbuddy.records.memories import Note
-from wearbuddy.search.finder import Finder
 from wearbuddy.search.query import Thing
 from wearbuddy.search.retriever import Retriever
+from wearbuddy.search.scenery import Scenery
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.search.tiers import Tiers
 from wearbuddy.search.wording import THE_SAME, notes_with
-from wearbuddy.skills.answerer import Brief
+from wearbuddy.skills.answerer import Brief, Signs
 from wearbuddy.skills.decisions import Decisions
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.history import Exchange
@@ -58,7 +63,8 @@ class Means:
     engine: Engine
     timer: Timer
     pages: Pages | None  # if there is a text reader, and it is on
-    finder: Finder | None  # the same, for the detector
+    measuring: Measuring | None  # the same, for the detector
+    scenery: Scenery
     encoder: Encoders
     hears: bool
 
@@ -73,15 +79,46 @@ class Handler(ABC):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         """Finds what the reply will rest on, and names every span that it used."""
 
-    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
-        """Says what was found and when, or that nothing was."""
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
+        """Says what was found and when, or that nothing was, with any doubt about it."""
+        utterance = commission.utterance
         if not findings.sightings:
-            commission.utterance.say(findings.statement or phrasing.not_seen(plan))
-            if not findings.statement and self.means.retriever.misses_frames:
-                commission.utterance.say_aside(" I cannot search all my earlier frames yet.")
-            return
-        self.tell(inquiry, plan, findings, commission)
-        self.date(inquiry, plan, findings.sightings[0].frame, commission)
+            return self._say_none(inquiry, plan, findings, commission)
+        frame = findings.sightings[0].frame
+        with utterance.stop_held():
+            told = self.tell(inquiry, plan, findings, commission)
+            assurance = assurance_from(findings.signs | told | self.signs_of_frame(inquiry, frame))
+            if not inquiry.question.choices:
+                hedge(assurance, utterance)
+        self.date(inquiry, plan, frame, commission)
+        if not inquiry.question.choices:
+            advise(assurance, utterance)
+        return assurance
+
+    def signs_of_frame(self, inquiry: Inquiry, frame: FrameRef) -> Signs:
+        signs = {} if frame == inquiry.now else {"recalled": 1.0}
+        with suppress(NotFound):
+            signs |= signs_of_view(quality_of(self.means.store.image(Picture(frame.id))))
+        return signs
+
+    def _say_none(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
+        """Says a statement that rests on no frame, or else that the thing was not seen."""
+        utterance = commission.utterance
+        if findings.statement and not findings.signs:
+            utterance.say(findings.statement)
+            return CERTAIN
+        signs = findings.signs if findings.statement else findings.signs | {"absence": 1.0}
+        if "absence" in signs and self.needs_a_view and "dark" in self.signs_of_frame(inquiry, inquiry.now):
+            signs = signs | {"dark": 1.0}
+        misses_frames = not findings.statement and self.means.retriever.misses_frames
+        assurance = NO_ANSWER if misses_frames else assurance_from(signs)
+        with utterance.stop_held():
+            utterance.say(findings.statement or phrasing.not_seen(plan))
+            hedge(assurance, utterance)
+        if misses_frames:
+            utterance.say_aside(" I cannot search all my earlier frames yet.")
+        advise(assurance, utterance)
+        return assurance
 
     def date(self, inquiry: Inquiry, plan: Plan, frame: FrameRef, commission: Commission) -> None:
         """Says when the evidence is from, and what period was understood."""
@@ -91,11 +128,11 @@ class Handler(ABC):
             for aside in filter(None, (when, looked)):
                 commission.utterance.say_aside(f" {aside}")
 
-    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Signs:
         """Says the findings' own statement, or has a model answer from their pictures and notes."""
         if findings.statement:
             commission.utterance.say(findings.statement)
-            return
+            return {}
         base = plan.base
         brief = Brief(
             question=plan.timeless,
@@ -105,7 +142,27 @@ class Handler(ABC):
             choices=inquiry.question.choices,
             subject=plan.thing.name,
         )
-        self.means.engine.run(AnswerJob(brief=brief) if plan.tell_base else FollowUpJob(brief=brief), commission)
+        job = AnswerJob(brief=brief) if plan.tell_base else FollowUpJob(brief=brief)
+        signs = self.means.engine.run(job, commission) or {}
+        if phrasing.admits_ignorance(commission.utterance.reply):
+            return NO_ANSWER.signs
+        if "place" in signs and commission.utterance.is_open:
+            commission.utterance.add(self._surroundings(plan, findings.sightings[0], commission))
+        return signs or {"capable" if self.means.engine.form.reasons_from_text else "untried": 1.0}
+
+    def _surroundings(self, plan: Plan, sighting: Sighting, commission: Commission) -> str:
+        """What a small model's "on the table" lacks: what the thing stood by, and the room."""
+        means = self.means
+        named = f"{plan.thing.name} {commission.utterance.reply}"
+        parts = []
+        if means.measuring and sighting.is_boxed:
+            with means.timer.span("verify"):
+                landmark = means.measuring.landmark(named, sighting.box, Picture(sighting.frame.id), commission.cancel)
+            parts += [f"by the {landmark}"] if landmark else []
+        room = means.scenery.place([sighting.frame])
+        if room and not mentions(named, singular(room.split()[-1])):
+            parts.append(room)
+        return "".join(f" {part}" for part in parts)
 
     def when_it_was(self, inquiry: Inquiry, plan: Plan, frame: FrameRef) -> str:
         """A sentence that dates the evidence. Empty for the present view."""
@@ -138,16 +195,12 @@ class Handler(ABC):
             return True
         return not all(mentions(_vouched_for(base), singular(word)) for word in content_words(plan.thing.name))
 
-    def counted(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Findings:
-        """The findings, with the detector's count if one is asked for. Where it finds none, a model answers."""
-        finder = self.means.finder
-        if not (finder and plan.counts and findings.sightings) or inquiry.question.choices:
+    def measured(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Findings:
+        """The findings, with the detector's answer if it has one. Where it finds nothing, a model answers."""
+        measuring = self.means.measuring
+        if not (measuring and findings.sightings) or inquiry.question.choices:
             return findings
-        boxes = finder.each(plan.thing.name, Picture(findings.sightings[0].frame.id), commission.cancel)
-        if not boxes:
-            return findings
-        cues = [*findings.cues, *(Cue(kind="described", box=box, source="detected") for box in boxes)]
-        return replace(findings, statement=f"I count {len(boxes)}.", cues=cues)
+        return measuring.answer(plan, findings, commission.cancel)
 
     def sign_for(self, inquiry: Inquiry, plan: Plan, span: Span) -> Note | None:
         """The last, or first, sign that names the thing. A sign about keys is not the wearer's keys."""

@@ -5,6 +5,7 @@ from wearbuddy.language import phrasing
 from wearbuddy.language.echoes import echoes
 from wearbuddy.language.plan import Plan
 from wearbuddy.language.time_phrasing import say_ago
+from wearbuddy.reasoning.doubt import NO_ANSWER
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Talk
 from wearbuddy.reasoning.quoting import evidence_of
@@ -26,13 +27,15 @@ class Heard(Talk):
         with self.means.timer.span("notes"):
             notes = self.remark(inquiry, plan, Span(span.start, min(span.end, inquiry.wall)))
         if not notes:
-            return Findings(statement=phrasing.not_heard(plan, hears=self.means.hears), drew_on=drew_on)
+            signs = {"absence": 1.0} if self.means.hears else NO_ANSWER.signs
+            return Findings(statement=phrasing.not_heard(plan, hears=self.means.hears), drew_on=drew_on, signs=signs)
         store = self.means.store
         words = phrasing.quote(" ".join(note.text for note in notes))
         return Findings(
             quoted=[evidence_of(note, store) for note in notes],
             statement=f"{say_ago(inquiry.wall - notes[0].wall).capitalize()} I heard {words}",
             drew_on=drew_on | store.notes.drew_on(notes),
+            signs={"heard": 1.0},
         )
 
     def remark(self, inquiry: Inquiry, plan: Plan, span: Span) -> list[Note]:

@@ -6,8 +6,10 @@ from wearbuddy.language.parse import QUESTIONS
 from wearbuddy.language.plan import Plan, PlanKind
 from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.reasoning.bounds import Unseen
-from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.doubt import Assurance, assurance_from
+from wearbuddy.reasoning.findings import Findings, unanswered
 from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.hedging import hedge
 from wearbuddy.reasoning.quoting import evidence_of
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.reasoning.told_notes import Match
@@ -46,16 +48,18 @@ class Heeding(Handler):
                 return self._from_note(inquiry, match, "I have not seen that. ")
         return findings
 
-    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
-        if any(each.source == "told" for each in findings.quoted):
-            # A follow-up builds on the wearer's words alone.
-            source, _, words = findings.statement.partition(": ")
-            commission.utterance.say_aside(f"{source}: ")
-            commission.utterance.say(words)
-            if plan.pointing and inquiry.stale:
-                self.date(inquiry, plan, inquiry.now, commission)
-        else:
-            self._handler.reply(inquiry, plan, findings, commission)
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
+        if not any(each.source == "told" for each in findings.quoted):
+            return self._handler.reply(inquiry, plan, findings, commission)
+        # A follow-up builds on the wearer's words alone.
+        source, _, words = findings.statement.partition(": ")
+        commission.utterance.say_aside(f"{source}: ")
+        commission.utterance.say(words)
+        assurance = assurance_from(findings.signs)
+        hedge(assurance, commission.utterance)
+        if plan.pointing and inquiry.stale:
+            self.date(inquiry, plan, inquiry.now, commission)
+        return assurance
 
     def _from_the_rest(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         if self._handler.needs_a_view:
@@ -63,7 +67,7 @@ class Heeding(Handler):
         try:
             return self._handler.gather(inquiry, plan, commission)
         except Unseen as unseen:
-            return Findings(statement=phrasing.never_there(unseen.thing.name))
+            return unanswered(phrasing.never_there(unseen.thing.name))
 
     def _note_for(self, inquiry: Inquiry, plan: Plan) -> Match | None:
         wants_no_fact = plan.closed and plan.kind not in QUESTIONS and not self._handler.needs_a_view
@@ -87,6 +91,7 @@ class Heeding(Handler):
             quoted=[evidence_of(note, self.means.store)],
             statement=f"{opening}{source}: {phrasing.quote(note.text)}",
             drew_on=self.means.store.notes.drew_on([note]),
+            signs={"told" if match.is_plain else "near_note": 1.0},
         )
 
     def _from_correction(self, corrected: Exchange) -> Findings:
@@ -97,7 +102,10 @@ class Heeding(Handler):
         frame = view.id if view and view.recording == corrected.recording else 0
         said = Evidence(t=corrected.answer.at, tier="low-active", frame=frame, wall=wall, source="told", text=text)
         return Findings(
-            quoted=[said], statement=f"You corrected me: {phrasing.quote(text)}", drew_on=history.drew_on(corrected)
+            quoted=[said],
+            statement=f"You corrected me: {phrasing.quote(text)}",
+            drew_on=history.drew_on(corrected),
+            signs={"told": 1.0},
         )
 
 

@@ -6,11 +6,13 @@ from wearbuddy.bank.queries import BankQuery, Judgement
 from wearbuddy.engines.engine import Commission
 from wearbuddy.engines.jobs import JudgeJob
 from wearbuddy.language.plan import Plan
+from wearbuddy.reasoning.doubt import NO_ANSWER
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.records.subjects import FRAMES_PER_CLIP, Subject
 from wearbuddy.sequences import spread
+from wearbuddy.skills.answerer import Signs
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span, StreamSpan
 from wearbuddy_models.prompt import WHOLE, Picture
@@ -38,6 +40,7 @@ class Identify(Handler):
             pictures=(Picture(shown.id, judgement.box or WHOLE),),
             drew_on=store.bank.drew_on(subjects) | {StreamSpan(at.recording, frames[0].t, frames[-1].t)},
             statement=judgement.answer or "I cannot tell.",
+            signs=_signs_of(plan, judgement),
             verdict=judgement.verdict,
             decisive=judgement.decisive,
         )
@@ -65,6 +68,13 @@ class Identify(Handler):
         )
         judgement = self.means.engine.run(JudgeJob(query=query), commission)
         return _opposite(judgement) if plan.inverted else judgement
+
+
+def _signs_of(plan: Plan, judgement: Judgement) -> Signs:
+    """Only the telling of one thing from its lookalikes has been measured, and does well."""
+    if not judgement.answer or not (judgement.verdict or judgement.decisive):
+        return NO_ANSWER.signs
+    return {"bank" if plan.task in ("object_id", "object_box") else "untried": 1.0}
 
 
 def _cannot_tell(subjects: list[Subject]) -> Judgement:

@@ -30,9 +30,8 @@ class Locate(Handler):
         )
         if found is None:
             return unseen
-        return replace(
-            unseen, sightings=[found], pictures=(Picture(found.frame.id), Picture(found.frame.id, found.box))
-        )
+        pictures = Picture(found.frame.id), Picture(found.frame.id, found.box)
+        return replace(unseen, sightings=[found], pictures=pictures, signs={"match": 1.0})
 
     def _sighting(
         self, subject: Subject, span: Span, now: FrameRef, cancel: Cancellation, *, first: bool

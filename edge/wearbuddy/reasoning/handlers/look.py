@@ -14,4 +14,4 @@ class Look(Handler):
         attention = self.means.cues.attention(inquiry, plan, commission.cancel)
         pictures = tuple(Picture(inquiry.now.id, box) for box in attention.boxes)
         findings = Findings([Sighting(inquiry.now, "active")], pictures=pictures, cues=attention.cues)
-        return self.counted(inquiry, plan, findings, commission)
+        return self.measured(inquiry, plan, findings, commission)

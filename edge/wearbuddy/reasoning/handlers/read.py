@@ -7,12 +7,15 @@ from wearbuddy.engines.engine import Commission
 from wearbuddy.engines.utterance import Utterance
 from wearbuddy.language.details import has_a_figure
 from wearbuddy.language.plan import Plan
+from wearbuddy.reasoning.doubt import NO_ANSWER, Assurance, assurance_from
 from wearbuddy.reasoning.excerpts import inside, nearest_to, to_the_point
-from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.findings import Findings, unanswered
 from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.hedging import advise, hedge
 from wearbuddy.reasoning.quoting import read_out, with_passages
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.sighting import Sighting
+from wearbuddy.skills.answerer import Signs
 from wearbuddy.store.frames import FrameRef
 from wearbuddy_models.prompt import Picture
 from wearbuddy_models.reading.passage import Page, Passage
@@ -39,14 +42,22 @@ class Read(Handler):
             return Findings([sighting], pictures=(Picture(frame.id),), notes=notes)
         if not page.passages:
             pictures = () if plan.detail or page.is_dim else (Picture(frame.id),)
-            return Findings([sighting], pictures=pictures, statement=self._unread(plan, page, frame == inquiry.now))
+            return replace(unanswered(self._unread(plan, page, frame == inquiry.now), sighting), pictures=pictures)
         attended = self._attended(plan, frame, page.passages)
         answering = to_the_point(plan, attended) or to_the_point(plan, page.passages)
         statement = self.saying(plan, answering, attended)
         if not answering and len(attended) < len(page.passages):
             statement += " There is other writing too."
         quoted = with_passages(sighting.as_evidence(), answering or attended)
-        return Findings(quoted=[quoted], statement=statement, drew_on=frozenset([frame.moment]))
+        signs = self.signs_of_reading(plan, answering, attended)
+        return Findings(quoted=[quoted], statement=statement, drew_on=frozenset([frame.moment]), signs=signs)
+
+    def signs_of_reading(self, plan: Plan, answering: Sequence[Passage], everything: Sequence[Passage]) -> Signs:
+        if not answering and (plan.detail or plan.topic):
+            return NO_ANSWER.signs
+        passages = answering or everything
+        is_unclear = any(word in passage.doubtful for passage in passages for word in passage.text.split())
+        return {"misread" if is_unclear else "read": 1.0}
 
     def saying(self, plan: Plan, answering: Sequence[Passage], everything: Sequence[Passage]) -> str:
         if answering:
@@ -57,20 +68,22 @@ class Read(Handler):
             return f"I cannot pick that out. It {self.says} {read_out(everything)}"
         return f"It {self.says} {read_out(everything)}"
 
-    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
         if not findings.quoted:
-            super().reply(inquiry, plan, findings, commission)
-            return
+            return super().reply(inquiry, plan, findings, commission)
         commission.utterance.say(findings.statement)
         evidence = findings.quoted[0]
         frame = self.means.store.frames.get(evidence.frame) or FrameRef(0, evidence.t, evidence.wall, keyframe=False)
+        assurance = assurance_from(findings.signs | (self.signs_of_frame(inquiry, frame) if frame.id else {}))
+        hedge(assurance, commission.utterance)
         self.date(inquiry, plan, frame, commission)
+        advise(assurance, commission.utterance)
+        return assurance
 
-    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Signs:
         """Where nothing could be read, the model tries. That is heard out first, so that no figure of its gets out."""
         if not findings.statement:
-            super().tell(inquiry, plan, findings, commission)
-            return
+            return super().tell(inquiry, plan, findings, commission)
         commission.utterance.say(findings.statement)
         if findings.pictures:
             attempt = Utterance()
@@ -78,6 +91,7 @@ class Read(Handler):
             if not has_a_figure(attempt.text):
                 commission.utterance.by = attempt.by
                 commission.utterance.say(f" I am not sure, but my guess is: {attempt.text}")
+        return {}
 
     def _attended(self, plan: Plan, frame: FrameRef, passages: list[Passage]) -> list[Passage]:
         if plan.everything or len(passages) == 1:

@@ -12,10 +12,12 @@ from wearbuddy.reasoning.quoting import evidence_of
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.retriever import Leaning
 from wearbuddy.search.sighting import Sighting
+from wearbuddy.skills.answerer import Signs
 from wearbuddy.store.spans import Span
 from wearbuddy_models.prompt import Picture
 
 _SAME_SECONDS = 10.0
+_CLEAREST = 2.0
 
 
 class Recall(Handler):
@@ -37,13 +39,25 @@ class Recall(Handler):
             found = confirmed
         elif found and not plan.past_only:
             return replace(Look(self.means).gather(inquiry, plan, commission), drew_on=drew_on)
-        findings = Findings(found, pictures=self._pictures(plan, found), drew_on=drew_on)
-        return self.counted(inquiry, plan, findings, commission)
+        if not found:
+            return Findings(drew_on=drew_on)
+        signs = self._signs_of(found) if plan.thing.name else {"unsought": 1.0}
+        findings = Findings(found, pictures=self._pictures(plan, found), drew_on=drew_on, signs=signs)
+        return self.measured(inquiry, plan, findings, commission)
 
-    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+    def tell(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Signs:
         for sign in findings.quoted:
             commission.utterance.say_aside(f"I read {phrasing.quote(' '.join(sign.text.split()))} ")
-        super().tell(inquiry, plan, findings, commission)
+        return super().tell(inquiry, plan, findings, commission)
+
+    def _signs_of(self, found: list[Sighting]) -> Signs:
+        """How well the best frame matches, and how far it leads the next, against the threshold for "seen"."""
+        seen = self.means.tiers.index.calibration.seen
+        rival = max((each.score for each in found[1:]), default=0.0)
+        return {
+            "match": min(found[0].match / seen, _CLEAREST) - 1,
+            "frame_lead": min(max((found[0].score - rival) / seen, -1.0), 1.0),
+        }
 
     def _by_its_sign(self, inquiry: Inquiry, plan: Plan, span: Span, confirmed: list[Sighting]) -> Findings | None:
         """Where a thing's name was read, unless the thing itself was seen at another time."""

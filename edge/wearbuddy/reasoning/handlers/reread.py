@@ -41,7 +41,7 @@ class Reread(Read):
                 break
             tried.append(findings)
         if not tried:
-            return Findings(statement=phrasing.not_read(plan), drew_on=drew_on)
+            return Findings(statement=phrasing.not_read(plan), drew_on=drew_on, signs={"absence": 1.0})
         best = max(tried, key=lambda each: bool(each.quoted))
         return replace(best, drew_on=best.drew_on | drew_on)
 
@@ -110,6 +110,7 @@ class Reread(Read):
             quoted=[with_passages(evidence, answering or passages)],
             statement=self.saying(plan, answering, passages),
             drew_on=store.notes.drew_on(beside),
+            signs=self.signs_of_reading(plan, answering, passages),
         )
 
 

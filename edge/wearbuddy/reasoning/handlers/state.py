@@ -5,7 +5,7 @@ from wearbuddy.language import phrasing
 from wearbuddy.language.plan import Plan
 from wearbuddy.language.states import AskedState
 from wearbuddy.language.time_phrasing import say_ago
-from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.findings import Findings, unanswered
 from wearbuddy.reasoning.handlers.timed import FromVisits
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.sighting import Sighting
@@ -25,17 +25,15 @@ class State(FromVisits):
                     return Findings(
                         [visit.best],
                         statement=f"{_yes_or_no(asked, asked.state)}I saw {phrasing.named(plan)} {asked.state} {ago}.",
+                        signs={"state": 1.0},
                     )
         last = visits[-1].last
         state = None if asked.ever else self._state_in(last, plan, asked, commission)
         ago = say_ago(inquiry.wall - last.frame.wall)
         if state is None:
-            return Findings(
-                [last], statement=f"I cannot tell. Here is my last view of {phrasing.named(plan)}, from {ago}."
-            )
-        return Findings(
-            [last], statement=f"{_yes_or_no(asked, state)}I last saw {phrasing.named(plan)} {state}, {ago}."
-        )
+            return unanswered(f"I cannot tell. Here is my last view of {phrasing.named(plan)}, from {ago}.", last)
+        statement = f"{_yes_or_no(asked, state)}I last saw {phrasing.named(plan)} {state}, {ago}."
+        return Findings([last], statement=statement, signs={"state": 1.0})
 
     def _state_in(self, sighting: Sighting, plan: Plan, asked: AskedState, commission: Commission) -> str | None:
         if not asked.states.visible:

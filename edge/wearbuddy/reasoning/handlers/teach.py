@@ -4,6 +4,7 @@ from wearbuddy.bank.people import shows_a_person
 from wearbuddy.engines.engine import Commission
 from wearbuddy.language.plan import Plan
 from wearbuddy.reasoning.deeds import Teaching
+from wearbuddy.reasoning.doubt import CERTAIN, Assurance
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.reasoning import Inquiry
@@ -28,5 +29,6 @@ class Teach(Handler):
             return Findings(view, statement=f"That looks like a person. {_ABOUT_PEOPLE}")
         return Findings(view, statement=f"I will remember this as your {name}.", deed=Teaching(name))
 
-    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> None:
+    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
         commission.utterance.say(findings.statement)
+        return CERTAIN

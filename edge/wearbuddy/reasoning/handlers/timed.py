@@ -11,7 +11,7 @@ from wearbuddy.engines.engine import Commission
 from wearbuddy.language import phrasing
 from wearbuddy.language.plan import Plan
 from wearbuddy.language.time_phrasing import say_ago, say_day, say_length, say_moment, say_times
-from wearbuddy.reasoning.findings import Findings
+from wearbuddy.reasoning.findings import Findings, unanswered
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.handlers.locate import Locate
 from wearbuddy.reasoning.quoting import evidence_of, passage_of, read_out
@@ -31,7 +31,7 @@ class FromVisits(Handler):
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         if not plan.thing.name:
-            return Findings(statement="I cannot tell what to look for. Name a thing that I would have seen.")
+            return unanswered("I cannot tell what to look for. Name a thing that I would have seen.")
         if plan.names:  # a taught thing's name may say nothing of how it looks
             located = Locate(self.means).gather(inquiry, plan, commission)
             visits = [self.means.retriever.visit_like(located.sightings[0], inquiry.now)] if located.sightings else []
@@ -43,7 +43,7 @@ class FromVisits(Handler):
             if visits and self.must_confirm(inquiry, plan):
                 clearest = self.means.retriever.by_thing(plan.thing, None, span, inquiry.now)
                 if not (clearest and self.confirm(plan.thing, clearest, commission)):
-                    unconfirmed = Findings(statement=self._unconfirmed(plan, clearest))
+                    unconfirmed = self._unconfirmed(plan, clearest)
                     findings = self._from_its_sign(inquiry, plan, span) or unconfirmed
                     return replace(findings, drew_on=findings.drew_on | drew_on)
         if not visits:
@@ -84,14 +84,15 @@ class FromVisits(Handler):
         store = self.means.store
         when = f"{say_moment(sign.wall, inquiry.wall)}, {say_ago(inquiry.wall - sign.wall)}"
         statement = f"I read {read_out([passage_of(sign)])} That was {when}."
-        return Findings(quoted=[evidence_of(sign, store)], statement=statement, drew_on=store.notes.drew_on([sign]))
+        quoted = [evidence_of(sign, store)]
+        return Findings(quoted=quoted, statement=statement, drew_on=store.notes.drew_on([sign]), signs={"read": 1.0})
 
-    def _unconfirmed(self, plan: Plan, clearest: list[Sighting]) -> str:
+    def _unconfirmed(self, plan: Plan, clearest: list[Sighting]) -> Findings:
         """A frame that comes close is too little to give a time by, and too much for a flat denial."""
         least = _PERHAPS_SEEN * self.means.tiers.index.calibration.seen
         if any(each.match >= least for each in clearest):
-            return f"I have not seen {phrasing.named(plan)} clearly, so I cannot tell."
-        return phrasing.not_seen(plan)
+            return unanswered(f"I have not seen {phrasing.named(plan)} clearly, so I cannot tell.")
+        return Findings()
 
 
 class When(FromVisits):
@@ -105,7 +106,7 @@ class When(FromVisits):
             seeing = f"Yes. {seeing}"
         when = f"{say_moment(wall, inquiry.wall)}, {say_ago(inquiry.wall - wall)}"
         shown = [dated] if visit.best == dated else [dated, visit.best]
-        return Findings(shown, statement=f"{seeing} {phrasing.named(plan)} {when}.")
+        return Findings(shown, statement=f"{seeing} {phrasing.named(plan)} {when}.", signs={"when": 1.0})
 
 
 class Duration(FromVisits):
@@ -145,5 +146,6 @@ def _resting_on(visits: Sequence[Visit], statement: str) -> Findings:
     return Findings(
         [visit.best for visit in reversed(visits[-_EVIDENCE:])],
         statement=statement,
+        signs={"tally": 1.0},
         drew_on=frozenset(span for visit in visits for span in visit.spans),
     )

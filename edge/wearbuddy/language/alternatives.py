@@ -1,0 +1,115 @@
+"""The alternatives that a question such as "is it open or shut?" offers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wearbuddy.language import words
+from wearbuddy.language.sentence import Sentence
+
+_MOST = 5
+_NO_ALTERNATIVE = r"\bor (not\b|(no|so|what|something|whatever|somewhere|two|more|less) ([,.?!]|like))"
+# In these, "or" joins things of which any will do.
+_ANY_OF_THEM = (
+    r"^((is|are|was|were) there|(do|did|can|have) (i|you|we) (see|seen|have|got))\b(?! (more|less|fewer))"
+    r"|\b(any\w*|contains?)\b|^(where|when|how|why|what colou?r)\b[^,?]* or "
+)
+_OPENS_A_CLAUSE = words.AUXILIARIES | words.QUESTION_WORDS
+_AFTERTHOUGHTS = frozenset("now today here then please currently earlier".split())
+_LEADING = words.PREPOSITIONS | words.DETERMINERS
+
+
+class _Part(NamedTuple):
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """`options` are in the question's words. `turned` is the question with the first and the last changed over."""
+
+    options: tuple[str, ...]
+    turned: str
+
+
+def alternatives_in(question: str) -> Alternatives | None:
+    """None if it offers no choice. "Is there a pen or a pencil?" wants a yes or a no."""
+    sentence = Sentence(question)
+    if "or" not in sentence.words or sentence.matches(_NO_ALTERNATIVE) or sentence.matches(_ANY_OF_THEM):
+        return None
+    joins = [place for place, word in enumerate(sentence.words) if word == "or"]
+    later = [_after(sentence, join) for join in joins]
+    if any(part.start >= part.end for part in later):
+        return None
+    first = _before(sentence, joins[0], later[0])
+    parts = [*_listed_before(sentence, first), first, *later]
+    if first.start >= first.end or len(parts) > _MOST:
+        return None
+    options = tuple(sentence.slice(*part) for part in parts)
+    if len({option.lower() for option in options}) < len(options):
+        return None
+    turned = Sentence(sentence.replace(*parts[-1], options[0])).replace(*parts[0], options[-1])
+    return Alternatives(options, turned)
+
+
+def core_of(option: str) -> str:
+    """An alternative without the little words that lead to it: "library" for "in the library"."""
+    said = option.split()
+    while len(said) > 1 and said[0].lower() in _LEADING:
+        del said[0]
+    return " ".join(said)
+
+
+def _after(sentence: Sentence, join: int) -> _Part:
+    start = join + 1
+    if sentence[start] in words.AUXILIARIES and sentence[start + 1] in words.PRONOUNS:  # "or is it blue"
+        start += 2
+    end = start
+    while sentence[end][:1].isalnum() and sentence[end] != "or":
+        end += 1
+    if sentence.words[end - 2 : end] == ["right", "now"] and end - start > 2:
+        end -= 2
+    while end - start > 1 and sentence[end - 1] in _AFTERTHOUGHTS:
+        end -= 1
+    return _Part(start, end)
+
+
+def _before(sentence: Sentence, join: int, second: _Part) -> _Part:
+    """The first alternative, which is taken to begin as the second does."""
+    end = join - 1 if sentence[join - 1] == "," else join
+    clause = _clause_start(sentence, end)
+    if clause and _OPENS_A_CLAUSE.isdisjoint(sentence.words[clause:end]):  # "which is it, this or that?"
+        return _Part(clause, end)
+    opening = sentence[second.start]
+    if second.end - second.start > 1:
+        for kind in ({opening} & _LEADING, words.PREPOSITIONS - {"of"}, words.DETERMINERS):
+            alike = [place for place in range(clause + 1, end - 1) if sentence[place] in kind]
+            if opening in kind and alike:
+                return _Part(alike[-1], end)
+    start = end - 1
+    while start > clause + 1 and words.is_content(sentence[start - 1]):
+        start -= 1
+    has_the_subject = sentence[start - 1] in words.DETERMINERS - {"a", "an"}  # "is the mug red or blue?"
+    longest = 1 if has_the_subject else second.end - second.start
+    return _Part(max(start, end - longest, clause + 1), end)
+
+
+def _listed_before(sentence: Sentence, first: _Part) -> list[_Part]:
+    """The "pen" of "which is nearer, the pen, the cup or the key?"."""
+    listed: list[_Part] = []
+    start = first.start
+    while sentence[start - 1] == ",":
+        end = start - 1
+        start = _clause_start(sentence, end)
+        opens_the_question = start == 0 or not _OPENS_A_CLAUSE.isdisjoint(sentence.words[start:end])
+        if opens_the_question:
+            if sentence[start] in words.COPULAS and first.end - first.start == 1 and end - start > 2:
+                listed.insert(0, _Part(end - 1, end))  # "is it red, green or blue?"
+            break
+        if start < end:
+            listed.insert(0, _Part(start, end))
+    return listed
+
+
+def _clause_start(sentence: Sentence, end: int) -> int:
+    marks = [place for place in range(end) if sentence[place] in (",", "?", ".", ":", ";")]
+    return marks[-1] + 1 if marks else 0

@@ -1,0 +1,135 @@
+"""What sort of answer a question wants, and what may be kept of a caption."""
+
+from datetime import datetime
+
+import pytest
+
+from wearbuddy.language.accounts import Stay, account_of
+from wearbuddy.language.alternatives import alternatives_in
+from wearbuddy.language.asking import wanted_by
+from wearbuddy.language.captions import borne_out
+from wearbuddy.language.layout import layout_asked
+from wearbuddy.language.parse import Parse
+from wearbuddy.language.phrasing import admits_ignorance
+from wearbuddy.language.planning import plan_request
+from wearbuddy.language.reference import leans_on_a_pronoun
+
+
+@pytest.mark.parametrize(
+    ("question", "options"),
+    [
+        ("Is the door open or shut?", ("open", "shut")),
+        ("is it red, green or blue", ("red", "green", "blue")),
+        ("Am I in a bakery or in a bank right now?", ("in a bakery", "in a bank")),
+        ("Which is bigger, the jar, the tin or the blue box?", ("the jar", "the tin", "the blue box")),
+        ("Does this contain nuts or milk?", None),
+        ("Is any car or bike coming?", None),
+        ("Where did I leave my keys or my wallet?", None),
+        ("Did I take my pills or not today?", None),
+        ("Is it a jar or something?", None),
+        ("or", None),
+        ("this or?", None),
+    ],
+)
+def test_alternatives(question, options):
+    offered = alternatives_in(question)
+    assert (offered and offered.options) == options
+
+
+@pytest.mark.parametrize(
+    ("question", "want"),
+    [
+        ("Is it open or not?", "verdict"),
+        ("Does this contain nuts or milk?", "verdict"),
+        ("Can you see a dog?", "verdict"),
+        ("Can you describe this?", "phrase"),
+        ("how many steps are there", "number"),
+        ("what am I up to", "activity"),
+        ("What's this for?", "use"),
+        ("what have I got in my left hand", "held"),
+        ("What did I take out of the oven?", "held"),
+        ("what's the colour of my shirt", "colour"),
+        ("Where is the kettle?", "place"),
+        ("Why is it smoking?", "explanation"),
+    ],
+)
+def test_what_a_question_wants(question, want):
+    assert wanted_by(question) == want
+
+
+@pytest.mark.parametrize(
+    ("question", "thing"),
+    [
+        ("Which side of the plate is the fork on?", "plate"),
+        ("Which is nearer the door, the cup or the key?", "cup"),
+        ("Which is closer to the door, the cup or the key?", "cup"),
+        ("Should I turn left or right at the bank?", "bank"),
+    ],
+)
+def test_what_boxes_cannot_answer_is_left_to_a_model(question, thing):
+    assert layout_asked(question, thing) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "thing", "kind"),
+    [
+        ("Where is the stove, on my left or right?", "stove", "look"),
+        ("Is the cup in my hand empty?", "cup", "look"),
+        ("What colour is the chair next to me?", "chair", "look"),
+        ("Which room am I in?", "", "look"),
+        ("Tell me what I'm up to.", "", "look"),
+        ("What was in my hand?", "", "recall"),
+        ("Where is my hand cream?", "hand cream", "recall"),
+        ("Where's my left shoe?", "left shoe", "recall"),
+        ("Where are my keys, are they near me?", "keys", "recall"),
+    ],
+)
+def test_only_the_present_view_has_the_wearers_hands_and_sides(question, thing, kind):
+    assert plan_request(Parse("recall", question, question, thing=thing), 1e9).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("question", "leans"),
+    [
+        ("Which shelf was it on?", True),
+        ("What colour was the box they came in?", True),
+        ("Where did I leave the mug after I washed it?", False),
+        ("Where was I when it was raining?", False),
+    ],
+)
+def test_a_pronoun_with_nothing_to_stand_for_points_back(question, leans):
+    assert leans_on_a_pronoun(Parse("recall", question, question)) == leans
+
+
+@pytest.mark.parametrize(
+    ("reply", "admits"),
+    [("I'm sorry, I can't tell.", True), ("The image does not show that.", True), ("A can of beans.", False)],
+)
+def test_a_model_that_cannot_answer_is_noticed(reply, admits):
+    assert admits_ignorance(reply) == admits
+
+
+@pytest.mark.parametrize(
+    ("caption", "kept"),
+    [
+        ("A mug on a table.", "A mug on a table."),
+        ("A mug on a table next to a cat.", "A mug on a table."),
+        ("A photo of a cat on a table.", ""),
+    ],
+)
+def test_a_caption_ends_before_the_first_thing_that_is_not_shown(caption, kept):
+    assert borne_out(caption, {"mug", "table"}.__contains__) == kept
+
+
+def test_an_account_is_of_timed_places_and_activities():
+    def at(day, hour):
+        return datetime(2026, 5, day, hour).timestamp()
+
+    stays = [
+        Stay(at(4, 19), "in the kitchen", "washing up", ("A sink.",)),
+        Stay(at(5, 8), "", "", ()),
+        Stay(at(5, 9), "in a shop", "", ()),
+    ]
+    assert account_of(stays, at(5, 12)) == (
+        "From 19:00 yesterday you were in the kitchen, washing up, and saw a sink. From 09:00 today you were in a shop."
+    )

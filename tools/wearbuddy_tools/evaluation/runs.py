@@ -1,0 +1,77 @@
+"""Saved runs of `eval qa --json` and `eval photos --json`, and whether one is better than another."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from wearbuddy.errors import InputError
+from wearbuddy.files.table import read_table
+from wearbuddy.records.answers import QuestionId
+from wearbuddy.records.record import Record
+from wearbuddy_tools.evaluation.totals import Z_95, share
+
+_MEASURES = ("right", "evidence_found")
+
+
+class Marked(Record):
+    """An answer in a run."""
+
+    id: QuestionId
+    question: str
+    video: str = ""
+    right: bool | None = None
+    evidence_found: bool | None = None
+    signs: dict[str, float] = {}
+
+
+def read_run(path: Path) -> list[Marked]:
+    records = read_table(path, ["question"], lambda row: None if "summary" in row else Marked.model_validate(row))
+    marked = [record for record in records if record and record.right is not None]
+    if not marked:
+        raise InputError(f"{path} has no marked answers. Save `eval qa --json` or `eval photos --json`, with labels.")
+    return marked
+
+
+def compare_runs(before: Sequence[Marked], after: Sequence[Marked]) -> dict[str, Any]:
+    """Compares each answer with the other run's to the same question, which shows a gain that two totals would not."""
+    earlier = {(each.video, each.id, each.question): each for each in before}
+    pairs = [(earlier[key], each) for each in after if (key := (each.video, each.id, each.question)) in earlier]
+    if not pairs:
+        raise InputError("The two runs have no question in common.")
+    summary: dict[str, Any] = {"in_one_run_only": len(before) + len(after) - 2 * len(pairs)}
+    for measure in _MEASURES:
+        marks = [(getattr(first, measure), getattr(second, measure)) for first, second in pairs]
+        if marks := [pair for pair in marks if None not in pair]:
+            summary[measure] = _paired(marks)
+    return summary
+
+
+def _paired(marks: Sequence[tuple[bool, bool]]) -> dict[str, Any]:
+    gained = marks.count((False, True))
+    lost = marks.count((True, False))
+    low, high = _interval_of_change(gained, lost, len(marks))
+    return {
+        "before": share(first for first, _ in marks),
+        "after": share(second for _, second in marks),
+        "gained": gained,
+        "lost": lost,
+        "change_in_points": round(100 * (gained - lost) / len(marks), 1),
+        "interval": [round(100 * low, 1), round(100 * high, 1)],
+        "p": round(sign_test(gained, lost), 4),
+    }
+
+
+def _interval_of_change(gained: int, lost: int, count: int) -> tuple[float, float]:
+    """At 95%, by Bonett and Price's adjusted Wald method."""
+    up = (gained + 1) / (count + 2)
+    down = (lost + 1) / (count + 2)
+    margin = Z_95 * math.sqrt((up + down - (up - down) ** 2) / (count + 2))
+    return max(up - down - margin, -1.0), min(up - down + margin, 1.0)
+
+
+def sign_test(gained: int, lost: int) -> float:
+    """The chance of a split at least this uneven if neither run is better: McNemar's exact test."""
+    changed = gained + lost
+    tail = sum(math.comb(changed, count) for count in range(min(gained, lost) + 1))
+    return min(1.0, 2 * tail / (1 << changed))
