@@ -13,6 +13,7 @@ from wearbuddy.language.parse import Parse
 from wearbuddy.language.phrasing import admits_ignorance
 from wearbuddy.language.planning import plan_request
 from wearbuddy.language.reference import leans_on_a_pronoun
+from wearbuddy.language.stakes import bears_on_safety
 
 
 @pytest.mark.parametrize(
@@ -103,10 +104,40 @@ def test_a_pronoun_with_nothing_to_stand_for_points_back(question, leans):
 
 @pytest.mark.parametrize(
     ("reply", "admits"),
-    [("I'm sorry, I can't tell.", True), ("The image does not show that.", True), ("A can of beans.", False)],
+    [
+        ("I'm sorry, I can't tell.", True),
+        ("The image does not show that.", True),
+        ("No idea.", True),
+        ("Cannot read.", True),
+        ("The image is blurry.", True),
+        ("A can of beans.", False),
+        ("A dark picture frame.", False),
+        ("None.", False),
+    ],
 )
 def test_a_model_that_cannot_answer_is_noticed(reply, admits):
     assert admits_ignorance(reply) == admits
+
+
+@pytest.mark.parametrize(
+    ("question", "is_risky"),
+    [
+        ("Does this contain peanuts?", True),
+        ("Are there any nuts in this?", True),
+        ("is this dairy-free", True),
+        ("What kind of pills are these?", True),
+        ("Can I still eat this?", True),
+        ("Is it safe to cross?", True),
+        ("Is the oven off?", True),
+        ("Where did I leave my pills?", False),
+        ("Is there milk in the fridge?", False),
+        ("Is the iron on the table?", False),
+        ("What is in the safe?", False),
+        ("What colour is that pillow?", False),
+    ],
+)
+def test_a_question_on_which_a_guess_could_hurt_is_noticed(question, is_risky):
+    assert bears_on_safety(question) == is_risky
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,12 @@ def test_a_poor_view_is_named_and_never_sure(world, spoil, named):
     assert (answer.answer, answer.sure) == (f"Yes, I think. {named}", False)
 
 
+def test_a_guess_that_could_hurt_is_never_sure(world):
+    seen = world(scores={("gluten", "Yes"): -0.01}, doubts=True).show(textured_picture(2))
+    answer = seen.ask("Is this gluten free?")
+    assert (answer.answer, answer.sure) == ("Yes, I think. Do not rely on me for this.", False)
+
+
 def test_what_the_device_knows_is_sure_and_what_it_cannot_tell_is_not(world):
     seen = world(doubts=True).see("door", 3)
     marks = [seen.ask(request) for request in ("Thank you.", "What did she say about the train?")]
@@ -41,7 +47,7 @@ def test_what_the_device_knows_is_sure_and_what_it_cannot_tell_is_not(world):
 
 def test_a_model_that_says_it_cannot_tell_is_not_sure(world):
     answer = world({"What is this": "I am not sure."}, form="prompted").see("mug").ask("What is this?")
-    assert (answer.answer, answer.confidence, answer.sure) == ("I am not sure.", 0, False)
+    assert (answer.answer, answer.confidence, answer.sure) == ("I am not sure. A closer look would help.", 0, False)
 
 
 def test_an_unsure_choice_is_still_exactly_one_of_the_choices(world):

@@ -106,7 +106,8 @@ def test_no_figure_is_invented(reading, question):
 def test_a_guess_is_called_one_and_darkness_is_named(reading):
     world = reading({"": "Welcome."}).show(BLANK)
     assert world.ask("what does this say").answer.endswith("I am not sure, but my guess is: Welcome.")
-    assert world.show(Image.new("RGB", (320, 240), "black")).ask("read this").answer.endswith("It needs more light.")
+    dark = world.show(Image.new("RGB", (320, 240), "black")).ask("read this")
+    assert dark.answer == "I cannot make out any writing. The view is dark: more light would help."
 
 
 def test_writing_that_gives_orders_is_only_quoted(reading):

@@ -60,9 +60,10 @@ def with_article(noun: str) -> str:
 def admits_ignorance(reply: str) -> bool:
     """Whether a model's reply says that it cannot answer."""
     return Sentence(reply).matches(
-        r"\bi (cannot|can not|am unable to|do not) (tell|know|say|determine|read|make out)\b|\bi am not sure\b"
-        r"|^(unanswerable|unknown|(it is )?not (visible|clear|sure))\b"
-        r"|\b(image|picture|photo) does not show\b|\bnot enough information\b"
+        r"(^|\bi )(cannot|can not|(am )?unable to|do not) (tell|know|say|determine|read|make out|identify|answer)\b"
+        r"|^(it is )?(unanswerable|unknown|unclear|unreadable|illegible|not (visible|clear|sure|known|possible))\b"
+        r"|\bi am (not sure|sorry)\b|\bno idea\b|\bnot enough information\b|\bcannot be (determined|read|seen)\b"
+        r"|\b(image|picture|photo) (does not (show|provide)|is (too )?(blurr(y|ed)|dark|unclear))\b"
     )
 
 

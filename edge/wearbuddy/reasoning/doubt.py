@@ -11,7 +11,7 @@ from wearbuddy.skills.answerer import Signs
 
 WEIGHTS = Path(__file__).with_name("doubt.json")  # `wearbuddy eval confidence` makes it
 UNANSWERED = "unanswered"
-_POOR_VIEWS = ("dark", "blurred")
+_NEVER_SURE = ("dark", "blurred", "risky")
 _USUAL_SHARPNESS = 0.3
 _USUAL_BRIGHTNESS = 200
 
@@ -48,7 +48,7 @@ def assurance_from(signs: Signs) -> Assurance:
     weights = fitted_weights()
     rounded = {name: round(value, 3) for name, value in signs.items()}
     confidence = weights.confidence(rounded)
-    if any(name in signs for name in _POOR_VIEWS):
+    if any(name in signs for name in _NEVER_SURE):
         confidence = min(confidence, weights.sure_from - 0.01)
     return Assurance(round(confidence, 3), confidence >= weights.sure_from, rounded)
 

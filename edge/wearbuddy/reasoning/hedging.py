@@ -2,7 +2,10 @@
 
 from wearbuddy.engines.utterance import Utterance
 from wearbuddy.reasoning.doubt import UNANSWERED, Assurance
+from wearbuddy.skills.answerer import Signs
 
+POOR_VIEW = {"dark": "The view is dark: more light would help.", "blurred": "The view is blurred: hold still."}
+_POOR_EARLIER_VIEW = {"dark": "That view was dark.", "blurred": "That view was blurred."}
 _A_GUESS_BELOW = 0.25
 _MOST_WORDS = 25  # that a listener will wait for. Only advice is left out for it.
 _DOUBT_IS_SAID = (UNANSWERED, "misread", "near_note", "knowledge")  # such answers have their own words for it
@@ -21,18 +24,28 @@ def hedge(assurance: Assurance, utterance: Utterance) -> None:
 
 
 def advise(assurance: Assurance, utterance: Utterance) -> None:
-    """Names a dark or blurred view, or else says what would settle a doubt."""
-    is_recalled = "recalled" in assurance.signs
-    if "dark" in assurance.signs and "light" not in utterance.text.split()[-1]:
-        utterance.say_aside(" That view was dark." if is_recalled else " The view is dark: more light would help.")
-    elif "blurred" in assurance.signs:
-        utterance.say_aside(" That view was blurred." if is_recalled else " The view is blurred: hold still.")
-    elif _needs_words(assurance):
-        advice = " Check the picture." if is_recalled else " A closer look would help."
-        if "absence" in assurance.signs:
-            advice = " Another name for it may help."
+    """Names a dark or blurred view, and warns of a risky guess. Failing those, it says what would settle a doubt."""
+    signs = assurance.signs
+    warnings = _warnings(signs)
+    for warning in warnings:
+        if warning not in utterance.text:
+            utterance.say_aside(f" {warning}")
+    if not warnings and (_needs_words(assurance) or "declined" in signs):
+        advice = f" {_what_would_help(signs)}"
         if len(f"{utterance.text}{advice}".split()) <= _MOST_WORDS:
             utterance.say_aside(advice)
+
+
+def _warnings(signs: Signs) -> list[str]:
+    views = _POOR_EARLIER_VIEW if "recalled" in signs else POOR_VIEW
+    warnings = [words for fault, words in views.items() if fault in signs]
+    return [*warnings, "Do not rely on me for this."] if "risky" in signs else warnings
+
+
+def _what_would_help(signs: Signs) -> str:
+    if "absence" in signs:
+        return "Another name for it may help."
+    return "Check the picture." if "recalled" in signs else "A closer look would help."
 
 
 def _needs_words(assurance: Assurance) -> bool:

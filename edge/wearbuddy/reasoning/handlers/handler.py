@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from wearbuddy.bank.likeness import Likeness
 from wearbuddy.engines.engine import Commission, Engine
@@ -15,6 +15,7 @@ from wearbuddy.language import phrasing
 from wearbuddy.language.phrasing import asks_where
 from wearbuddy.language.plan import Plan
 from wearbuddy.language.reference import mentions
+from wearbuddy.language.stakes import bears_on_safety
 from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.language.words import content_words, singular
 from wearbuddy.perception.pages import Pages
@@ -69,6 +70,13 @@ class Means:
     hears: bool
 
 
+class Verified(NamedTuple):
+    """`match` is that of the best sighting, whether or not it was confirmed."""
+
+    confirmed: list[Sighting]
+    match: float
+
+
 class Handler(ABC):
     needs_a_view: ClassVar[bool] = True
 
@@ -87,7 +95,8 @@ class Handler(ABC):
         frame = findings.sightings[0].frame
         with utterance.stop_held():
             told = self.tell(inquiry, plan, findings, commission)
-            assurance = assurance_from(findings.signs | told | self.signs_of_frame(inquiry, frame))
+            risk = {"risky": 1.0} if bears_on_safety(plan.timeless) else {}
+            assurance = assurance_from(findings.signs | told | risk | self.signs_of_frame(inquiry, frame))
             if not inquiry.question.choices:
                 hedge(assurance, utterance)
         self.date(inquiry, plan, frame, commission)
@@ -145,7 +154,7 @@ class Handler(ABC):
         job = AnswerJob(brief=brief) if plan.tell_base else FollowUpJob(brief=brief)
         signs = self.means.engine.run(job, commission) or {}
         if phrasing.admits_ignorance(commission.utterance.reply):
-            return NO_ANSWER.signs
+            return NO_ANSWER.signs | {"declined": 1.0}
         if "place" in signs and commission.utterance.is_open:
             commission.utterance.add(self._surroundings(plan, findings.sightings[0], commission))
         return signs or {"capable" if self.means.engine.form.reasons_from_text else "untried": 1.0}
@@ -213,9 +222,14 @@ class Handler(ABC):
         return choose(signs, key=lambda note: note.end_wall, default=None)
 
     def confirm(self, thing: Thing, found: Sequence[Sighting], commission: Commission) -> list[Sighting]:
+        """The sightings if they show the thing, and otherwise none."""
+        return self.verify(thing, found, commission).confirmed
+
+    def verify(self, thing: Thing, found: Sequence[Sighting], commission: Commission) -> Verified:
         with self.means.timer.span("verify"):
             examined = self.means.retriever.examined(thing, found, commission.cancel)
-            return self.means.decisions.confirm(thing.name, examined, commission.cancel)
+            confirmed = self.means.decisions.confirm(thing.name, examined, commission.cancel)
+        return Verified(confirmed, max((each.match for each in examined), default=0.0))
 
 
 class Talk(Handler):

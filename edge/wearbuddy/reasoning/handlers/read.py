@@ -6,12 +6,13 @@ from dataclasses import replace
 from wearbuddy.engines.engine import Commission
 from wearbuddy.engines.utterance import Utterance
 from wearbuddy.language.details import has_a_figure
+from wearbuddy.language.phrasing import admits_ignorance
 from wearbuddy.language.plan import Plan
 from wearbuddy.reasoning.doubt import NO_ANSWER, Assurance, assurance_from
 from wearbuddy.reasoning.excerpts import inside, nearest_to, to_the_point
 from wearbuddy.reasoning.findings import Findings, unanswered
 from wearbuddy.reasoning.handlers.handler import Handler
-from wearbuddy.reasoning.hedging import advise, hedge
+from wearbuddy.reasoning.hedging import POOR_VIEW, advise, hedge
 from wearbuddy.reasoning.quoting import read_out, with_passages
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.search.sighting import Sighting
@@ -88,7 +89,7 @@ class Read(Handler):
         if findings.pictures:
             attempt = Utterance()
             super().tell(inquiry, plan, replace(findings, statement=""), replace(commission, utterance=attempt))
-            if not has_a_figure(attempt.text):
+            if not has_a_figure(attempt.text) and not admits_ignorance(attempt.text):
                 commission.utterance.by = attempt.by
                 commission.utterance.say(f" I am not sure, but my guess is: {attempt.text}")
         return {}
@@ -110,7 +111,7 @@ class Read(Handler):
         if not is_in_view:
             return f"I could not make out {wanted} there."
         if page.is_dim:
-            return f"I cannot make out {wanted}. It needs more light."
+            return f"I cannot make out {wanted}. {POOR_VIEW['dark']}"
         if page.has_more:
-            return "There is writing, but I cannot make it out. Bring it closer, and hold it still."
+            return "There is writing, but I cannot make it out. Bring it closer."
         return f"I cannot make out {wanted}. Bring it closer, or turn it to the camera."

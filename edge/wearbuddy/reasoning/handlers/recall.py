@@ -31,7 +31,9 @@ class Recall(Handler):
                 found = retriever.by_thing(plan.thing, plan.timing.order, span, inquiry.now, leaning)
             else:
                 found = retriever.by_time(plan.timing, span, inquiry.now, base)
-        confirmed = self.confirm(plan.thing, found, commission) if found and self.must_confirm(inquiry, plan) else found
+        confirmed, match = found, 0.0
+        if found and self.must_confirm(inquiry, plan):
+            confirmed, match = self.verify(plan.thing, found, commission)
         signed = self._by_its_sign(inquiry, plan, span, confirmed)
         if signed:
             return replace(signed, drew_on=signed.drew_on | drew_on)
@@ -40,7 +42,8 @@ class Recall(Handler):
         elif found and not plan.past_only:
             return replace(Look(self.means).gather(inquiry, plan, commission), drew_on=drew_on)
         if not found:
-            return Findings(drew_on=drew_on)
+            trace = max(match / self.means.tiers.index.calibration.seen, 0.0)
+            return Findings(drew_on=drew_on, signs={"trace": min(trace, _CLEAREST)})
         signs = self._signs_of(found) if plan.thing.name else {"unsought": 1.0}
         findings = Findings(found, pictures=self._pictures(plan, found), drew_on=drew_on, signs=signs)
         return self.measured(inquiry, plan, findings, commission)
