@@ -11,7 +11,8 @@ from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import load_tokenizer, to_input
 from wearbuddy_models.manifest import BOX_COLUMNS
-from wearbuddy_models.runner_choice import Runner, RunnerChoice
+from wearbuddy_models.runner import Runner
+from wearbuddy_models.runner_choice import RunnerChoice
 
 
 class Boxes(NamedTuple):

@@ -11,7 +11,8 @@ from wearbuddy_models.arrays import Array, Floats, unit
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import Preprocessing
-from wearbuddy_models.runner_choice import Runner, RunnerChoice
+from wearbuddy_models.runner import Runner
+from wearbuddy_models.runner_choice import RunnerChoice
 from wearbuddy_models.token_table import look_up
 
 

@@ -6,7 +6,6 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,7 @@ from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import GraphName
 from wearbuddy_models.references import samples
-
-if TYPE_CHECKING:
-    from wearbuddy_models.runner_choice import Runner
+from wearbuddy_models.runner import Runner
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +60,7 @@ class OutputCache:
 class CachedRunner:
     """Gives exactly what `runner` would."""
 
-    def __init__(self, runner: "Runner", cache: OutputCache, bundle: Bundle, graph: GraphName) -> None:
+    def __init__(self, runner: Runner, cache: OutputCache, bundle: Bundle, graph: GraphName) -> None:
         self._runner = runner
         self._cache = cache
         self._bundle = bundle

@@ -7,30 +7,20 @@ from functools import partial
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, Protocol, get_args
+from typing import Literal, get_args
 
-from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError, NotInstalled
 from wearbuddy_models.manifest import EncoderPrecision, EnginePrecision, GraphName
 from wearbuddy_models.output_cache import CachedRunner, OutputCache
 from wearbuddy_models.references import validate
+from wearbuddy_models.runner import Runner
 
 log = logging.getLogger(__name__)
 
 Backend = Literal["auto", "tensorrt", "cuda", "cpu"]
 Precision = Literal["fp32", "fp16", "mixed", "int8"]
-
-
-class Runner(Protocol):
-    """One graph, with one input and one output. An output is the caller's to keep."""
-
-    backend: str
-
-    def run(self, value: Array, cancel: Cancellation) -> Floats: ...
-
-    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,16 @@ from datetime import datetime
 import pytest
 
 from wearbuddy.language.accounts import Stay, account_of
+from wearbuddy.language.admissions import admits_doubt, admits_ignorance
 from wearbuddy.language.alternatives import alternatives_in
 from wearbuddy.language.asking import wanted_by
-from wearbuddy.language.captions import borne_out
+from wearbuddy.language.captions import borne_out, sentences
 from wearbuddy.language.layout import layout_asked
 from wearbuddy.language.parse import Parse
-from wearbuddy.language.phrasing import admits_ignorance
 from wearbuddy.language.planning import plan_request
 from wearbuddy.language.reference import leans_on_a_pronoun
 from wearbuddy.language.stakes import bears_on_safety
+from wearbuddy.records.memories import UNCLEAR
 
 
 @pytest.mark.parametrize(
@@ -23,18 +24,21 @@ from wearbuddy.language.stakes import bears_on_safety
         ("is it red, green or blue", ("red", "green", "blue")),
         ("Am I in a bakery or in a bank right now?", ("in a bakery", "in a bank")),
         ("Which is bigger, the jar, the tin or the blue box?", ("the jar", "the tin", "the blue box")),
-        ("Does this contain nuts or milk?", None),
-        ("Is any car or bike coming?", None),
-        ("Where did I leave my keys or my wallet?", None),
-        ("Did I take my pills or not today?", None),
-        ("Is it a jar or something?", None),
-        ("or", None),
-        ("this or?", None),
+        ("Does it have long or short sleeves?", ("long", "short sleeves")),
+        ("Are there two or three?", ("two", "three")),
+        ("Does this have nuts or eggs?", ()),
+        ("What flavour or kind is this?", ()),
+        ("Does this contain nuts or milk?", ()),
+        ("Is any car or bike coming?", ()),
+        ("Where did I leave my keys or my wallet?", ()),
+        ("Did I take my pills or not today?", ()),
+        ("Is it a jar or something?", ()),
+        ("or", ()),
+        ("this or?", ()),
     ],
 )
 def test_alternatives(question, options):
-    offered = alternatives_in(question)
-    assert (offered and offered.options) == options
+    assert alternatives_in(question) == options
 
 
 @pytest.mark.parametrize(
@@ -43,6 +47,7 @@ def test_alternatives(question, options):
         ("Is it open or not?", "verdict"),
         ("Does this contain nuts or milk?", "verdict"),
         ("Can you see a dog?", "verdict"),
+        ("Could you check if it is raining?", "verdict"),
         ("Can you describe this?", "phrase"),
         ("how many steps are there", "number"),
         ("what am I up to", "activity"),
@@ -51,6 +56,8 @@ def test_alternatives(question, options):
         ("What did I take out of the oven?", "held"),
         ("what's the colour of my shirt", "colour"),
         ("Where is the kettle?", "place"),
+        ("Where is this mug made?", "phrase"),
+        ("What did I take a photo of?", "phrase"),
         ("Why is it smoking?", "explanation"),
     ],
 )
@@ -65,6 +72,10 @@ def test_what_a_question_wants(question, want):
         ("Which is nearer the door, the cup or the key?", "cup"),
         ("Which is closer to the door, the cup or the key?", "cup"),
         ("Should I turn left or right at the bank?", "bank"),
+        ("Does the door open to the left or right?", "door"),
+        ("Is the cat going left or right?", "cat"),
+        ("Is the closest cup red or blue?", "cup"),
+        ("What colour is the nearest door, red or blue?", "door"),
     ],
 )
 def test_what_boxes_cannot_answer_is_left_to_a_model(question, thing):
@@ -81,6 +92,7 @@ def test_what_boxes_cannot_answer_is_left_to_a_model(question, thing):
         ("Tell me what I'm up to.", "", "look"),
         ("What was in my hand?", "", "recall"),
         ("Where is my hand cream?", "hand cream", "recall"),
+        ("What colour is my hand mixer?", "hand mixer", "recall"),
         ("Where's my left shoe?", "left shoe", "recall"),
         ("Where are my keys, are they near me?", "keys", "recall"),
     ],
@@ -113,10 +125,25 @@ def test_a_pronoun_with_nothing_to_stand_for_points_back(question, leans):
         ("A can of beans.", False),
         ("A dark picture frame.", False),
         ("None.", False),
+        ("It is a mug, but I cannot read the label.", False),
+        ('A card that says "No idea".', False),
     ],
 )
 def test_a_model_that_cannot_answer_is_noticed(reply, admits):
     assert admits_ignorance(reply) == admits
+
+
+@pytest.mark.parametrize(
+    ("reply", "admits"),
+    [
+        ("It might be a stove.", True),
+        ("A mug, but I cannot read the label.", True),
+        ('A card that says "I think of you".', False),
+        ("A stove.", False),
+    ],
+)
+def test_a_model_that_only_guesses_is_noticed(reply, admits):
+    assert admits_doubt(reply) == admits
 
 
 @pytest.mark.parametrize(
@@ -129,6 +156,14 @@ def test_a_model_that_cannot_answer_is_noticed(reply, admits):
         ("Can I still eat this?", True),
         ("Is it safe to cross?", True),
         ("Is the oven off?", True),
+        ("Does this have nuts?", True),
+        ("Is this aspirin or ibuprofen?", True),
+        ("Is this oven on or off?", True),
+        ("Did I turn off the stove?", True),
+        ("Is the road clear?", True),
+        ("Where is it safe to cross?", True),
+        ("When did I take my pills?", True),
+        ("When did I last see my pills?", False),
         ("Where did I leave my pills?", False),
         ("Is there milk in the fridge?", False),
         ("Is the iron on the table?", False),
@@ -146,10 +181,15 @@ def test_a_question_on_which_a_guess_could_hurt_is_noticed(question, is_risky):
         ("A mug on a table.", "A mug on a table."),
         ("A mug on a table next to a cat.", "A mug on a table."),
         ("A photo of a cat on a table.", ""),
+        ("A mug and a pair of scissors.", "A mug."),
     ],
 )
 def test_a_caption_ends_before_the_first_thing_that_is_not_shown(caption, kept):
-    assert borne_out(caption, {"mug", "table"}.__contains__) == kept
+    assert borne_out(caption, {"mug", "table", "pair"}.__contains__) == kept
+
+
+def test_the_lack_of_a_caption_is_no_caption():
+    assert sentences(["A mug. A cat.", UNCLEAR]) == ["A mug.", "A cat."]
 
 
 def test_an_account_is_of_timed_places_and_activities():

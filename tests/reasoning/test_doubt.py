@@ -39,6 +39,26 @@ def test_a_guess_that_could_hurt_is_never_sure(world):
     assert (answer.answer, answer.sure) == ("Yes, I think. Do not rely on me for this.", False)
 
 
+def test_nor_is_a_denial_that_could_hurt(world):
+    answer = world(doubts=True).see("door", 3).ask("Did I leave the stove on?")
+    assert (answer.seen, answer.sure, answer.answer.endswith("Do not rely on me for this.")) == (False, False, True)
+
+
+def test_darkness_now_is_no_reason_to_doubt_the_past(world):
+    seen = world(doubts=True).see("door", 3).show(ImageEnhance.Brightness(view("door")).enhance(0.1))
+    answer = seen.ask("Did I see a mug today?")
+    assert (answer.seen, "dark" in answer.answer) == (False, False)
+
+
+def test_a_model_that_hedges_is_not_sure_and_is_not_hedged_again(world):
+    answer = world({"What is this": "It might be a mug."}, form="prompted", doubts=True).see("mug").ask("What is this?")
+    assert (answer.answer, answer.sure) == ("It might be a mug.", False)
+
+
+def test_a_number_is_not_limited_to_those_that_are_scored(world):
+    assert world({"How many": "300."}).see("door").ask("How many pages does this book have?").answer == "300."
+
+
 def test_what_the_device_knows_is_sure_and_what_it_cannot_tell_is_not(world):
     seen = world(doubts=True).see("door", 3)
     marks = [seen.ask(request) for request in ("Thank you.", "What did she say about the train?")]

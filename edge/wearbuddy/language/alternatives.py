@@ -1,6 +1,5 @@
 """The alternatives that a question such as "is it open or shut?" offers."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from wearbuddy.language import words
@@ -12,7 +11,9 @@ _NO_ALTERNATIVE = r"\bor (not\b|(no|so|what|something|whatever|somewhere|two|mor
 _ANY_OF_THEM = (
     r"^((is|are|was|were) there|(do|did|can|have) (i|you|we) (see|seen|have|got))\b(?! (more|less|fewer))"
     r"|\b(any\w*|contains?)\b|^(where|when|how|why|what colou?r)\b[^,?]* or "
+    r"|^(what|which)( is the)? \w+ or \w+ (of|is|are|was|were|do|does|did)\b"
 )
+_IT_HAS = r"^(do|does|did) (this|that|it|these|those)( \w+)? have\b"
 _OPENS_A_CLAUSE = words.AUXILIARIES | words.QUESTION_WORDS
 _AFTERTHOUGHTS = frozenset("now today here then please currently earlier".split())
 _LEADING = words.PREPOSITIONS | words.DETERMINERS
@@ -23,32 +24,21 @@ class _Part(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True)
-class Alternatives:
-    """`options` are in the question's words. `turned` is the question with the first and the last changed over."""
-
-    options: tuple[str, ...]
-    turned: str
-
-
-def alternatives_in(question: str) -> Alternatives | None:
-    """None if it offers no choice. "Is there a pen or a pencil?" wants a yes or a no."""
+def alternatives_in(question: str) -> tuple[str, ...]:
+    """In the question's words. Empty if it offers no choice: "is there a pen or a pencil?" wants a yes or a no."""
     sentence = Sentence(question)
-    if "or" not in sentence.words or sentence.matches(_NO_ALTERNATIVE) or sentence.matches(_ANY_OF_THEM):
-        return None
+    if "or" not in sentence.words or sentence.matches(_NO_ALTERNATIVE) or _takes_any(sentence):
+        return ()
     joins = [place for place, word in enumerate(sentence.words) if word == "or"]
     later = [_after(sentence, join) for join in joins]
     if any(part.start >= part.end for part in later):
-        return None
+        return ()
     first = _before(sentence, joins[0], later[0])
     parts = [*_listed_before(sentence, first), first, *later]
     if first.start >= first.end or len(parts) > _MOST:
-        return None
+        return ()
     options = tuple(sentence.slice(*part) for part in parts)
-    if len({option.lower() for option in options}) < len(options):
-        return None
-    turned = Sentence(sentence.replace(*parts[-1], options[0])).replace(*parts[0], options[-1])
-    return Alternatives(options, turned)
+    return options if len({option.lower() for option in options}) == len(options) else ()
 
 
 def core_of(option: str) -> str:
@@ -57,6 +47,15 @@ def core_of(option: str) -> str:
     while len(said) > 1 and said[0].lower() in _LEADING:
         del said[0]
     return " ".join(said)
+
+
+def _takes_any(sentence: Sentence) -> bool:
+    """ "Does it have nuts or eggs?" does. "Does it have long or short sleeves?" and "two or three?" do not."""
+    join = sentence.words.index("or")
+    before, after = sentence[join - 1], sentence[join + 1]
+    if words.is_number(before) and words.is_number(after):
+        return False
+    return sentence.matches(_ANY_OF_THEM) or (sentence.matches(_IT_HAS) and not words.is_adjective(before))
 
 
 def _after(sentence: Sentence, join: int) -> _Part:

@@ -24,9 +24,10 @@ _PATTERNS: dict[Want, str] = {
         r"\bwhat (is|was) (this |that |the )?((thing|object|item) )?(that )?"
         r"(in my (\w+ )?hands?\b|i am (holding|carrying))"
         r"|\bwhat (am|was) i (holding|carrying)\b|\bwhat (do i (hold|have)|have i got) (in|with) my (\w+ )?hands?\b"
-        rf"|\bwhat (did|have) i (just )?({_TAKING})\b"
+        rf"|\bwhat (did|have) i (just )?({_TAKING})( up| out)?( (of|from|off|in|at|with)\b| \W$)"
     ),
 }
+_AN_ORDER = r"^(can|could|would|will) you\b(?! see an?y?\b|( \w+){1,2} (if|whether)\b)"  # "can you describe it"
 _THE_HELD_THING = (
     r"(?i)\b(?:the|this|that|these) (?:thing|object|item)s? (?:that )?"
     r"(?:(?:I am |I'm )?(?:holding|held|carrying)(?: (?:in|with) my (?:\w+ )?hands?)?|in my (?:\w+ )?hands?)\b"
@@ -37,7 +38,7 @@ def wanted_by(question: str) -> Want:
     if alternatives_in(question):
         return "choice"
     sentence = Sentence(question)
-    is_an_order = sentence.matches(r"^(can|could|would|will) you\b(?! see an?y?\b)")  # "can you describe it"
+    is_an_order = sentence.matches(_AN_ORDER)
     if is_yes_or_no(re.sub(r"\bor\b", "and", question)) and not is_an_order:  # this "or" offers no choice
         return "verdict"
     for want, pattern in _PATTERNS.items():

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 from wearbuddy.language.sentence import Sentence
 from wearbuddy.language.words import PICTURE_WORDS, SURROUNDINGS, content_words, singular
+from wearbuddy.records.memories import ALL_DAMAGED, UNCLEAR
 
 _LENGTH_ALLOWANCE = 3  # words added to each caption's length, so that a very short one does not always win
 
 
 def sentences(texts: Iterable[str]) -> list[str]:
-    return [sentence for text in texts for sentence in re.split(r"(?<=[.!?])\s+", text.strip())]
+    """The captions in summaries, without what stands in for a lack of them."""
+    found = (sentence for text in texts for sentence in re.split(r"(?<=[.!?])\s+", text.strip()))
+    return [sentence for sentence in found if sentence not in (UNCLEAR, ALL_DAMAGED)]
 
 
 def typical(captions: Sequence[str], count: int) -> list[str]:
@@ -36,7 +39,7 @@ def borne_out(caption: str, is_shown: Callable[[str], bool]) -> str:
     sentence = Sentence(caption)
     end = 0
     for thing in sentence.things:
-        if thing.head in PICTURE_WORDS | SURROUNDINGS:
+        if thing.head in PICTURE_WORDS | SURROUNDINGS or sentence[thing.end] == "of":  # "a pair of" is no thing yet
             continue
         if not is_shown(" ".join(thing.words)):
             return f"{sentence.slice(0, end)}." if end else ""

@@ -13,8 +13,12 @@ Side: TypeAlias = Literal["left", "right"]
 ON_ONE_SIDE = r"\b(?:on|to|at) (?:my|the) (left|right)(?: side| hand side)?(?: of me)?\b"
 _WHICH_SIDE = r"\b(which|what) side\b(?! up)"
 _NOT_OF_THE_VIEW = r"\b(which hand|handed|shoe|sock|glove|ear\w*|turn|should|his|her|their)\b"
+_WHERE_IT_IS = r"\b(is|are|was|were|see|have)\b"  # and not, say, which way it opens
+_WHICH_WAY = r"\w+ing( to| towards?)?( the| my)? (left|right)\b"
 _NEARER = r"\b(near|clos)(er|est)\b"
 _FARTHER = r"\b(f[au]rth(er|est))\b"
+_WHICH_IS_NEARER = rf"\b(which|what|who)\b.*({_NEARER}|{_FARTHER})"
+_NEARER_TO_ANOTHER = rf"({_NEARER}|{_FARTHER}) ((away )?(to|from) (?!me\b|us\b)|(the|my) \w+ ,)"
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,12 @@ Layout: TypeAlias = WhichSide | WhichIsNearer
 
 def layout_asked(question: str, thing: str) -> Layout | None:
     sentence = Sentence(question)
-    offered = alternatives_in(question)
-    options = offered.options if offered else ()
+    options = alternatives_in(question)
     sides = [re.findall(r"\b(?:left|right)\b", option.lower()) for option in options]
     if sorted(sides) == [["left"], ["right"]] or (not options and sentence.matches(_WHICH_SIDE)):
         return _which_side(sentence, thing)
-    is_from_the_wearer = not sentence.matches(
-        rf"({_NEARER}|{_FARTHER}) ((away )?(to|from) (?!me\b|us\b)|(the|my) \w+ ,)"
-    )
-    if options and is_from_the_wearer and sentence.matches(f"{_NEARER}|{_FARTHER}"):
+    are_things = options and not any(words.is_adjective(option.split()[-1].lower()) for option in options)
+    if are_things and sentence.matches(_WHICH_IS_NEARER) and not sentence.matches(_NEARER_TO_ANOTHER):
         names = tuple(re.sub(r"\bone$", lambda _: thing or "thing", core_of(option)) for option in options)
         return WhichIsNearer(options, names, farther=sentence.matches(_FARTHER))
     return None
@@ -63,6 +64,8 @@ def side_meant(question: str) -> Side | None:
 
 def _which_side(sentence: Sentence, thing: str) -> WhichSide | None:
     if not thing or words.is_vague(thing) or sentence.matches(_NOT_OF_THE_VIEW):
+        return None
+    if not sentence.matches(_WHERE_IT_IS) or sentence.matches(_WHICH_WAY):
         return None
     beside = [
         " ".join(phrase.words)

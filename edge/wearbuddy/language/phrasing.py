@@ -7,6 +7,7 @@ from wearbuddy.language.plan import Plan
 from wearbuddy.language.sentence import Sentence
 
 _SEEING = r"\b(did|have) I (last |first |just )?(see|seen|leave|left|put|spot|notice)\b(?! (down|away|back|out)\b)"
+_ORIGIN = r"\bwhere (is|are|was|were) .* (made|from|sold|born|built|grown) \W$"
 _PRESENT = {"was": "is", "were": "are", "Was": "Is", "Were": "Are"}
 _OPENING_WORDS = 5  # a question word among these makes "can you tell me what ..." an open question
 _MAX_SUBJECT_WORDS = 12
@@ -28,7 +29,8 @@ def about_the_picture(question: str) -> str:
 
 def asks_where(question: str) -> bool:
     """Whether the wearer wants to know where something is or was."""
-    return Sentence(question).matches(
+    sentence = Sentence(question)
+    return not sentence.matches(_ORIGIN) and sentence.matches(
         r"^(\w+ , )?(where (is|are|was|were|did|have)|(have|did) (you|i) seen? (my|the|our))\b|\bwhere .* (is|are) \W*$"
     )
 
@@ -55,16 +57,6 @@ def with_article(noun: str) -> str:
     if not first or first in words.DETERMINERS or words.is_plural(first):
         return noun
     return f"{'an' if first[0] in 'aeio' else 'a'} {noun}"
-
-
-def admits_ignorance(reply: str) -> bool:
-    """Whether a model's reply says that it cannot answer."""
-    return Sentence(reply).matches(
-        r"(^|\bi )(cannot|can not|(am )?unable to|do not) (tell|know|say|determine|read|make out|identify|answer)\b"
-        r"|^(it is )?(unanswerable|unknown|unclear|unreadable|illegible|not (visible|clear|sure|known|possible))\b"
-        r"|\bi am (not sure|sorry)\b|\bno idea\b|\bnot enough information\b|\bcannot be (determined|read|seen)\b"
-        r"|\b(image|picture|photo) (does not (show|provide)|is (too )?(blurr(y|ed)|dark|unclear))\b"
-    )
 
 
 def named(plan: Plan) -> str:

@@ -42,6 +42,7 @@ class Plan:
     handled: bool = False  # the wearer is said to hold or use it
     pointing: bool = False  # it is about "this", so nothing that was said earlier answers it
     closed: bool = False  # it wants a yes or a no, or something done, and no fact
+    risky: bool = False  # a wrong guess could hurt the wearer
     where: bool = False  # it asks where a thing is
     counts: bool = False  # it asks how many of the thing there are in a view
     side: Side | None = None  # the side of the view in which to count

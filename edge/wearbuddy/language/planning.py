@@ -14,6 +14,7 @@ from wearbuddy.language.present_view import asks_what_i_am_doing, is_of_the_pres
 from wearbuddy.language.routing import asks_if_correct, read_lesson
 from wearbuddy.language.sentence import Sentence
 from wearbuddy.language.spoken import as_written, sounds_of
+from wearbuddy.language.stakes import bears_on_safety
 from wearbuddy.language.states import read_state
 from wearbuddy.language.things import asks_to_identify, event_of, owner_before, place_of, thing_of
 from wearbuddy.records.subjects import Task, bank_name
@@ -164,6 +165,7 @@ def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Pla
         handled=sentence.matches(_HANDLING),
         pointing=points and (kind in ("look", "read") or not thing.name),
         closed=is_yes_or_no(parse.timeless),
+        risky=bears_on_safety(parse.timeless),
         where=asks_where(parse.timeless),
         counts=names_a_thing and _asks_how_many(parse),
         side=side_meant(parse.timeless),

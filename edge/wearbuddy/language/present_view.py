@@ -1,12 +1,14 @@
 """Requests that only the present view can answer, whatever the parser takes them for."""
 
+import re
+
 from wearbuddy.language.parse import Parse
 from wearbuddy.language.phrasing import asks_where
 from wearbuddy.language.sentence import Sentence
 from wearbuddy.language.things import owner_before
 
 _IN_THE_HANDS = (
-    r"\b(in|with|by|from|to|of|is|are) my (\w+ )?hands?\b(?! (cream|luggage|bag|towel|soap|gel|sanit))"
+    r"\b(in|with|by|from|to|of|is|are) my (\w+ )?hands?\b"
     r"|\bwhich hand\b|\b(i am|am i) (\w+ )?(holding|carrying|touching)\b"
 )
 _AROUND_THE_WEARER = (
@@ -28,6 +30,8 @@ def is_of_the_present_view(parse: Parse) -> bool:
     """ "Where is the stove, on my left or right?" is, though "where is the stove?" is for the memory."""
     if owner_before(parse.thing, parse.request) in ("my", "our") and asks_where(parse.timeless):
         return False  # "where are my keys, are they near me?"
+    if any(re.search(r"(?i)\bhand \w", name) for name in (parse.thing, parse.place)):
+        return False  # hand cream, hand luggage
     sentence = Sentence(parse.request)
     may_be = parse.kind in _MAY_BE or (parse.kind in ("unsupported", "help") and sentence.matches(r"^am\b|\bsee\b"))
     is_timed = parse.event or sentence.matches(_NOT_NOW) or (parse.time and "now" not in parse.time.lower())

@@ -11,7 +11,7 @@ from wearbuddy.skills.answerer import Signs
 
 WEIGHTS = Path(__file__).with_name("doubt.json")  # `wearbuddy eval confidence` makes it
 UNANSWERED = "unanswered"
-_NEVER_SURE = ("dark", "blurred", "risky")
+_NEVER_SURE = ("dark", "blurred", "risky", "hedged")
 _USUAL_SHARPNESS = 0.3
 _USUAL_BRIGHTNESS = 200
 
@@ -26,7 +26,8 @@ class Weights(Record):
         if UNANSWERED in signs:
             return 0.0
         log_odds = sum(self.of_signs.get(name, 0.0) * value for name, value in signs.items())
-        return (1 + math.tanh(log_odds / 2)) / 2
+        chance = (1 + math.tanh(log_odds / 2)) / 2
+        return chance if may_be_sure(signs) else min(chance, self.sure_from - 0.01)
 
 
 class Assurance(NamedTuple):
@@ -44,12 +45,14 @@ def fitted_weights() -> Weights:
     return Weights.model_validate_json(WEIGHTS.read_bytes())
 
 
+def may_be_sure(signs: Signs) -> bool:
+    return not any(name in signs for name in _NEVER_SURE)
+
+
 def assurance_from(signs: Signs) -> Assurance:
     weights = fitted_weights()
     rounded = {name: round(value, 3) for name, value in signs.items()}
     confidence = weights.confidence(rounded)
-    if any(name in signs for name in _NEVER_SURE):
-        confidence = min(confidence, weights.sure_from - 0.01)
     return Assurance(round(confidence, 3), confidence >= weights.sure_from, rounded)
 
 

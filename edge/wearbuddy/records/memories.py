@@ -11,6 +11,10 @@ from wearbuddy_models.prompt import WHOLE, Box
 MAX_RESULTS = 100
 LARGEST_ID = (1 << 63) - 1
 
+# The text of a summary that has no caption.
+UNCLEAR = "Nothing was clear."
+ALL_DAMAGED = "The pictures of this time are damaged."
+
 Level: TypeAlias = Literal["window", "hour", "day"]
 
 

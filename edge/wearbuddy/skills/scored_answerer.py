@@ -25,6 +25,7 @@ _PHRASE_TOKENS = 10
 _CLAUSE_TOKENS = 12
 _PROPOSALS = 8
 _MOST_COUNTED = 12
+_LEAST_FOR_COUNTS = 0.25  # of probability, among them all. With less, the number is a larger one.
 
 
 class _Reply(NamedTuple):
@@ -58,15 +59,16 @@ class ScoredAnswerer:
 
     def _reply(self, want: Want, brief: Brief, cancel: Cancellation) -> _Reply:
         if want in ("verdict", "use") and speaks_of_the_held_thing(brief.question):
-            brief = replace(brief, question=naming_the_held_thing(brief.question, self._held(brief, cancel).text))
+            name = self._held(brief, cancel).text or "thing"
+            brief = replace(brief, question=naming_the_held_thing(brief.question, name))
         if want == "verdict":
             return self._verdict(brief, cancel)
         if want == "number":
             return self._number(brief, cancel)
         if want == "place":
             return self._place(brief, cancel)
-        if offered := alternatives_in(brief.question):
-            return self._choose(brief, offered.options, cancel)
+        if options := alternatives_in(brief.question):
+            return self._choose(brief, options, cancel)
         if want == "held":
             held = self._held(brief, cancel)
             return _worded(phrasing.with_article(held.text), held)
@@ -96,6 +98,8 @@ class ScoredAnswerer:
 
     def _number(self, brief: Brief, cancel: Cancellation) -> _Reply:
         scores = self._model.score([_prompt(brief, BRIEFLY)], [f" {n}." for n in range(_MOST_COUNTED + 1)], cancel)[0]
+        if np.exp(scores).sum() < _LEAST_FOR_COUNTS:
+            return self._phrase(brief, cancel)
         return _Reply(say_number(int(scores.argmax())), {"chance": float(np.exp(scores.max()))})
 
     def _held(self, brief: Brief, cancel: Cancellation) -> Picked:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wearbuddy.errors import InputError
-from wearbuddy.reasoning.doubt import UNANSWERED, Weights
+from wearbuddy.reasoning.doubt import UNANSWERED, Weights, may_be_sure
 from wearbuddy_tools.evaluation.runs import Marked
 from wearbuddy_tools.evaluation.totals import share
 
@@ -56,7 +56,8 @@ def fit(answers: Sequence[Marked]) -> Weights:
         curvature = (signs.T * chances * (1 - chances)) @ signs + np.diag(pulls)
         weights -= np.linalg.solve(curvature, gradient)
     of_signs = dict(zip(names, weights.round(3).tolist(), strict=True))
-    return Weights(sure_from=_sure_from(chances.tolist()), of_signs=of_signs)
+    eligible = [may_be_sure(each.signs) for each in telling]
+    return Weights(sure_from=_sure_from(chances[eligible].tolist()), of_signs=of_signs)
 
 
 def _sure_from(confidences: list[float]) -> float:

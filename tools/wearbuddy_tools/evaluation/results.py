@@ -12,6 +12,8 @@ from wearbuddy.errors import InputError
 
 log = logging.getLogger(__name__)
 
+_RECORD_VERSION = 2  # a video whose records lack today's fields is run again
+
 
 class Results:
     """Each line is one video's records, under a key for everything that they depend on."""
@@ -34,7 +36,7 @@ class Results:
                 self._finished[entry["key"]] = entry["records"]
 
     def get(self, depends_on: object, run: Callable[[], list[dict[str, Any]]]) -> list[dict[str, Any]]:
-        key = hashlib.sha256(repr(depends_on).encode()).hexdigest()[:24]
+        key = hashlib.sha256(repr((_RECORD_VERSION, depends_on)).encode()).hexdigest()[:24]
         if key in self._finished:
             log.info("Taken from %s.", self._path)
             return self._finished[key]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from wearbuddy.errors import Unfinished
+from wearbuddy.records.memories import ALL_DAMAGED, UNCLEAR
 from wearbuddy.sequences import spread
 from wearbuddy.settings import Settings
 from wearbuddy.store.frames import FrameRef
@@ -13,8 +14,6 @@ from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
 
 _FRAMES_PER_WINDOW = 3
-_ALL_DAMAGED = "The pictures of this time are damaged."
-_UNCLEAR = "Nothing was clear."
 
 
 class Summariser:
@@ -55,7 +54,7 @@ class Summariser:
         if len(missing) > 1:
             raise Unfinished
         captions = dict.fromkeys(filter(None, (self._captions[frame] for frame in chosen)))
-        text = " ".join(captions) or (_UNCLEAR if chosen else _ALL_DAMAGED)
+        text = " ".join(captions) or (UNCLEAR if chosen else ALL_DAMAGED)
         shown = StreamSpan(span.recording, frames[0].t, frames[-1].t)
         return [NewNote("summary", shown, text, chosen, level="window")]
 

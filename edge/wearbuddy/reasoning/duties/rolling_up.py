@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wearbuddy.language.captions import sentences
 from wearbuddy.reasoning.chores import Product, Progress
-from wearbuddy.records.memories import Level
+from wearbuddy.records.memories import UNCLEAR, Level
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.tables import Tables
@@ -49,10 +49,11 @@ class RollingUp:
         later = [part for part in later if part.recording == recording and part.end_t > done]
         end_t = max(done + tally.seconds, later[0].end_t)
         parts = [part for part in later if part.end_t <= end_t]
+        captions = sentences(part.text for part in parts)
         note = NewNote(
             source="summary",
             span=StreamSpan(recording, parts[0].t, parts[-1].end_t),
-            text=self._condense(sentences(part.text for part in parts), cancel),
+            text=self._condense(captions, cancel) if captions else UNCLEAR,
             frames=tuple(frame for part in parts for frame in part.frames),
             level=tally.level,
         )

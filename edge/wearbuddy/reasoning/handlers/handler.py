@@ -12,10 +12,10 @@ from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.jobs import AnswerJob, FollowUpJob
 from wearbuddy.errors import NotFound
 from wearbuddy.language import phrasing
+from wearbuddy.language.admissions import admits_doubt, admits_ignorance
 from wearbuddy.language.phrasing import asks_where
 from wearbuddy.language.plan import Plan
 from wearbuddy.language.reference import mentions
-from wearbuddy.language.stakes import bears_on_safety
 from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.language.words import content_words, singular
 from wearbuddy.perception.pages import Pages
@@ -92,17 +92,19 @@ class Handler(ABC):
         utterance = commission.utterance
         if not findings.sightings:
             return self._say_none(inquiry, plan, findings, commission)
-        frame = findings.sightings[0].frame
         with utterance.stop_held():
             told = self.tell(inquiry, plan, findings, commission)
-            risk = {"risky": 1.0} if bears_on_safety(plan.timeless) else {}
-            assurance = assurance_from(findings.signs | told | risk | self.signs_of_frame(inquiry, frame))
+            shown = self.signs_of_evidence(inquiry, findings)
+            assurance = assurance_from(findings.signs | told | shown | _risk_of(plan))
             if not inquiry.question.choices:
                 hedge(assurance, utterance)
-        self.date(inquiry, plan, frame, commission)
+        self.date(inquiry, plan, findings.sightings[0].frame, commission)
         if not inquiry.question.choices:
             advise(assurance, utterance)
         return assurance
+
+    def signs_of_evidence(self, inquiry: Inquiry, findings: Findings) -> Signs:
+        return self.signs_of_frame(inquiry, findings.sightings[0].frame)
 
     def signs_of_frame(self, inquiry: Inquiry, frame: FrameRef) -> Signs:
         signs = {} if frame == inquiry.now else {"recalled": 1.0}
@@ -117,8 +119,9 @@ class Handler(ABC):
             utterance.say(findings.statement)
             return CERTAIN
         signs = findings.signs if findings.statement else findings.signs | {"absence": 1.0}
-        if "absence" in signs and self.needs_a_view and "dark" in self.signs_of_frame(inquiry, inquiry.now):
-            signs = signs | {"dark": 1.0}
+        if "absence" in signs and self.needs_a_view:
+            is_dark = not plan.past_only and "dark" in self.signs_of_frame(inquiry, inquiry.now)
+            signs = signs | _risk_of(plan) | ({"dark": 1.0} if is_dark else {})
         misses_frames = not findings.statement and self.means.retriever.misses_frames
         assurance = NO_ANSWER if misses_frames else assurance_from(signs)
         with utterance.stop_held():
@@ -153,11 +156,14 @@ class Handler(ABC):
         )
         job = AnswerJob(brief=brief) if plan.tell_base else FollowUpJob(brief=brief)
         signs = self.means.engine.run(job, commission) or {}
-        if phrasing.admits_ignorance(commission.utterance.reply):
+        if admits_ignorance(commission.utterance.reply):
             return NO_ANSWER.signs | {"declined": 1.0}
+        signs = signs or {"capable" if self.means.engine.form.reasons_from_text else "untried": 1.0}
+        if admits_doubt(commission.utterance.reply) and not inquiry.question.choices:
+            return signs | {"hedged": 1.0}
         if "place" in signs and commission.utterance.is_open:
             commission.utterance.add(self._surroundings(plan, findings.sightings[0], commission))
-        return signs or {"capable" if self.means.engine.form.reasons_from_text else "untried": 1.0}
+        return signs
 
     def _surroundings(self, plan: Plan, sighting: Sighting, commission: Commission) -> str:
         """What a small model's "on the table" lacks: what the thing stood by, and the room."""
@@ -236,6 +242,10 @@ class Talk(Handler):
     """A handler for requests that need no picture."""
 
     needs_a_view = False
+
+
+def _risk_of(plan: Plan) -> Signs:
+    return {"risky": 1.0} if plan.risky else {}
 
 
 def _vouched_for(base: Exchange) -> str:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from wearbuddy.engines.engine import Commission
 from wearbuddy.engines.utterance import Utterance
+from wearbuddy.language.admissions import admits_ignorance
 from wearbuddy.language.details import has_a_figure
-from wearbuddy.language.phrasing import admits_ignorance
 from wearbuddy.language.plan import Plan
 from wearbuddy.reasoning.doubt import NO_ANSWER, Assurance, assurance_from
 from wearbuddy.reasoning.excerpts import inside, nearest_to, to_the_point

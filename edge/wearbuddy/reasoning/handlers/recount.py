@@ -66,9 +66,10 @@ class Recount(Handler):
             findings = replace(findings, pictures=tuple(Picture(each.frame.id) for each in findings.sightings))
         return super().tell(inquiry, plan, findings, commission)
 
-    def signs_of_frame(self, inquiry: Inquiry, frame: FrameRef) -> Signs:
-        """One dark frame does not make a period dark."""
-        return {"recalled": 1.0}
+    def signs_of_evidence(self, inquiry: Inquiry, findings: Findings) -> Signs:
+        """One dark frame does not make a whole period dark."""
+        signs = super().signs_of_evidence(inquiry, findings) if findings.pictures else {}
+        return signs | {"recalled": 1.0}
 
     def when_it_was(self, inquiry: Inquiry, plan: Plan, frame: FrameRef) -> str:
         """An account is of a period, so no one time dates it."""
