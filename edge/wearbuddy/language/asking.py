@@ -24,7 +24,7 @@ _PATTERNS: dict[Want, str] = {
         r"\bwhat (is|was) (this |that |the )?((thing|object|item) )?(that )?"
         r"(in my (\w+ )?hands?\b|i am (holding|carrying))"
         r"|\bwhat (am|was) i (holding|carrying)\b|\bwhat (do i (hold|have)|have i got) (in|with) my (\w+ )?hands?\b"
-        rf"|\bwhat (did|have) i (just )?({_TAKING})( up| out)?( (of|from|off|in|at|with)\b| \W$)"
+        rf"|\bwhat (did|have) i (just )?({_TAKING})( up| out| hold)?( (of|from|off|in|at|with)\b| \W$)"
     ),
 }
 _AN_ORDER = r"^(can|could|would|will) you\b(?! see an?y?\b|( \w+){1,2} (if|whether)\b)"  # "can you describe it"
