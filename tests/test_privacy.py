@@ -49,6 +49,7 @@ BEHIND = {
     "The temporary memory": "test_a_temporary_memory_is_under_the_home_and_does_not_outlast_the_next_start",
     "`memory export`": "test_an_export_has_every_word_and_picture",
     "Forgetting does not reach": "test_words_are_in_the_clear_and_an_export_outlives_forgetting",
+    "Nor does it reach": "test_the_cache_changes_no_result",
     "The camera records": "test_a_person_is_remembered_only_when_switched_on_and_taught",
     "Otherwise a lesson": "test_the_picture_decides_what_is_a_person_and_not_its_name",
     "Wearer identity": "test_another_wearer_is_still_answered",

@@ -125,7 +125,7 @@ def test_the_real_models_box_count_and_refuse(real_bundle, tmp_path):
         x0, y0, x1, y1 = buddy.ask("Where did I see the cup?").evidence[0].box
         assert 0.68 < x0 < x1 < 0.97
         assert 0.08 < y0 < y1 < 0.37
-        assert buddy.ask("How many cups did I see?").answer.startswith("I count 1.")
+        assert buddy.ask("How many cups did I see?").answer.startswith("I count one.")
         assert not buddy.ask("Where did I see the giraffe?").seen
         assert not any(each.matches for each in buddy.search("a giraffe"))
         assert buddy.search("a cup")[0].matches

@@ -18,7 +18,7 @@ from wearbuddy.store.spans import Span, StreamSpan
 @pytest.fixture
 def full(world):
     """A runtime with a row in every table that holds memories."""
-    world = world({"Describe": "A zebracorn."}).see("mug", 31).see("cat", 20, step=10)
+    world = world({"Describe": "A zebracorn mug."}).see("mug", 31).see("cat", 20, step=10)
     world.runtime.teach("door", "object", [footage(view("door"))])
     world.ask("Remember this as my cat")
     world.runtime.store.notes.add(NewNote("told", StreamSpan(1, 3, 3), "The code is quagga."))
