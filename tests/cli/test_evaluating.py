@@ -6,9 +6,10 @@ from support.chat_server import chat_server, stream
 from support.media import scene
 from support.output import records
 from wearbuddy import WearbuddyError
+from wearbuddy.errors import InputError
 from wearbuddy_tools.evaluation.datasets import read_cases
 from wearbuddy_tools.evaluation.scoring import score
-from wearbuddy_tools.evaluation.things import average_precision
+from wearbuddy_tools.evaluation.things import average_precision, read_things_cases
 from wearbuddy_tools.evaluation.thresholds import best_split
 
 LABELLED = [
@@ -151,3 +152,10 @@ def test_things_are_searched_for_and_thresholds_measured(cli, finding_bundle, vi
     )
     assert measured["summary"].keys() == {"eps", "novelty", "seen", "lead", "yes_bias", "spotted", "same"}
     assert 0 <= measured["summary"]["eps"] <= measured["summary"]["novelty"]
+
+
+def test_a_box_must_be_of_finite_numbers(tmp_path):
+    path = tmp_path / "photos.jsonl"
+    path.write_text('{"image": "a.jpg", "objects": [{"name": "cup", "box": [NaN, 0, 1, 1]}]}')
+    with pytest.raises(InputError, match=r"line 1: objects\.0\.box\.0: .* finite"):
+        read_things_cases(path)

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import numpy as np
 from PIL import Image
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from wearbuddy.files.table import read_table
 from wearbuddy.perception.senses.spotter import Spotter
-from wearbuddy.records.record import Record
+from wearbuddy.records.record import Record, clean_text
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.search.finder import finder_for
 from wearbuddy.sources.photo import read_photo
@@ -29,7 +29,9 @@ _FIRST_WALL = 1e9
 
 
 class Labelled(Record):
-    name: str = Field(min_length=1, max_length=100)
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    name: Annotated[str, AfterValidator(clean_text)] = Field(min_length=1, max_length=100)
     box: Box
 
 
