@@ -87,9 +87,24 @@ def _before(sentence: Sentence, join: int, second: _Part) -> _Part:
     start = end - 1
     while start > clause + 1 and words.is_content(sentence[start - 1]):
         start -= 1
+    if _is_one_name(sentence, _Part(start, end)):
+        return _Part(start, end)
     has_the_subject = sentence[start - 1] in words.DETERMINERS - {"a", "an"}  # "is the mug red or blue?"
     longest = 1 if has_the_subject else second.end - second.start
     return _Part(max(start, end - longest, clause + 1), end)
+
+
+def _is_one_name(sentence: Sentence, run: _Part) -> bool:
+    """It is in "is it oat milk or ..." and "is this green tea or ...". In "is this shirt wool or ..." it is not."""
+    if run.start < 2 or sentence[run.start - 2] not in words.COPULAS:
+        return False
+    *qualities, last = sentence.words[run.start : run.end]
+    if words.is_adjective(last) or not words.content_words(last):
+        return False
+    subject = sentence[run.start - 1]
+    if subject in words.DEMONSTRATIVES:
+        return all(map(words.is_adjective, qualities))
+    return subject in ("it", "they")
 
 
 def _listed_before(sentence: Sentence, first: _Part) -> list[_Part]:
