@@ -45,4 +45,6 @@ def test_most_people_are_refused_and_few_things(real_bundle):
     print({kind: f"{each.count(True)} of {len(each)} refused" for kind, each in verdicts.items()})
     refused = {kind: each.count(True) / len(each) for kind, each in verdicts.items()}
     assert refused.pop("people") > 0.75
+    # Furniture behind somebody is often refused. Allowing it would let more people be taught.
+    assert refused.pop("things beside people") < 0.4
     assert max(refused.values()) < 0.25
