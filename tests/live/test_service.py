@@ -25,7 +25,8 @@ def test_the_commands_find_the_service_and_control_it(serve, cli, video):
     assert records(cli("pause", "--json"))[0]["paused"]
     frames = service.client.http.get("/status")["frames"]
     stale = until(lambda: (answer := service.client.ask("What is this?")).stale and answer)
-    assert "I have seen nothing since." in stale.answer
+    # Advice follows only if the answer is unsure and short, which the stand-in model's words decide.
+    assert stale.answer.removesuffix(" A closer look would help.").endswith("I have seen nothing since.")
     assert records(cli("status", "--json"))[0]["frames"] == frames
     cli("resume")
     status_when(service, lambda status: status["frames"] > frames)
