@@ -36,7 +36,9 @@ def visit():
                 "request",
                 lambda request: request.url.startswith((link.split("/?")[0], "blob:")) or trouble.append(request),
             )
-            page.goto(link)
+            response = page.goto(link)
+            assert response.ok, f"{link} gave {response.status}: {response.text()}"
+            expect(page.locator("#state")).not_to_have_text("Connecting")
             return page
 
         yield open_link
@@ -133,12 +135,12 @@ def test_push_to_talk_goes_through_the_real_recogniser(real_speech, serve, visit
 
 def test_the_page_speaks_only_with_a_voice_that_works_offline(serve, visit, video):
     page = visit(serve(video, "--loop"))
+    page.get_by_label("Speak the answers").check()
     spoken_by = page.evaluate(
         """async () => {
             const used = [];
             window.SpeechSynthesisUtterance = class {};
             speechSynthesis.speak = ({ voice }) => used.push(voice.name);
-            document.querySelector("#aloud").checked = true;
             const { takeTheFloor } = await import("/page/speech.js");
             const online = { name: "online", lang: "en", localService: false };
             for (const voices of [[online], [online, { name: "offline", lang: "en", localService: true }]]) {

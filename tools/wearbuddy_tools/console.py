@@ -16,7 +16,8 @@ def plain(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(plain(text), flush=True)
+    # One write, so that another process's output cannot come between a line and its end.
+    print(f"{plain(text)}\n", end="", flush=True)
 
 
 class _StderrHandler(logging.Handler):
