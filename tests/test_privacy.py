@@ -69,11 +69,11 @@ BEHIND = {
     "Passwords in": "test_a_stream_is_awaited_and_rejoined_and_its_password_reaches_no_file",
     "The page loads": "test_the_service_is_on_loopback_and_a_deleted_token_is_replaced",
     "It speaks only": "test_the_page_speaks_only_with_a_voice_that_works_offline",
-    "Only the words": "test_two_commands_pair_and_only_the_evidence_leaves",
+    "Only the words": "test_two_commands_pair_and_only_the_dossier_leaves",
     "They go encrypted": "test_an_unknown_key_a_wrong_host_and_a_revoked_key_get_nothing",
     "Retracted entries": "test_a_host_is_sent_no_retracted_entry_and_no_earlier_wording",
     "The host keeps": "test_with_no_flags_the_host_runs_the_bundle_and_keeps_no_frame_for_the_next_device",
-    "`wearbuddy memory sent`": "test_two_commands_pair_and_only_the_evidence_leaves",
+    "`wearbuddy memory sent`": "test_two_commands_pair_and_only_the_dossier_leaves",
     "That log": "test_the_log_of_what_was_sent_outlives_forgetting_and_is_bounded",
 }
 

@@ -38,6 +38,10 @@ class Unfinished(Exception):
     """Long work has done one step and stopped, so that a question need not wait. The same call continues it."""
 
 
+class Incapable(Exception):
+    """A job needs a capable model, and only a small one is at hand. The caller has another way."""
+
+
 # The errors that keep their class on the way to an HTTP client, with their statuses. A subclass precedes its base.
 HTTP_STATUSES: dict[type[WearbuddyError], int] = {
     NotFound: 404,

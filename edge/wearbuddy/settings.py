@@ -93,9 +93,16 @@ class Settings(BaseSettings):
     wake_phrase: Annotated[str | None, BeforeValidator(_unless_none)] = Field(None, pattern=r"\w{2}", max_length=60)
     without: Annotated[frozenset[Ablation], NoDecode, BeforeValidator(_listed)] = frozenset()
 
+    dossier: Folder | None = None
+    dossier_tokens: int = Field(8192, ge=256, le=200_000)
+    dossier_pictures: int = Field(12, ge=1, le=48)
+    looks: int = Field(3, ge=0, le=10)
+    thinking: bool | None = None
+
     placement: Literal["auto", "device", "host"] = "auto"
     host_patience_seconds: float = Field(15.0, gt=0)
     host_summaries: bool = False
+    host_withheld: Annotated[frozenset[Literal["told", "heard"]], NoDecode, BeforeValidator(_listed)] = frozenset()
 
     listen: str = "127.0.0.1"
     port: int = Field(8470, ge=0, le=65535)

@@ -15,3 +15,7 @@ class NotInstalled(ModelError):
 
 class PromptTooLong(WearbuddyError):
     """A prompt and its reply do not fit the model's context."""
+
+
+class CutShort(ModelError):
+    """A reply ran out of tokens before its end. What came of it has been passed on."""

@@ -1,6 +1,6 @@
 """What a language model is asked: text and references to frames. Runners own tokens, positions and caches."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -65,7 +65,7 @@ class Proposal(NamedTuple):
 class LanguageModel(Protocol):
     def generate(
         self, prompt: Prompt, max_tokens: int, cancel: Cancellation, schema: Schema | None = None
-    ) -> Iterator[str]:
+    ) -> Generator[str, None, None]:
         """Streams the most likely continuation, as JSON that fits `schema` if one is given."""
 
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:

@@ -5,6 +5,7 @@ import pytest
 from support.chat_server import chat_server, stream
 from support.media import scene
 from support.output import records
+from support.world import opinion
 from wearbuddy import WearbuddyError
 from wearbuddy.errors import InputError
 from wearbuddy_tools.evaluation.datasets import read_cases
@@ -159,3 +160,31 @@ def test_a_box_must_be_of_finite_numbers(tmp_path):
     path.write_text('{"image": "a.jpg", "objects": [{"name": "cup", "box": [NaN, 0, 1, 1]}]}')
     with pytest.raises(InputError, match=r"line 1: objects\.0\.box\.0: .* finite"):
         read_things_cases(path)
+
+
+def test_the_ablations_put_every_variant_to_a_server(cli, tiny_bundle, video, tmp_path):
+    def knows_it_from_a_recalled_picture(body):
+        text = json.dumps(body)
+        if "spoken_answer" not in text:
+            return stream(json.dumps({"actions": [], "objects": [], "place": ""}))
+        return stream(json.dumps(opinion("On the desk." if text.count("data:image") > 1 else "No idea.", "P1")))
+
+    questions = tmp_path / "questions.jsonl"
+    questions.write_text(json.dumps({"at": 9, "question": "Where did I leave my mug?", "accept": ["desk"]}))
+    with chat_server(knows_it_from_a_recalled_picture) as url:
+        arguments = "eval", "ablations", questions, "--video", video, "--server", url, "--bundle", tiny_bundle.folder
+        (printed,) = records(cli(*arguments, "--json"))
+    rows = printed["summary"]
+    assert [row["by_the_host"]["count"] for row in rows.values()] == [1] * 7
+    assert (rows["full"]["right"]["count"], rows["without the history"]["change_in_points"]) == (1, 0)
+    assert rows["without any memory"]["change_in_points"] == -100
+    assert not (tmp_path / "home" / "keys").exists()
+    assert "Cannot reach" in cli(*arguments).stderr
+
+
+def test_a_run_can_count_the_dossiers_that_hold_their_evidence(evaluate):
+    row = {"at": 19, "question": "What was I doing five seconds ago?", "category": "recall", "accept": ["x"]}
+    rows = [row | {"evidence": [[13, 15]]}, row | {"evidence": [[19.5, 20]]}]
+    *answers, summary = records(evaluate(rows, "--check-dossiers"))
+    assert [answer["evidence_in_dossier"] for answer in answers] == [True, False]
+    assert summary["summary"]["recall_evidence_in_dossier"]["count"] == 1

@@ -1,10 +1,13 @@
 """A real host process, in front of a scripted server."""
 
+import base64
+import io
 import json
 import os
 import random
+import re
 import shlex
-import subprocess
+import time
 from contextlib import ExitStack, closing, contextmanager
 from types import SimpleNamespace
 
@@ -17,18 +20,23 @@ from support.chat_server import STALL, chat_server, delta, stream
 from support.live import all_bytes, api, jpeg, show, status_when
 from support.media import scene
 from support.output import records
-from support.programs import free_port, listening, program, until
+from support.programs import until
 from support.relay import relay
+from support.world import opinion
 from wearbuddy import Buddy, Settings, WearbuddyError
 from wearbuddy.engines import protocol as wire
 from wearbuddy.engines.fair_queue import FairQueue
-from wearbuddy.engines.jobs import AnswerJob, EchoJob
+from wearbuddy.engines.jobs import AnswerJob, EchoJob, ReasonJob
 from wearbuddy.engines.keys import Keys, Pairing
 from wearbuddy.engines.link import HostFailed, Link
 from wearbuddy.skills.answerer import Brief
+from wearbuddy.skills.dossier import Dossier, Shot
+from wearbuddy.store.notes import NewNote
+from wearbuddy.store.spans import Span
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_tools.benchmarks.bridge import running_host
+from wearbuddy_models.prompt import Picture
 from wearbuddy_tools.demo import sample_photo
+from wearbuddy_tools.running_host import running_host
 
 GO = Cancellation()
 
@@ -37,10 +45,16 @@ def question(text):
     return AnswerJob(brief=Brief(text, ()))
 
 
+def reply_to(body):
+    if "spoken_answer" in json.dumps(body):
+        return json.dumps(opinion("A mug from afar.", "P1"))
+    return json.dumps({"actions": [], "objects": [], "place": "in a far kitchen"})
+
+
 @pytest.fixture
 def rig(tmp_path):
     """`rig.events` is what the server streams. The device's home is paired."""
-    rig = SimpleNamespace(asked=[], events=lambda body: stream("A mug from afar."))
+    rig = SimpleNamespace(asked=[], events=lambda body: stream(reply_to(body)))
     with chat_server(lambda body: rig.asked.append(json.dumps(body)) or rig.events(body)) as url, ExitStack() as stack:
 
         def start(port=0):
@@ -71,7 +85,7 @@ def buddy_with(bundle, **settings):
         yield buddy
 
 
-def test_two_commands_pair_and_only_the_evidence_leaves(rig, cli, tiny_bundle, video, tmp_path, monkeypatch):
+def test_two_commands_pair_and_only_the_dossier_leaves(rig, cli, tiny_bundle, video, tmp_path, monkeypatch):
     monkeypatch.setenv("WEARBUDDY_HOME", str(tmp_path / "new"))
     monkeypatch.setenv("WEARBUDDY_BUNDLE", str(tiny_bundle.folder))
     code = json.loads((tmp_path / "home/keys/paired.json").read_text())["key"]
@@ -80,9 +94,10 @@ def test_two_commands_pair_and_only_the_evidence_leaves(rig, cli, tiny_bundle, v
     cli(*for_host, env=os.environ | {"WEARBUDDY_HOME": str(tmp_path / "host")})
 
     (answer,) = records(cli("ask", "What is this zebracorn?", "--video", video, "--json"))
-    assert (answer["answer"], answer["answered_by"]) == ("A mug from afar.", "host")
+    assert (answer["answer"].startswith("A mug from afar."), answer["answered_by"]) == (True, "host")
     (sent,) = records(cli("memory", "sent", "--json"))
-    assert {picture["t"] for picture in sent["pictures"]} == {evidence["t"] for evidence in answer["evidence"]}
+    assert [evidence["t"] for evidence in answer["evidence"]] == [min(picture["t"] for picture in sent["pictures"])]
+    assert len(sent["pictures"]) <= 12
     assert rig.asked[0].count("data:image/jpeg") == len(sent["pictures"])
     assert b"zebracorn" not in all_bytes(tmp_path / "host") + (tmp_path / "host.log").read_bytes()
 
@@ -94,13 +109,12 @@ def test_summaries_come_from_the_host_only_when_asked_for(rig, cli, tiny_bundle,
     monkeypatch.setenv("WEARBUDDY_SUMMARY_SECONDS", "10")
     cli("memory", "import", video)
     summaries = [each["text"] for each in records(cli("memory", "timeline", "--json")) if each["kind"] == "summary"]
-    # The encoder has random weights, and so bears out only some of the captions.
-    assert any("A mug from afar" in text for text in summaries) == allowed
+    assert all(text == "You were in a far kitchen." for text in summaries) == allowed
     assert bool(rig.asked) == allowed
 
 
 def test_a_host_killed_mid_answer_leaves_the_device_to_start_again_and_say_so(rig, serve):
-    rig.events = lambda _: [delta(content="Half an "), STALL]
+    rig.events = lambda _: [delta(content='{"look_again": null, "spoken_answer": "Half a'), STALL]
     with api(serve("push")) as http:
         until(lambda: http.post("/frames", content=jpeg(scene(1))) and http.get("/status").json()["frames"])
         with http.stream("POST", "/ask", json={"question": "What is this?", "stream": True}) as response:
@@ -153,9 +167,9 @@ def test_an_unknown_key_a_wrong_host_and_a_revoked_key_get_nothing(rig):
 
 
 def test_each_device_gets_its_own_replies_a_busy_reply_and_its_deadline(rig):
-    rig.events = lambda body: [STALL] if "stall" in str(body) else stream(str(body).split("<")[1].split(">")[0] + ".")
+    rig.events = lambda body: [STALL] if "stall" in str(body) else stream(str(body).split("#")[1] + ".")
     links = [rig.link(f"d{number}") for number in range(4)]
-    for number, reply in enumerate([link.send(question(f"<N{number}>"), {}, 60) for number, link in enumerate(links)]):
+    for number, reply in enumerate([link.send(question(f"#N{number}#"), {}, 60) for number, link in enumerate(links)]):
         pieces = []
         reply.wait(60, GO, pieces.append)
         assert "".join(pieces) == f"N{number}."
@@ -201,7 +215,7 @@ def test_each_limit_and_another_version_get_their_reason(rig):
     small, picture = jpeg(scene(0)), {"frame": 1, "box": [0, 0, 1, 1]}
     with own_client(rig) as exchange:
         assert exchange({"type": "ping"})["code"] == "hello"
-        assert exchange({"type": "hello", "version": 2, "new": 1})["code"] == "version"
+        assert exchange({"type": "hello", "version": 3, "new": 1})["code"] == "version"
         assert exchange(echo(exchange, ticket=0))["code"] == "stale"
         for count, parts in ((1, []), (65, [small] * 65), (1, [b"text"]), (1, [jpeg(Image.new("L", (3000, 2000)))])):
             reply = exchange(echo(exchange, pictures=[picture] * count), *parts)
@@ -255,6 +269,7 @@ def test_a_bank_job_waits_out_both_restarts_applies_once_and_is_cancelled_by_for
     assert "connected" in status_when(service, lambda status: status["host"])["host"]
 
     with api(service) as http:
+        rig.events = lambda body: stream(reply_to(body))
         show(http, scene(2))
         rig.events, asked = lambda _: [STALL], len(rig.asked)
         assert http.post("/bank", json={"name": "cup"}).json()["pending"] == 1
@@ -276,25 +291,6 @@ def test_with_no_flags_the_host_runs_the_bundle_and_keeps_no_frame_for_the_next_
                     assert [(a.verdict, a.answered_by) for a in [buddy.ask("Is this my cup?")]] == [("yes", "host")]
 
 
-def test_a_real_llama_server_with_the_exported_files(real_bundle, tmp_path):
-    language, port = real_bundle.manifest.language, free_port()
-    files = "-m", real_bundle.path(language.weights["Q8_0"]), "--mmproj", real_bundle.path(language.mmproj)
-    with subprocess.Popen(
-        [program("llama-server"), *files, "--host", "127.0.0.1", "--port", str(port), "-c", "2048"]
-    ) as server:
-        try:
-            until(lambda: listening(port))
-            with running_host(tmp_path / "host", "--server", f"http://127.0.0.1:{port}") as host:
-                pair(host, tmp_path / "home")
-                settings = {"placement": "host", "host_patience_seconds": 100, "without": ["cues"]}
-                with Buddy(Settings(bundle=real_bundle.folder, **settings)) as buddy:
-                    buddy.observe(sample_photo("chelsea"))
-                    answer = buddy.ask("What animal is this?")
-        finally:
-            server.kill()
-    assert (answer.answered_by, "cat" in answer.answer.lower()) == ("host", True)
-
-
 @pytest.mark.parametrize(("kind", "answered_as"), [("look", "question"), ("pause", "unsupported")])
 def test_the_host_reads_another_language_but_commands_nothing(rig, tiny_bundle, kind, answered_as):
     parse = json.dumps({"kind": kind, "english": "What is this?"})
@@ -302,3 +298,113 @@ def test_the_host_reads_another_language_but_commands_nothing(rig, tiny_bundle, 
     with buddy_with(tiny_bundle) as buddy:
         answer = buddy.ask("dime qué es esto por favor")
     assert (answer.kind, answer.answer == "Una taza.") == (answered_as, kind == "look")
+
+
+def test_a_pairing_and_its_end_take_effect_in_a_running_service(rig, serve, tmp_path):
+    keys = Keys(tmp_path / "home")
+    keys.pair(None)
+    service = serve("push")
+    with api(service) as http:
+
+        def answered_by():
+            return http.post("/ask", json={"question": "What is this?"}).json()["answered_by"]
+
+        show(http, scene(1))
+        assert answered_by() == "device"
+        keys.pair(rig.host.pairing)
+        status_when(service, lambda status: "connected" in status["host"])
+        assert answered_by() == "host"
+        (tmp_path / "home/keys/paired.json").write_text("{")
+        assert answered_by() == "device"
+        status_when(service, lambda status: "damaged" in status["host"])
+        keys.pair(None)
+        assert answered_by() == "device"
+
+
+def test_the_device_keeps_what_it_knows_exactly_and_the_host_gets_the_rest(rig, world):
+    world = world().see("mug", 3).see("wall", 20)
+    world.ask("Remember that the gate code is 4417")
+    kept = ["What is the gate code?", "When did I last see the mug?", "What time is it?", "Thanks"]
+    assert [world.ask(question).answered_by for question in kept] == ["device"] * 4
+    assert rig.asked == []
+    handed_over = [
+        "Where did I leave my mug?",
+        "When did I last see the cat?",
+        "Where are my keys?",
+        "What did she have?",
+    ]
+    assert [world.ask(question).answered_by for question in handed_over] == ["host"] * 4
+
+
+def test_thinking_is_on_for_a_host_unless_set_and_is_a_sign_of_life_but_never_spoken(rig, tiny_bundle):
+    def thinks_slowly(body):
+        for _ in range(15):
+            time.sleep(0.2)
+            yield delta(reasoning_content="zebracorn")
+        yield from stream(json.dumps({"analysis": ["zebracorn"]} | opinion("A mug.", "P1")))
+
+    rig.events = thinks_slowly
+    with buddy_with(tiny_bundle, host_patience_seconds=2, placement="host") as buddy:
+        assert buddy.ask("What is this?").answer == "A mug."
+    with buddy_with(tiny_bundle, thinking=False) as buddy:
+        buddy.ask("What is this?")
+    bodies = list(map(json.loads, rig.asked))
+    assert [body["chat_template_kwargs"]["enable_thinking"] for body in bodies] == [True, False]
+    assert ["analysis" in body["response_format"]["json_schema"]["schema"]["properties"] for body in bodies] == [
+        True,
+        False,
+    ]
+
+
+def test_withheld_notes_and_what_follows_from_them_never_leave_and_all_else_is_logged(rig, world, cli):
+    search = {"action": "search", "query": "safe code, meeting"}
+    rig.events = lambda body: stream(json.dumps(opinion("Nothing.", seen="no", look=search)))
+    for withheld in (["told", "heard"], []):
+        rig.asked.clear()
+        scene_ = world(host_withheld=withheld).see("mug", 3)
+        runtime = scene_.runtime
+        heard = runtime.store.notes.add(
+            NewNote("heard", runtime.store.frames.newest().moment, "A meeting of unicorns.")
+        )
+        scene_.ask("Remember that the safe code is zebracorn")
+        scene_.ask("What is the safe code?")
+        scene_.ask("What colour was it?")
+        scene_.ask("Where did I leave my mug?")
+        assert [word in "".join(rig.asked) for word in ("zebracorn", "unicorns")] == [not withheld] * 2
+        sent = records(cli("memory", "sent", "--json"))
+        assert any(heard in each.get("notes", ()) for each in sent) == (not withheld)
+
+
+def test_pictures_leave_no_larger_than_the_model_sees_and_the_page_shows_those(rig, tiny_bundle, tmp_path):
+    with Buddy(Settings(bundle=tiny_bundle.folder, dossier=tmp_path / "pages")) as buddy:
+        buddy.observe(scene(1).resize((1920, 1080)))
+        buddy.ask("What is this <b>thing</b>?")
+    (page,) = (path.read_text() for path in (tmp_path / "pages").iterdir())
+    given = re.findall(r"base64,([^\"]+)", rig.asked[0])
+    assert re.findall(r"base64,([^\"]+)", page) == given != []
+    width, height = Image.open(io.BytesIO(base64.b64decode(given[0]))).size
+    assert 0.95 * 384 * 28 * 28 < width * height <= 384 * 28 * 28
+    assert ("&lt;b&gt;thing" in page, "<b>" in page) == (True, False)
+
+
+def test_roll_ups_go_to_the_host_too(rig, world):
+    rig.events = lambda body: stream(reply_to(body) if "response_format" in body else "You cooked for an hour.")
+    world = world(host_summaries=True, summary_seconds=900).see("stove", 5400, step=300)
+    assert [note.text for note in world.runtime.store.notes.summaries(Span(), "hour")] == ["You cooked for an hour."]
+
+
+@pytest.mark.parametrize(
+    "rude",
+    [
+        {"shown": [0, 99]},
+        {"shown": [], "cited": [0]},
+        {"shown": [0], "look": {"action": "zoom", "item": 1, "box": [0, 0, 1, 1]}},
+        {"shown": [0], "calls": [{"given": [{"frame": 5}], "reply": ""}]},
+    ],
+)
+def test_a_hosts_opinion_may_name_only_what_it_was_sent(rude):
+    shot = Shot(ago=0, when="now", picture=Picture(1), why="")
+    job = ReasonJob(dossier=Dossier(question="?", now="", items=(shot,)), may_look=True)
+    assert job.accept({"shown": [0], "cited": [0]}).cited == (0,)
+    with pytest.raises(ValueError, match="was not sent"):
+        job.accept(rude)

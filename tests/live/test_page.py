@@ -12,7 +12,7 @@ from support.programs import program, until
 from support.speech import said, spoken
 from wearbuddy.engines.keys import Keys
 from wearbuddy.sources.sound import to_wav
-from wearbuddy_tools.benchmarks.bridge import running_host
+from wearbuddy_tools.running_host import running_host
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>"
 FAKE_DEVICES = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]

@@ -1,9 +1,10 @@
 import pytest
 
-from support.world import pictures_of, text_of
+from support.world import opinion, pictures_of, text_of
 from wearbuddy.records.answers import Feedback
 from wearbuddy.search import retriever
 from wearbuddy.store.spans import Span
+from wearbuddy_models.capacity import tokens_in
 from wearbuddy_models.prompt import WHOLE
 
 
@@ -94,13 +95,19 @@ def test_a_text_only_answerer_gets_descriptions_and_no_picture(world):
 
 
 def test_hours_roll_up_and_an_account_of_them_has_a_bounded_prompt(world):
-    world = world(
-        {"Describe": "A mug on a desk.", '"kind"': {"kind": "recount", "time": "the last three hours"}}, form="prompted"
-    )
+    replies = {
+        '"kind"': {"kind": "recount", "time": "the last three hours"},
+        '"actions"': {"actions": ["You held a mug"], "objects": [], "place": ""},
+        "short sentences": "You had a long drink.",
+    }
+    world = world(replies, form="prompted", dossier_tokens=2000)
     world.see("mug", 9000, step=15)
     assert len(world.runtime.store.notes.summaries(Span(), "hour")) == 2
     assert world.ask("What did I do in the last three hours?").seen
-    assert len(text_of(world.model.prompts[-1])) < 600
+    told = text_of(world.model.prompts[-1])
+    assert told.count("You had a long drink.") == 2
+    assert "You held a mug." in told
+    assert tokens_in(told) + 256 * len(pictures_of(world.model.prompts[-1])) < 2000 + 700  # the instructions
 
 
 def test_each_ablation_takes_away_its_part(world):
@@ -118,14 +125,13 @@ def test_the_prompted_form_follows_the_models_decisions(world):
         '"follows"': {"follows": 1},
         "Rewrite": {"question": "What colour was the door?"},
         '"kind"': {"kind": "recall", "thing": "door"},
-        '"visible"': {"visible": True},
         "My question": "It was blue.",
     }
     world = day(world(replies, form="prompted"))
     base, answer = world.ask("Where did I see the door?"), world.ask("And its colour?")
     assert (answer.base, answer.rephrased) == (base.id, "What colour was the door?")
     assert answer.answer.startswith("It was blue.")
-    replies |= {'"follows"': {"follows": 99}, '"visible"': "cut sho"}
+    replies |= {'"follows"': {"follows": 99}, "My question": opinion("I have not seen that.", seen="no")}
     answer = world.ask("And its colour?")
     assert (answer.base, answer.seen) == (None, False)
 

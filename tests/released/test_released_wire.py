@@ -19,7 +19,7 @@ from support.media import scene
 from support.output import records
 from support.stored import lost_shapes, lost_values, new_types, released, shape
 from wearbuddy import Buddy, Settings
-from wearbuddy_tools.benchmarks.bridge import running_host
+from wearbuddy_tools.running_host import running_host
 
 # Required fields, and optional ones. A released peer refuses a message that has any other.
 FROM_DEVICE = {
@@ -201,7 +201,9 @@ def serve_as_released(socket, heard, stopping):
         header = msgpack.unpackb(frames[1])
         heard.append(SimpleNamespace(route=frames[0], header=header, jpegs=frames[2:]))
         replies = []
-        if header["type"] == "hello":
+        if header["type"] == "hello" and header["version"] != 1:
+            replies = [{"type": "error", "id": None, "code": "version", "message": "Upgrade the older one."}]
+        elif header["type"] == "hello":
             routes.add(frames[0])
             replies = [{"type": "welcome", "version": 1, "ticket": time.monotonic(), "abilities": abilities}]
         elif header["type"] == "request":

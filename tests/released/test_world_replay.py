@@ -5,10 +5,13 @@ No real model runs, so all is compared exactly, apart from the timings and the t
 """
 
 import re
+from functools import partial
 
+import numpy as np
 import pytest
+from PIL import ImageColor
 
-from support.world import transcript
+from support.world import COLOURS, opinion, shots_of, transcript
 from wearbuddy.language.parser import Parser
 
 STABLE = {
@@ -32,7 +35,7 @@ SCORES = {
 
 
 def without_clock(text):
-    return re.sub(r"\d\d:\d\d( today| yesterday)?", "<time>", text)
+    return re.sub(r"(\w+day )?(\d{4}-\d\d-\d\d )?\d\d:\d\d(:\d\d)?( today| yesterday)?", "<time>", text)
 
 
 class Walk:
@@ -50,8 +53,20 @@ class Walk:
             self.replies.setdefault(cue, reply)
 
     def see(self, thing, seconds=1, **options):
-        self.script({"Describe": f"A {thing}."})
+        happened = {"actions": [f"You saw a {thing}"], "objects": [], "place": ""}
+        self.script({"Describe": f"A {thing}.", '"actions"': happened})
         self.world.see(thing, seconds, **options)
+
+    def reasoned(self, question, thing, visible, choices, prompt):
+        """A capable model that cites the last picture with the thing's colour, or the first if that is asked for."""
+        if not visible:
+            return opinion("I have not seen that.", seen="no", question=question)
+        store = self.world.runtime.store
+        colour = np.array(ImageColor.getrgb(COLOURS.get(thing.replace("gizmo", "stove"), "black")))
+        shots = {label: store.image(picture) for label, (_, picture) in shots_of(prompt).items() if label[0] == "P"}
+        showing = [label for label, image in shots.items() if (abs(image - colour).sum(-1) < 30).any()] or list(shots)
+        cited = showing[0] if re.search(r"first|before|ago|did I do\b", question) else showing[-1]
+        return opinion("B" if choices else "As in that view.", cited, question=question)
 
     def ask(self, question, kind="recall", thing="", visible=True, follows=None, means=None, verdict=None, choices=()):
         tagged = Parser().parse(means or question)
@@ -59,6 +74,8 @@ class Walk:
         decision = {"decisive": ["e1"], "verdict": verdict, "choice": None, "box": None, "answer": f"I say {verdict}."}
         self.script(
             {
+                '"spoken_answer"': partial(self.reasoned, means or question, thing, visible, choices),
+                '"actions"': {"actions": [], "objects": ["a stove"], "place": ""},
                 '"follows"': {"follows": follows},
                 "Rewrite": {"question": means},
                 '"kind"': parse,

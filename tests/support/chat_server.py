@@ -19,8 +19,9 @@ def stream(text, finish="stop"):
 
 
 @contextmanager
-def chat_server(respond):
-    """`respond` takes a request's body and returns events, or a status and a message."""
+def chat_server(respond, routes=None):
+    """`respond` takes a request's body and returns events, or a status and a message. `routes` are for GET."""
+    routes = routes or {"/v1/models": {"data": [{"id": "mock"}]}}
     stopping = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -33,7 +34,7 @@ def chat_server(respond):
             self.wfile.write(body.encode())
 
         def do_GET(self):
-            self.send(200, json.dumps({"data": [{"id": "mock"}]}))
+            self.send(200, json.dumps(routes[self.path])) if self.path in routes else self.send(404)
 
         def do_POST(self):
             events = respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))

@@ -1,6 +1,7 @@
 """A runtime whose encoder knows things by their colour and whose language model follows a script."""
 
 import json
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from wearbuddy.bank.lessons import bank_jpeg
 from wearbuddy.skills.roles import Role, Roles
 from wearbuddy.store.bank_rows import Footage
 from wearbuddy_models.arrays import unit
+from wearbuddy_models.capacity import Capacity
 from wearbuddy_models.detector import Boxes
 from wearbuddy_models.manifest import Capabilities
 from wearbuddy_models.prompt import Picture, Proposal
@@ -104,8 +106,31 @@ def transcript(prompt):
     return "".join(f"[{turn.role}]{''.join(map(shown, turn.parts))}" for turn in prompt)
 
 
+def opinion(answer, *cited, seen="yes", sureness="sure", question="", look=None):
+    """A capable model's reply to a dossier."""
+    return {
+        "clear_question": question,
+        "look_again": look,
+        "relied_on": list(cited),
+        "seen": seen,
+        "spoken_answer": answer,
+        "sureness": sureness,
+    }
+
+
+def shots_of(prompt):
+    """Each label of a dossier's pictures, with its caption and its picture."""
+    parts = [part for turn in prompt for part in turn.parts]
+    return {
+        caption.partition(",")[0]: (caption, part)
+        for caption, part in pairwise(parts)
+        if isinstance(part, Picture) and isinstance(caption, str)
+    }
+
+
 class ScriptedModel:
     """`replies` maps words in a prompt to the reply, or to a list of replies given in turn. "|" parts its proposals.
+    A reply may be a function of the prompt.
 
     `scores` maps (words in a prompt, a continuation) to a log-likelihood. The first that fits counts, spaces around
     a continuation do not, and whatever is not listed scores `UNLIKELY`.
@@ -122,6 +147,7 @@ class ScriptedModel:
         self.prompts.append(prompt)
         reply = next((reply for cue, reply in self.replies.items() if cue in text_of(prompt)), "Something.")
         reply = reply.pop(0) if isinstance(reply, list) else reply
+        reply = reply(prompt) if callable(reply) else reply
         return reply if isinstance(reply, str) else json.dumps(reply)
 
     def generate(self, prompt, max_tokens, cancel, schema=None):
@@ -147,7 +173,10 @@ class ScriptedModel:
 
 class ScriptedModels:
     def __init__(self, settings, replies, scores=None):
-        self.roles = Roles(*[Role(ScriptedModel(replies, scores), Capabilities(form=settings.form or "scored"))] * 4)
+        able = Capabilities(form=settings.form or "scored")
+        self.roles = Roles(
+            *[Role(ScriptedModel(replies, scores), able, Capacity(context_tokens=8192, picture_tokens=256))] * 4
+        )
         self.backends = {}
 
     def wipe(self):

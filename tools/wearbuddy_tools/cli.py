@@ -29,6 +29,7 @@ from wearbuddy_tools.commands import (
     safekeeping,
     status,
     talk,
+    timed_questions,
 )
 from wearbuddy_tools.commands.options import with_common_options
 from wearbuddy_tools.console import plain
@@ -85,7 +86,8 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
     "eval": (
         "Measure accuracy. Without labels, print the predictions alone.",
         [
-            evaluate.qa,
+            timed_questions.qa,
+            timed_questions.ablations,
             evaluate.photos,
             evaluate.requests,
             evaluate.followups,

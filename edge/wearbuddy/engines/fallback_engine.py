@@ -4,11 +4,12 @@ import logging
 import time
 from collections.abc import Callable, Hashable
 
-from wearbuddy.engines.engine import Commission, Engine, Job, Outcome
+from wearbuddy.engines.engine import Commission, Consultant, Engine, Job, Outcome
 from wearbuddy.engines.forms import FORMS, Form
 from wearbuddy.engines.host_engine import HostEngine
 from wearbuddy.engines.keys import Keys
-from wearbuddy.engines.link import HostFailed, Link
+from wearbuddy.engines.link import HostFailed
+from wearbuddy.engines.paired_link import PairedLink
 from wearbuddy.errors import InputError, Unfinished
 from wearbuddy.settings import Settings
 from wearbuddy.store.tables import Tables
@@ -23,14 +24,14 @@ def placed(
     local: Engine, settings: Settings, store: Tables, encoder: str, timer: Timer, on_state: Callable[[bool, str], None]
 ) -> Engine:
     """The engine for the `placement` setting. `on_state` hears whether the host is connected, and a sentence on it."""
+    if settings.placement == "device":
+        return local
     keys = Keys(settings.home)
-    pairing = None if settings.placement == "device" else keys.pairing()
-    if pairing:
-        link = Link(pairing, keys.own("device"), on_state).open()
-        return FallbackEngine(HostEngine(settings, link, store), local, settings, encoder, timer)
-    if settings.placement == "host":
+    if keys.pairing() is None and settings.placement == "host":
         raise InputError("The placement is host, but none is paired. See `wearbuddy pair --help`.")
-    return local
+    return FallbackEngine(
+        HostEngine(settings, PairedLink(keys, on_state).open(), store), local, settings, encoder, timer
+    )
 
 
 class FallbackEngine:
@@ -49,7 +50,7 @@ class FallbackEngine:
     @property
     def form(self) -> Form:
         abilities = self._host.abilities
-        return FORMS[abilities.form] if abilities else self._local.form
+        return FORMS[abilities.form] if abilities and (self._host_required or not self._resting) else self._local.form
 
     @property
     def takes_bank_work(self) -> bool:
@@ -57,9 +58,16 @@ class FallbackEngine:
             return True
         return self._host.takes_bank_work and not self._resting
 
+    def consultant_for(self, commission: Commission) -> Consultant | None:
+        goes_to_the_host = self._host_required or (self._host.abilities is not None and not self._resting)
+        if goes_to_the_host and not commission.on_device:
+            return self._host.consultant
+        return self._local.consultant_for(commission)
+
     def run(self, job: Job[Outcome], commission: Commission) -> Outcome:
         may_fall_back = job.optional or not self._host_required
-        if self._is_for_the_host(job) and not (may_fall_back and self._resting):
+        is_passed_over = commission.on_device or (may_fall_back and (self._resting or not self._host.is_paired))
+        if not is_passed_over and self._is_for_the_host(job):
             try:
                 with self._timer.span("bridge"):
                     return self._host.run(job, commission)
@@ -70,6 +78,7 @@ class FallbackEngine:
                 if not may_fall_back:
                     raise
             commission.utterance.restart()
+            commission.utterance.by = "device"
         if job.continues is not None:
             self._host.reset()
             self._taken_over = job.continues
@@ -99,6 +108,8 @@ class FallbackEngine:
         if job.continues is not None and job.continues == self._taken_over:
             return False
         abilities = self._host.abilities
+        if job.for_the_capable and abilities is not None:
+            return self._host.consultant is not None
         if not job.of_the_bank or abilities is None:
             return True
         lacks_our_encoder = FORMS[abilities.form].compares_signatures and abilities.encoder != self._encoder

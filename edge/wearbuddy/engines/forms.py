@@ -13,8 +13,10 @@ from wearbuddy.bank.scored_builder import ScoredBuilder
 from wearbuddy.bank.scored_judge import ScoredJudge
 from wearbuddy.language.parser import Parser
 from wearbuddy.skills.answerer import Answerer, DescribingAnswerer
+from wearbuddy.skills.calls import Call, Recorded
 from wearbuddy.skills.condensing import condense_in_own_words, keep_the_typical
 from wearbuddy.skills.decisions import Decisions
+from wearbuddy.skills.deliberation import Deliberator
 from wearbuddy.skills.prompted_answerer import PromptedAnswerer
 from wearbuddy.skills.prompted_decisions import PromptedDecisions
 from wearbuddy.skills.proposals import Seeing
@@ -35,7 +37,7 @@ class Form:
     answerer: Callable[[LanguageModel, Timer, Seeing | None], Answerer]
     condense: Callable[[LanguageModel, Sequence[str], Cancellation], str]
     bank: Callable[[LanguageModel, Likeness | None, Timer], tuple[Builder, Judge]]
-    reasons_from_text: bool  # given notes or an earlier answer, it draws on them instead of copying them
+    is_capable: bool  # it reasons over several pictures, notes and earlier answers, instead of copying one
     compares_signatures: bool  # its bank work needs the device's index encoder, and none of the entries' pictures
 
 
@@ -50,7 +52,7 @@ FORMS: dict[FormName, Form] = {
         answerer=ScoredAnswerer,
         condense=keep_the_typical,
         bank=_scored_bank,
-        reasons_from_text=False,
+        is_capable=False,
         compares_signatures=True,
     ),
     "prompted": Form(
@@ -58,7 +60,7 @@ FORMS: dict[FormName, Form] = {
         answerer=lambda model, timer, _seeing: PromptedAnswerer(model, timer),
         condense=condense_in_own_words,
         bank=lambda model, _likeness, _timer: (PromptedBuilder(model), PromptedJudge(model)),
-        reasons_from_text=True,
+        is_capable=True,
         compares_signatures=False,
     ),
 }
@@ -71,7 +73,8 @@ def form_of(role: Role) -> Form:
 class Skills:
     """Each role's model, put to work in its form.
 
-    `likeness` is None where there is no index encoder, which only the prompted form can do without.
+    `likeness` is None where there is no index encoder, which only the prompted form can do without. The `deliberator`
+    and the `summariser` are None unless their models are capable. `on_call` hears of the `answerer`'s calls.
     """
 
     def __init__(
@@ -82,6 +85,7 @@ class Skills:
         parser: Parser | None = None,
         *,
         describe_frames: bool = False,
+        on_call: Callable[[Call], None] | None = None,
     ) -> None:
         self._make_bank = partial(form_of(roles.bank).bank, roles.bank.model, likeness, timer)
         self.builder, self.judge = self._make_bank()
@@ -91,13 +95,18 @@ class Skills:
         self.decisions = form_of(roles.filter).decisions(roles.filter.model, seen_above, self.parser)
         self.condense = partial(form_of(roles.summary).condense, roles.summary.model)
         self.describer = roles.summary.model
+        self.summariser = roles.summary.model if form_of(roles.summary).is_capable else None
         self.pointer = roles.filter.model if roles.filter.able.grounding else None
         seeing = Seeing(likeness.encoder, likeness.seen) if likeness else None
-        self.answerer = self.form.answerer(roles.answer.model, timer, seeing)
+        answering = Recorded(roles.answer.model, on_call) if on_call else roles.answer.model
+        self.answerer = self.form.answerer(answering, timer, seeing)
         self.seer = roles.answer.model  # the model that a question's pictures are shown to
-        if describe_frames or not roles.answer.able.vision:
+        is_blind = describe_frames or not roles.answer.able.vision
+        if is_blind:
             self.seer = roles.filter.model
             self.answerer = DescribingAnswerer(self.answerer, self.seer, timer)
+        deliberator = Deliberator(roles.answer.model, roles.answer.capacity, self.seer if is_blind else None)
+        self.deliberator = deliberator if self.form.is_capable else None
 
     def reset(self) -> None:
         """Drops what a builder holds between its steps."""

@@ -40,10 +40,14 @@ class HostedModel(Protocol):
     abilities: wire.Abilities
     parallel: int
 
+    @property
+    def reasons(self) -> wire.Reasons | None:
+        """None unless the model is capable."""
+
     def run(
         self, job: Job[Any], jpegs: Mapping[Picture, bytes], say: Callable[[str], None], cancel: Cancellation
     ) -> Any:
-        """Runs one job and returns its result. Text is passed to `say` as it is generated."""
+        """Runs one job and returns its result. Text is passed to `say` as it comes, and "" as a sign of life."""
 
 
 @dataclass
@@ -166,7 +170,7 @@ class Host:
             self._send(route, wire.Refusal(id=error.request, code=code, message=str(error)))
             return
         if isinstance(message, wire.Hello):
-            self._greet(route, device)
+            self._greet(route, device, message.version)
             return
         if session is None:
             id_ = getattr(message, "id", None)
@@ -181,8 +185,9 @@ class Host:
             if work:
                 work.cancel.cancel()
 
-    def _greet(self, route: bytes, device: bytes) -> None:
+    def _greet(self, route: bytes, device: bytes, version: int) -> None:
         """Answers a hello with a new session, in place of any that the route had, or with a refusal."""
+        is_new = route not in self._sessions
         self._end(route)
         if len(route) < wire.ROUTING_ID_BYTES:  # or another device could guess it, and take over its replies
             self._send(route, wire.Refusal(code="invalid", message="Set a random routing id of 16 bytes."))
@@ -191,9 +196,14 @@ class Host:
         if len(own_sessions) >= _SESSIONS_PER_DEVICE:
             self._send(route, wire.Refusal(code="busy", message="This device has too many connections."))
             return
-        log.info("%s is connected.", self._allowed[device])
+        if is_new:
+            log.info("%s is connected.", self._allowed[device])
         self._sessions[route] = _Session(device, time.monotonic())
-        self._send(route, wire.Welcome(ticket=time.monotonic(), abilities=self._model.abilities))
+        model = self._model
+        reasons = None if version == wire.FIRST_VERSION else model.reasons
+        self._send(
+            route, wire.Welcome(version=version, ticket=time.monotonic(), abilities=model.abilities, reasons=reasons)
+        )
 
     def _accept(self, session: _Session, work: _Work) -> None:
         """Queues a request, or refuses it. An echo is answered at once."""
@@ -263,9 +273,13 @@ class Host:
     def _run(self, work: _Work) -> None:
         """Runs one request on the model, and hands its tokens and its reply to the socket's thread."""
         id_ = work.request.id
+        last_said = time.monotonic()
 
         def say(text: str) -> None:
-            self._replies.put((work, wire.Token(id=id_, text=text)))
+            nonlocal last_said
+            if text or time.monotonic() - last_said >= wire.BEAT_SECONDS:
+                last_said = time.monotonic()
+                self._replies.put((work, wire.Token(id=id_, text=text)))
 
         reply: wire.Message
         try:

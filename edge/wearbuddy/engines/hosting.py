@@ -1,6 +1,7 @@
 """The models behind a host. Each runs the device's own local engine, on the pictures that a request brings."""
 
 import io
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,22 +11,26 @@ from PIL import Image
 from wearbuddy.bank.likeness import Likeness
 from wearbuddy.engines import protocol as wire
 from wearbuddy.engines.engine import Commission, Job
-from wearbuddy.engines.forms import Skills
+from wearbuddy.engines.forms import Skills, form_of
+from wearbuddy.engines.jobs import ReasonJob
 from wearbuddy.engines.language_models import LanguageModels
 from wearbuddy.engines.local_engine import LocalEngine
 from wearbuddy.engines.utterance import Utterance
 from wearbuddy.errors import InputError, Unfinished
 from wearbuddy.settings import Settings
 from wearbuddy.skills.roles import Role, Roles
-from wearbuddy.sources.frame import crop
+from wearbuddy.sources.frame import crop, jpeg_within
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array, Floats
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
+from wearbuddy_models.errors import ModelError
 from wearbuddy_models.manifest import Capabilities
-from wearbuddy_models.openai_server import OpenAiServer
 from wearbuddy_models.prompt import Picture
+from wearbuddy_models.served.server import OpenAiServer
+
+log = logging.getLogger(__name__)
 
 Jpegs = Mapping[Picture, bytes]
 
@@ -33,15 +38,29 @@ Jpegs = Mapping[Picture, bytes]
 class ServedModel:
     """A model at an OpenAI-compatible server, which does its own batching."""
 
-    def __init__(self, url: str, model: str | None, key: str | None, context_tokens: int, parallel: int) -> None:
-        self._server = OpenAiServer(url, model=model, key=key, context_tokens=context_tokens)
+    def __init__(self, server: OpenAiServer, settings: Settings, parallel: int) -> None:
+        self._server = server
+        self._thinks = _thinks(settings)
         name = self._server.model.rpartition("/")[2]
         self.abilities = wire.Abilities(model=name, form="prompted", vision=True, encoder=None)
         self.parallel = parallel
+        try:
+            server.learn_limits()
+        except ModelError as error:  # it is asked again at the first job
+            log.warning("%s", error)
+
+    @property
+    def reasons(self) -> wire.Reasons:
+        return wire.Reasons(capacity=self._server.capacity, thinks=self._thinks)
 
     def run(self, job: Job[Any], jpegs: Jpegs, say: Callable[[str], None], cancel: Cancellation) -> Any:
-        model = self._server.seeing(lambda picture: _jpeg(jpegs, picture))
-        role = Role(model, Capabilities(form=self.abilities.form))
+        self._server.learn_limits()
+        capacity = self._server.capacity
+        model = self._server.seeing(
+            lambda picture: jpeg_within(_jpeg(jpegs, picture), capacity.picture_pixels),
+            thinks=isinstance(job, ReasonJob) and job.thinks,
+        )
+        role = Role(model, Capabilities(form=self.abilities.form), capacity)
         return _run_to_its_end(job, Skills(Roles(role, role, role, role), None, Timer()), say, cancel)
 
 
@@ -66,6 +85,9 @@ class OwnModel:
             vision=self._models.roles.answer.able.vision,
             encoder=bundle.manifest.index.identity,
         )
+        answerer = self._models.roles.answer
+        reasons = wire.Reasons(capacity=answerer.capacity, thinks=_thinks(settings))
+        self.reasons = reasons if form_of(answerer).is_capable else None
 
     def run(self, job: Job[Any], jpegs: Jpegs, say: Callable[[str], None], cancel: Cancellation) -> Any:
         self._jpegs = jpegs
@@ -98,9 +120,14 @@ class OwnModel:
         return image if sent == picture else crop(image, picture.box)
 
 
+def _thinks(settings: Settings) -> bool:
+    """A host has the speed for it."""
+    return settings.thinking is not False
+
+
 def _run_to_its_end(job: Job[Any], skills: Skills, say: Callable[[str], None], cancel: Cancellation) -> Any:
     engine = LocalEngine(skills)
-    commission = Commission(cancel, Utterance(lambda piece: say(piece or "")))
+    commission = Commission(cancel, Utterance(lambda piece: say(piece or "")), on_progress=lambda: say(""))
     while True:
         with suppress(Unfinished):
             return engine.run(job, commission)

@@ -7,15 +7,19 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, TypeAdapter
 
 from wearbuddy.bank.queries import BankQuery, Judgement
-from wearbuddy.engines.engine import Commission, Job
+from wearbuddy.engines.engine import Commission, Job, Outcome
 from wearbuddy.engines.forms import Form, Skills
-from wearbuddy.errors import Unfinished
+from wearbuddy.errors import Incapable, Unfinished
 from wearbuddy.language.parse import Parse
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.subjects import Clip, Merge, Subject
 from wearbuddy.skills.answerer import Brief, Signs
+from wearbuddy.skills.condensing import MOST_CAPTIONS
 from wearbuddy.skills.decisions import Pair
 from wearbuddy.skills.describing import describe
+from wearbuddy.skills.dossier import Dossier, Earlier, Excerpt, Taught, Zoom
+from wearbuddy.skills.happenings import Happenings, Window, summarise
+from wearbuddy.skills.opinion import Opinion, Wanted
 from wearbuddy_models.prompt import Picture
 
 Text = Annotated[str, Field(max_length=4000)]
@@ -38,6 +42,7 @@ class ParseJob(Job[Parse]):
 
     kind: Literal["parse"] = "parse"
     request: Text
+    for_the_capable: ClassVar[bool] = True
 
     def run(self, skills: Skills, commission: Commission) -> Parse:
         return skills.decisions.review(skills.parser.parse(self.request), commission.cancel)
@@ -85,7 +90,105 @@ class FollowUpJob(AnswerJob):
 
     def fitted_to(self, form: Form) -> AnswerJob:
         """A small model copies an earlier answer instead of looking, so it is not told one."""
-        return AnswerJob(brief=self.brief if form.reasons_from_text else replace(self.brief, earlier=()))
+        return AnswerJob(brief=self.brief if form.is_capable else replace(self.brief, earlier=()))
+
+
+class ReasonJob(Job[Opinion]):
+    """One round of reasoning over a dossier. The host keeps nothing from one round to the next."""
+
+    kind: Literal["reason"] = "reason"
+    dossier: Dossier
+    thinks: bool = False
+    rewrites: bool = True
+    may_look: bool = False
+    streams: ClassVar[bool] = True
+    answers: ClassVar[bool] = True
+    for_the_capable: ClassVar[bool] = True
+
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(self.thinks, self.rewrites, self.may_look, self.dossier.choices)
+
+    def run(self, skills: Skills, commission: Commission) -> Opinion:
+        if skills.deliberator is None:
+            raise Incapable
+
+        def say(piece: str) -> None:
+            commission.on_progress()
+            commission.utterance.say(piece)
+
+        return skills.deliberator.deliberate(self.dossier, self.wanted, say, commission.cancel)
+
+    def accept(self, value: object) -> Opinion:
+        opinion = Opinion.model_validate(value)
+        named = {*opinion.cited, opinion.look.item} if isinstance(opinion.look, Zoom) else set(opinion.cited)
+        given = {part for call in opinion.calls for part in call.given if isinstance(part, Picture)}
+        knows_items = named <= set(opinion.shown) <= set(range(len(self.dossier.items)))
+        if not knows_items or not given <= set(self.dossier.pictures):
+            raise ValueError("the opinion names what the host was not sent")
+        if opinion.look and not self.may_look:
+            raise ValueError("it asks to look again, which it may not")
+        return opinion
+
+    def owes_words(self, outcome: Opinion) -> bool:
+        return outcome.look is None
+
+    def pictures(self, form: Form) -> Iterable[Picture]:
+        return self.dossier.pictures
+
+    @property
+    def entries(self) -> list[str]:
+        return [item.id for item in self.dossier.items if isinstance(item, Taught)]
+
+    @property
+    def logged(self) -> dict[str, list[int] | list[str]]:
+        items = self.dossier.items
+        return {
+            "notes": [item.id for item in items if isinstance(item, Excerpt) and item.id is not None],
+            "exchanges": [item.id for item in items if isinstance(item, Earlier)],
+        }
+
+
+class _FromNotes(Job[Outcome]):
+    """Work on the summaries. `notes` are the ids of those whose words it carries."""
+
+    notes: tuple[int, ...] = ()
+    optional: ClassVar[bool] = True
+    for_the_capable: ClassVar[bool] = True
+    patience: ClassVar[int] = 3  # nothing is streamed
+
+    @property
+    def logged(self) -> dict[str, list[int] | list[str]]:
+        return {"notes": list(self.notes)}
+
+
+class SummariseJob(_FromNotes[Happenings | None]):
+    kind: Literal["summarise"] = "summarise"
+    window: Window
+
+    def run(self, skills: Skills, commission: Commission) -> Happenings | None:
+        if skills.summariser is None:
+            raise Incapable
+        return summarise(skills.summariser, self.window, commission.cancel)
+
+    def accept(self, value: object) -> Happenings | None:
+        return None if value is None else Happenings.model_validate(value)
+
+    def pictures(self, form: Form) -> Iterable[Picture]:
+        return [picture for _, picture in self.window.pictures]
+
+
+class CondenseJob(_FromNotes[str]):
+    """Rolls summaries up."""
+
+    kind: Literal["condense"] = "condense"
+    captions: tuple[Text, ...] = Field(min_length=1, max_length=MOST_CAPTIONS)
+
+    def run(self, skills: Skills, commission: Commission) -> str:
+        return skills.condense(self.captions, commission.cancel)
+
+    def accept(self, value: object) -> str:
+        return _sentence(value)
 
 
 class DescribeJob(Job[str]):

@@ -12,6 +12,7 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.arrays import Array
 from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.capacity import Capacity
 from wearbuddy_models.gguf_files import find_gguf
 from wearbuddy_models.llama.loading import LlamaLoader
 from wearbuddy_models.llama.model import LlamaModel
@@ -60,7 +61,9 @@ class LanguageModels:
                 self._models[name] = stack.enter_context(closing(model))
                 model.on_count = timer.count
                 form = settings.form or able.form
-                loaded[name] = Role(model, able.model_copy(update={"form": form}))
+                picture_tokens = loader.most_picture_tokens if name else language.tokens_per_picture
+                capacity = Capacity(context_tokens=settings.context_tokens, picture_tokens=picture_tokens)
+                loaded[name] = Role(model, able.model_copy(update={"form": form}), capacity)
             roles = {role: loaded[name] for role, name in names.items()}
             _require_vision(roles)
             self.close = stack.pop_all().close

@@ -71,7 +71,7 @@ class Pending:
 class Link:
     """A device's connection to its paired host, made again whenever it is lost.
 
-    While the host is absent, `abilities` is None and `problem` says why. `on_state` hears each change: whether it is
+    While the host is absent, `welcome` is None and `problem` says why. `on_state` hears each change: whether it is
     connected, and a sentence on it.
     After any trouble the socket is thrown away with all that it holds, so nothing old is delivered later.
     """
@@ -83,7 +83,8 @@ class Link:
         self._host_key = pairing.key
         self._own_keys = own_keys
         self._on_state = on_state
-        self.abilities: wire.Abilities | None = None
+        self.welcome: wire.Welcome | None = None
+        self._first_welcome: wire.Welcome | None = None  # while a later version is being offered
         self.problem = "it has not answered yet"
         self._ticket = 0.0  # the host's latest, which a request carries to show that it is fresh
         self._ids = itertools.count(1)
@@ -93,6 +94,11 @@ class Link:
         self._tried = threading.Event()  # set once the first attempt to connect is over
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_connected, daemon=True)
+
+    @property
+    def abilities(self) -> wire.Abilities | None:
+        welcome = self.welcome
+        return welcome.abilities if welcome else None
 
     def open(self) -> "Link":
         """Starts connecting, and returns once the first attempt is over, whether or not it succeeded."""
@@ -152,7 +158,8 @@ class Link:
         poller = zmq.Poller()
         for source in (socket, monitor, self._outbox.descriptor):
             poller.register(source, zmq.POLLIN)
-        socket.send(wire.encode(wire.Hello()), zmq.NOBLOCK)
+        self._first_welcome = None
+        socket.send(wire.encode(wire.Hello(version=wire.FIRST_VERSION)), zmq.NOBLOCK)
         heard = pinged = time.monotonic()
         while not self._closing.is_set():
             ready = dict(poller.poll(_POLL_MS))
@@ -183,10 +190,11 @@ class Link:
         """Acts on a message from the host. Returns the problem, if it is one that ends the connection."""
         if isinstance(message, wire.Welcome):
             self._ticket = message.ticket
-            self.abilities = message.abilities
-            self.problem = ""
-            self._on_state(True, f"connected to {self.address} ({message.abilities.model})")
-            self._tried.set()
+            if self._first_welcome:
+                self._connect(message)
+            else:
+                self._first_welcome = message
+                self._outbox.put((wire.Hello(version=wire.VERSION), []))
         elif isinstance(message, wire.Beat):
             self._ticket = message.ticket
         elif isinstance(message, wire.Token):
@@ -194,11 +202,19 @@ class Link:
                 pending.events.put(message)
         elif isinstance(message, wire.Result):
             self._finish(message.id, message)
+        elif message.code == "version" and self._first_welcome:  # an older host, whose session goes on
+            self._connect(self._first_welcome)
         elif message.id is None or message.code == "hello":  # a refusal of the connection, not of one request
             return message.message.rstrip(".")
         else:
             self._finish(message.id, HostFailed(f"The host refused ({message.code}): {message.message}"))
         return None
+
+    def _connect(self, welcome: wire.Welcome) -> None:
+        self.welcome = welcome
+        self.problem = ""
+        self._on_state(True, f"connected to {self.address} ({welcome.abilities.model})")
+        self._tried.set()
 
     def _finish(self, id_: int, outcome: wire.Result | HostFailed) -> None:
         if pending := self._open.pop(id_, None):
@@ -209,7 +225,7 @@ class Link:
         with self._lock:
             if problem != self.problem:
                 self._on_state(False, f"{self.address} is absent: {problem}")
-            self.abilities = None
+            self.welcome = None
             self.problem = problem
             for _unsent in self._outbox.drain():
                 pass

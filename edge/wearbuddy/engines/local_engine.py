@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wearbuddy.engines.engine import Commission, Job, Outcome
+from wearbuddy.engines.engine import Commission, Consultant, Job, Outcome
 from wearbuddy.engines.forms import Form, Skills
 
 
@@ -18,6 +18,10 @@ class LocalEngine:
     @property
     def form(self) -> Form:
         return self._skills.form
+
+    def consultant_for(self, commission: Commission) -> Consultant | None:
+        deliberator = self._skills.deliberator
+        return Consultant(deliberator.capacity, thinks=False, is_a_host=False) if deliberator else None
 
     def run(self, job: Job[Outcome], commission: Commission) -> Outcome:
         return job.fitted_to(self.form).run(self._skills, commission)

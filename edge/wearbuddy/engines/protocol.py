@@ -8,13 +8,16 @@ import msgpack
 from PIL.JpegImagePlugin import JpegImageFile
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from wearbuddy.engines.jobs import AnswerJob, BuildJob, DescribeJob, EchoJob, JudgeJob, ParseJob, RephraseJob, Text
+from wearbuddy.engines import jobs
+from wearbuddy.engines.jobs import Text
 from wearbuddy.errors import first_problem
+from wearbuddy_models.capacity import Capacity
 from wearbuddy_models.errors import WearbuddyError
 from wearbuddy_models.manifest import FormName
 from wearbuddy_models.prompt import Picture
 
-VERSION = 1
+FIRST_VERSION = 1
+VERSION = 2
 MAX_HEADER_BYTES = 512 << 10
 MAX_PART_BYTES = 4 << 20
 MAX_MESSAGE_BYTES = 32 << 20
@@ -26,6 +29,18 @@ SILENCE_SECONDS = 1.5  # after which a device gives up, and a question that is s
 
 _Decoded = TypeVar("_Decoded")
 RequestId = Annotated[int, Field(ge=0, lt=1 << 63)]
+_AnyJob: TypeAlias = (
+    jobs.EchoJob
+    | jobs.ParseJob
+    | jobs.RephraseJob
+    | jobs.AnswerJob
+    | jobs.ReasonJob
+    | jobs.DescribeJob
+    | jobs.SummariseJob
+    | jobs.CondenseJob
+    | jobs.BuildJob
+    | jobs.JudgeJob
+)
 
 
 class Malformed(WearbuddyError):
@@ -44,7 +59,7 @@ class Message(BaseModel):
 
 class Hello(Message):
     type: Literal["hello"] = "hello"
-    version: int = VERSION
+    version: int
 
 
 class Ping(Message):
@@ -58,7 +73,7 @@ class Request(Message):
     id: RequestId
     ticket: float
     deadline: float = Field(gt=0, le=3600)
-    job: EchoJob | ParseJob | RephraseJob | AnswerJob | DescribeJob | BuildJob | JudgeJob = Field(discriminator="kind")
+    job: _AnyJob = Field(discriminator="kind")
     pictures: tuple[Picture, ...] = Field((), max_length=MAX_PICTURES)
 
 
@@ -76,11 +91,21 @@ class Abilities(Message):
     encoder: Text | None
 
 
+class Reasons(Message):
+    """What a host with a capable model takes, and whether it `thinks` unless it is told otherwise."""
+
+    capacity: Capacity
+    thinks: bool
+
+
 class Welcome(Message):
+    """`reasons` is for version 2. It is left out if it is None, since version 1 would refuse it."""
+
     type: Literal["welcome"] = "welcome"
-    version: int = VERSION
+    version: int
     ticket: float
     abilities: Abilities
+    reasons: Reasons | None = None
 
 
 class Beat(Message):
@@ -114,7 +139,8 @@ TO_DEVICE: TypeAdapter[ToDevice] = TypeAdapter(Annotated[ToDevice, Field(discrim
 
 
 def encode(message: Message) -> bytes:
-    return bytes(msgpack.packb(message.model_dump(mode="json")))
+    left_out = {"reasons"} if isinstance(message, Welcome) and message.reasons is None else None
+    return bytes(msgpack.packb(message.model_dump(mode="json", exclude=left_out)))
 
 
 def decode(kinds: TypeAdapter[_Decoded], parts: Sequence[bytes]) -> _Decoded:
@@ -124,7 +150,8 @@ def decode(kinds: TypeAdapter[_Decoded], parts: Sequence[bytes]) -> _Decoded:
             raise Malformed(f"A header is needed, of at most {MAX_HEADER_BYTES} bytes.")
         fields = msgpack.unpackb(parts[0], max_ext_len=0, max_bin_len=0)
         # Before all else: another version may differ in any other field.
-        if isinstance(fields, dict) and fields.get("type") in ("hello", "welcome") and fields.get("version") != VERSION:
+        is_a_greeting = isinstance(fields, dict) and fields.get("type") in ("hello", "welcome")
+        if is_a_greeting and fields.get("version") not in range(FIRST_VERSION, VERSION + 1):
             theirs = str(fields.get("version"))[:20]
             raise OtherVersion(f"The two sides speak protocol versions {theirs} and {VERSION}. Upgrade the older one.")
         message = kinds.validate_python(fields)

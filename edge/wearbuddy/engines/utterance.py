@@ -37,6 +37,11 @@ class Utterance:
         """Whether the last sentence still lacks its full stop."""
         return bool(self._stop)
 
+    @property
+    def said(self) -> str:
+        """The reply, with any full stop that is held back."""
+        return self.reply + self._stop
+
     def say(self, piece: str) -> None:
         piece = self._stop + piece
         self._stop = "." if self._holds_the_stop and piece.endswith(".") else ""

@@ -32,6 +32,7 @@ class Plan:
     rephrased: str  # the request without greetings and fillers, naming whatever it refers back to
     timeless: str = ""  # the same without its words about time: what a model is asked
     base: Exchange | None = None  # the exchange that it follows up
+    refers_back: bool = False  # it seems to follow one up, whether or not that was found
     tell_base: bool = False  # even a small model must be told that exchange
 
     thing: Thing = field(default_factory=Thing)

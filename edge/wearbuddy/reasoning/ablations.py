@@ -44,11 +44,16 @@ class _NoCues(CueFinder):
     def attention(self, inquiry: Inquiry, plan: Plan, cancel: Cancellation) -> Attention:
         return Attention([], [WHOLE])
 
+    def gaze_in(self, frame: FrameRef) -> None:
+        return None
+
     def close_ups(self, sighting: Sighting) -> list[Picture]:
         return []
 
 
 class _NoRephrasing(FollowUps):
+    rewrites = False
+
     def rephrase(self, question: str, base: Exchange, commission: Commission) -> Resolved:
         return Resolved(question, base, tell_base=True)
 
@@ -56,3 +61,6 @@ class _NoRephrasing(FollowUps):
 class _NoHistory(FollowUps):
     def base_of(self, question: str, inquiry: Inquiry, commission: Commission) -> Exchange | None:
         return None
+
+    def just_before(self, inquiry: Inquiry) -> list[Exchange]:
+        return []

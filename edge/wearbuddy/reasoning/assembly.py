@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from wearbuddy.bank.likeness import likeness_for
-from wearbuddy.engines.engine import Commission, Engine
+from wearbuddy.engines.engine import Engine
 from wearbuddy.engines.fallback_engine import placed
 from wearbuddy.engines.forms import Skills
-from wearbuddy.engines.jobs import DescribeJob
 from wearbuddy.engines.local_engine import LocalEngine
-from wearbuddy.language.captions import borne_out
 from wearbuddy.language.parse import QUESTIONS
 from wearbuddy.language.parser import knows_meanings, parser_for
 from wearbuddy.language.plan import PlanKind
@@ -23,8 +21,13 @@ from wearbuddy.perception.senses.sense import Sense
 from wearbuddy.perception.senses.spotter import Spotter
 from wearbuddy.perception.senses.summariser import Summariser
 from wearbuddy.reasoning.background import Background, Duty
+from wearbuddy.reasoning.consulting.compiler import Compiler
+from wearbuddy.reasoning.consulting.consultation import Consultation
+from wearbuddy.reasoning.consulting.consulting import CONSULTED, Consulting
+from wearbuddy.reasoning.consulting.dossier_pages import DossierPages
 from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
+from wearbuddy.reasoning.discretion import Discretion
 from wearbuddy.reasoning.duties.embedding_notes import EmbeddingNotes
 from wearbuddy.reasoning.duties.reading_ahead import ReadingKeyframes, ReadingTheLastExchange
 from wearbuddy.reasoning.duties.reindexing import Reindexing
@@ -49,6 +52,7 @@ from wearbuddy.reasoning.handlers.state import State
 from wearbuddy.reasoning.handlers.teach import Teach
 from wearbuddy.reasoning.handlers.timed import Count, Duration, When
 from wearbuddy.reasoning.measuring import Measuring
+from wearbuddy.reasoning.narrator import Narrator
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.reasoning.told_notes import ToldNotes
 from wearbuddy.reasoning.understander import Understander
@@ -60,9 +64,7 @@ from wearbuddy.settings import Settings
 from wearbuddy.skills.roles import Models
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
-from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.manifest import Manifest
-from wearbuddy_models.prompt import Picture
 from wearbuddy_models.reading.reader import TextReader
 
 log = logging.getLogger(__name__)
@@ -98,7 +100,6 @@ HANDLERS: dict[PlanKind, Callable[[Means], Handler]] = {
 }
 # What a note or a correction may answer instead.
 _HEEDING = (*QUESTIONS, "locate", "knowledge", "unsupported", "help", "unclear")
-_A_TRACE = 0.4  # of the threshold for "seen"
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,11 @@ def assemble(
     if settings.find and settings.finding_model and not finder:
         log.info("The bundle lacks the detector, so small things are more often missed. `wearbuddy export` adds it.")
     likeness = likeness_for(encoder, index, store.image, finder)
-    skills = Skills(models.roles, likeness, timer, parser, describe_frames=settings.describe_frames)
+    dossier_pages = DossierPages(settings.dossier, store)
+    on_call = (lambda call: dossier_pages.note([call])) if settings.dossier else None
+    skills = Skills(models.roles, likeness, timer, parser, describe_frames=settings.describe_frames, on_call=on_call)
     engine = placed(LocalEngine(skills, models.wipe), settings, store, index.identity, timer, on_host)
-    follow_ups = parts.follow_ups(skills.decisions, engine, store, timer)
+    follow_ups = parts.follow_ups(skills.decisions, engine, store, timer, Discretion.towards(settings, a_host=True))
     cues = parts.cues(encoder, tiers, finder, skills.pointer, index.calibration.seen, timer)
     retriever = Retriever(encoder, tiers, finder)
     corrections = Corrections(store, tiers)
@@ -159,16 +162,20 @@ def assemble(
     duties: list[Duty[Any]] = [
         Studying(engine, likeness, store),
         *(Sensing(sense) for sense in senses),
-        RollingUp(store, skills.condense),
+        RollingUp(store, engine),
         EmbeddingNotes(told),
         ReadingTheLastExchange(skills.decisions, store),
         *([ReadingKeyframes(skills.seer, store)] if settings.reads_ahead else []),
         Reindexing(encoder, index.identity, store),
         *(SensingEarlier(sense, store) for sense in _senses(settings, manifest, encoder, store, engine, pages)),
     ]
+    compiler = Compiler(means, follow_ups, settings)
+    consultation = Consultation(means, settings, follow_ups.rewrites, dossier_pages)
     return Reasoner(
         understander=Understander(parser, follow_ups, skills.decisions, engine, store, timer, settings.remember_people),
-        handlers={kind: Heeding(make(means)) if kind in _HEEDING else make(means) for kind, make in HANDLERS.items()},
+        handlers={kind: _handler(kind, compiler, consultation) for kind in HANDLERS},
+        compiler=compiler,
+        consultation=consultation,
         background=Background(duties, timer),
         engine=engine,
         seer=skills.seer,
@@ -176,6 +183,14 @@ def assemble(
         timer=timer,
         model_backends=models.backends,
     )
+
+
+def _handler(kind: PlanKind, compiler: Compiler, consultation: Consultation) -> Handler:
+    """The wearer's own words come first, then a capable model, then the kind's own handler."""
+    handler = HANDLERS[kind](compiler.means)
+    if kind in CONSULTED:
+        handler = Consulting(handler, compiler, consultation)
+    return Heeding(handler) if kind in _HEEDING else handler
 
 
 def _pages(settings: Settings, manifest: Manifest, encoder: Encoders, store: Tables) -> Pages | None:
@@ -189,14 +204,8 @@ def _pages(settings: Settings, manifest: Manifest, encoder: Encoders, store: Tab
 def _senses(
     settings: Settings, manifest: Manifest, encoder: Encoders, store: Tables, engine: Engine, pages: Pages | None
 ) -> list[Sense]:
-    def caption(picture: Picture, cancel: Cancellation) -> str:
-        """A model's captions invent things, so the index encoder must find a trace of each."""
-        described = engine.run(DescribeJob(picture=picture), Commission(cancel))
-        regions = encoder.embed_picture(picture, cancel)
-        least = _A_TRACE * manifest.index.calibration.seen
-        return borne_out(described, lambda thing: bool((regions @ encoder.embed_phrase(thing)).max() >= least))
-
-    senses: list[Sense] = [Summariser(settings, store, caption)]
+    narrator = Narrator(settings, engine, encoder, store, manifest.index.calibration.seen)
+    senses: list[Sense] = [Summariser(settings, store, narrator.narrate, narrator.caption)]
     if pages:
         senses.append(Reader(store, pages))
     if settings.find and manifest.finding:

@@ -30,9 +30,14 @@ class Unseen(Exception):
         self.thing = thing
 
 
+def period_of(plan: Plan) -> Span:
+    period = plan.timing.period
+    return Span(period.start, period.end) if period else Span()
+
+
 def bounds_of(plan: Plan, now: FrameRef, retriever: Retriever, confirm: Confirm) -> Bounds:
     timing = plan.timing
-    span = Span(timing.period.start, timing.period.end) if timing.period else Span()
+    span = period_of(plan)
 
     def sighting_of(thing: Thing) -> FrameRef:
         found = retriever.by_thing(thing, None, span, now)
@@ -52,14 +57,15 @@ def bounds_of(plan: Plan, now: FrameRef, retriever: Retriever, confirm: Confirm)
     if timing.relation and timing.event:
         event = sighting_of(timing.event)
         happened = stay_at(timing.event, event.wall) if timing.relation == "during" else Span(event.wall, event.wall)
-        return Bounds(_narrowed(span, timing.relation, happened), frozenset([event.moment]))
+        return Bounds(narrowed(span, timing.relation, happened), frozenset([event.moment]))
     if timing.relation and timing.moment is not None:
         # "And before that?" asks for another occasion, not for an earlier frame of the same one.
-        return Bounds(_narrowed(span, timing.relation, stay_at(plan.thing, timing.moment)))
+        return Bounds(narrowed(span, timing.relation, stay_at(plan.thing, timing.moment)))
     return Bounds(span)
 
 
-def _narrowed(span: Span, relation: Relation, event: Span) -> Span:
+def narrowed(span: Span, relation: Relation, event: Span) -> Span:
+    """The part of `span` that lies before, after or around an event."""
     if relation == "before":
         return Span(span.start, min(span.end, event.start - APART_SECONDS))
     if relation == "after":

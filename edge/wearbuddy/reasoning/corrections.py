@@ -24,14 +24,14 @@ class Corrections:
 
     def doubted(self, plan: Plan) -> list[FrameRef]:
         """The frames from which this question, or the one that it follows up, was answered wrongly."""
-        marked = self._marked_wrong(plan)
+        marked = self.marked_wrong(plan)
         if plan.base and plan.base.marked_wrong and not plan.base.correction:
             marked.append(plan.base)
         return [frame for exchange in marked if (frame := self._frame_behind(exchange))]
 
     def standing(self, plan: Plan, seen: FrameRef | None) -> Exchange | None:
         """The corrected exchange that answers this question, unless the frame `seen` shows something newer."""
-        corrected = [exchange for exchange in self._marked_wrong(plan) if exchange.correction]
+        corrected = [exchange for exchange in self.marked_wrong(plan) if exchange.correction]
         if not corrected:
             return None
         latest = corrected[-1]
@@ -41,13 +41,20 @@ class Corrections:
         is_news = plan.kind == "look" or seen.wall > self.store.history.asked_at(latest)
         return None if is_news else latest
 
-    def _marked_wrong(self, plan: Plan) -> list[Exchange]:
+    def marked_wrong(self, plan: Plan) -> list[Exchange]:
+        """The exchanges in which this question was answered wrongly, oldest first."""
         asked = _gist(plan.rephrased)
-        return [each for each in self.store.history.marked_wrong() if _gist(each.answer.rephrased) == asked]
+        return [each for each in self.store.history.marked_wrong() if asked in map(_gist, _wordings(each))]
 
     def _frame_behind(self, exchange: Exchange) -> FrameRef | None:
         seen = [evidence.frame for evidence in exchange.answer.evidence if evidence.source == "seen"]
         return next(self.store.frames.kept(seen[:1]), None)
+
+
+def _wordings(exchange: Exchange) -> list[str]:
+    """A capable model rewrites even a question that follows up nothing, and it may be asked again as it was."""
+    answer = exchange.answer
+    return [answer.rephrased, answer.question] if answer.base is None else [answer.rephrased]
 
 
 def _gist(question: str) -> frozenset[str]:

@@ -63,6 +63,10 @@ class CueFinder:
         focus = (target or handled) if self.pointer else (handled or target)
         return Attention(cues, [WHOLE, _around(focus)] if focus else [WHOLE])
 
+    def gaze_in(self, frame: FrameRef) -> Box | None:
+        """Where the wearer was measured to look, as a box with no size."""
+        return Box(*frame.gaze, *frame.gaze) if frame.gaze else None
+
     def close_ups(self, sighting: Sighting) -> list[Picture]:
         """A closer look at where a thing was found."""
         return [Picture(sighting.frame.id, _around(sighting.box))]

@@ -11,7 +11,7 @@ from wearbuddy.skills.answerer import Signs
 
 WEIGHTS = Path(__file__).with_name("doubt.json")  # `wearbuddy eval confidence` makes it
 UNANSWERED = "unanswered"
-_NEVER_SURE = ("dark", "blurred", "risky", "hedged")
+_NEVER_SURE = ("dark", "blurred", "risky", "hedged", "likely", "guess", "uncited")
 _USUAL_SHARPNESS = 0.3
 _USUAL_BRIGHTNESS = 200
 

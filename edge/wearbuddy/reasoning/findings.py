@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from wearbuddy.reasoning.case import Case
 from wearbuddy.reasoning.deeds import Deed
 from wearbuddy.reasoning.doubt import NO_ANSWER
 from wearbuddy.records.answers import Cue, Evidence
@@ -17,7 +18,7 @@ from wearbuddy_models.prompt import WHOLE, Picture
 @dataclass(frozen=True)
 class Findings:
     sightings: Sequence[Sighting] = ()  # the frames in evidence, best first
-    quoted: Sequence[Evidence] = ()  # words in evidence: told, read or heard
+    quoted: Sequence[Evidence] = ()  # words in evidence: told, read or heard. Or all that a capable model cited.
     pictures: tuple[Picture, ...] = ()  # what a model is to be shown
     notes: tuple[str, ...] = ()  # what it is to be told
     cues: Sequence[Cue] = ()
@@ -27,6 +28,9 @@ class Findings:
     signs: Signs = field(default_factory=dict)  # of how far they can be trusted
     verdict: Literal["yes", "no"] | None = None
     decisive: tuple[str, ...] = ()
+    case: Case | None = None  # for a capable model, which is still to say what the reply rests on
+    words_at_hand: tuple[Evidence, ...] = ()  # the told and heard notes that it was shown
+    subjects: frozenset[str] = frozenset()  # and the bank's subjects
     deed: Deed | None = None
     offer: Offer | None = None  # what the reply asks the wearer to confirm
 

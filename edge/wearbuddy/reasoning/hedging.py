@@ -37,7 +37,7 @@ def advise(assurance: Assurance, utterance: Utterance) -> None:
 
 
 def _warnings(signs: Signs) -> list[str]:
-    views = _POOR_EARLIER_VIEW if "recalled" in signs else POOR_VIEW
+    views = _POOR_EARLIER_VIEW if _is_of_the_past(signs) else POOR_VIEW
     warnings = [words for fault, words in views.items() if fault in signs]
     return [*warnings, "Do not rely on me for this."] if "risky" in signs else warnings
 
@@ -45,7 +45,11 @@ def _warnings(signs: Signs) -> list[str]:
 def _what_would_help(signs: Signs) -> str:
     if "absence" in signs:
         return "Another name for it may help."
-    return "Check the picture." if "recalled" in signs else "A closer look would help."
+    return "Check the picture." if _is_of_the_past(signs) else "A closer look would help."
+
+
+def _is_of_the_past(signs: Signs) -> bool:
+    return "recalled" in signs or "earlier" in signs
 
 
 def _needs_words(assurance: Assurance) -> bool:

@@ -6,13 +6,16 @@ from dataclasses import dataclass, replace
 
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.utterance import OnPiece, Utterance
+from wearbuddy.errors import Incapable
 from wearbuddy.language.plan import ANSWER_KINDS, Plan, PlanKind
 from wearbuddy.language.routing import named_in
 from wearbuddy.reasoning.background import Background
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
+from wearbuddy.reasoning.consulting.compiler import Compiler
+from wearbuddy.reasoning.consulting.consultation import Consultation
 from wearbuddy.reasoning.cue_finder import gazed_at
 from wearbuddy.reasoning.findings import Findings
-from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.handlers.handler import Handler, Replied
 from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
 from wearbuddy.reasoning.understander import Understander
 from wearbuddy.records.answers import AnswerKind
@@ -30,6 +33,8 @@ class Reasoner:
 
     understander: Understander
     handlers: Mapping[PlanKind, Handler]
+    compiler: Compiler
+    consultation: Consultation
     background: Background
     engine: Engine
     seer: LanguageModel
@@ -39,14 +44,16 @@ class Reasoner:
 
     def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion:
         commission = Commission(cancel, Utterance(on_piece), inquiry.id)
+        self.consultation.pages.reset()
         with self.timer.collect() as timings:
             timings["waiting"] = round(1000 * (time.monotonic() - inquiry.arrived), 2)
             plan = self.understander.understand(inquiry, commission)
+            commission = self.understander.follow_ups.commission_after(plan.base, commission)
             handler = self.handlers[plan.kind]
             findings = handler.gather(inquiry, plan, commission)
             if findings.deed:  # the runtime tells of it, once it is done
                 commission = replace(commission, utterance=Utterance())
-            assurance = handler.reply(inquiry, plan, findings, commission)
+            plan, findings, assurance = self._reply(handler, inquiry, plan, findings, commission)
         exchange = inquiry.answered(
             commission.utterance,
             findings.evidence(),
@@ -59,10 +66,12 @@ class Reasoner:
             verdict=findings.verdict,
             decisive=findings.decisive,
         )
+        self.consultation.pages.save(exchange.answer, findings.case.consultant if findings.case else None)
+        at_hand = dict.fromkeys([*findings.words_at_hand, *(plan.base.words_at_hand if plan.base else ())])
         return Conclusion(
-            exchange.model_copy(update={"offer": findings.offer}),
+            exchange.model_copy(update={"offer": findings.offer, "at_hand": tuple(at_hand)}),
             self._drew_on(inquiry, plan, findings),
-            self._subjects(plan),
+            self._subjects(plan) | findings.subjects,
             findings.deed,
             has_own_id=inquiry.question.id is not None,
         )
@@ -81,6 +90,7 @@ class Reasoner:
         self.store.database.follow_replacement()
         self.understander.parser.reset()
         self.engine.reset()
+        self.consultation.pages.reset()
         self.background.reset()
 
     def backends(self) -> dict[str, str]:
@@ -88,6 +98,16 @@ class Reasoner:
 
     def close(self) -> None:
         self.engine.close()
+
+    def _reply(
+        self, handler: Handler, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission
+    ) -> Replied:
+        """If the host is lost with a dossier that no model here can read, the device starts again in its own way."""
+        try:
+            return handler.conclude(inquiry, plan, findings, commission)
+        except Incapable:
+            commission = replace(commission, on_device=True)
+            return handler.conclude(inquiry, plan, handler.gather(inquiry, plan, commission), commission)
 
     def _drew_on(self, inquiry: Inquiry, plan: Plan, findings: Findings) -> frozenset[StreamSpan]:
         """A follow-up repeats the words of its base, so it draws on all that its base did."""

@@ -64,6 +64,11 @@ class ToldNotes:
         newer = matches[matches.index(best) + 1 :]
         return [best, *(match for match in newer if self._supersedes(match, best, request))][-1]
 
+    def like(self, text: str, least: float) -> list[Note]:
+        """The notes that are at least so like `text`, the likest first."""
+        matches = sorted(self._matches(text, self.all()), key=lambda match: -match.likeness)
+        return [match.note for match in matches if match.likeness >= least]
+
     def replaced_by(self, text: str) -> list[Note]:
         """The notes that state the same fact as `text`, with the same or another value."""
         alike = [match for match in self._matches(text, self.all()) if match.likeness >= _SAME_MATTER]

@@ -33,14 +33,16 @@ class Understander:
 
     def understand(self, inquiry: Inquiry, commission: Commission) -> Plan:
         parse = self._parse(inquiry.question.question, commission, as_question=bool(inquiry.question.choices))
+        refers_back = parse.follows or parse.kind == "unclear" or may_point_back(parse.request)
         routed = self._route(parse.request)
         is_the_banks = routed.task is not None and parse.kind in _MAY_BE_THE_BANKS
         if not parse.is_question and not is_the_banks:
-            return plan_request(parse, inquiry.wall)
+            return replace(plan_request(parse, inquiry.wall), refers_back=refers_back)
         stands_alone = routed.task is not None and not may_point_back(parse.request)
         resolved = Resolved(parse.request) if stands_alone else self.follow_ups.resolve(parse, inquiry, commission)
         if resolved.base is None and routed.task is None and _is_about_someone_unnamed(parse):
-            return Plan("unclear", parse.request, text=" ".join(Anaphor.of(parse).sounds))
+            return Plan("unclear", parse.request, text=" ".join(Anaphor.of(parse).sounds), refers_back=True)
+        commission = self.follow_ups.commission_after(resolved.base, commission)
         # In "is it me wearing the camera?", "it" stands for nothing earlier.
         if resolved.rephrased != parse.request and routed.task != "wearer_id":
             routed = self._route(resolved.rephrased)
@@ -50,7 +52,7 @@ class Understander:
         else:
             recognisable = tuple(name for name in routed.names if self.store.bank.subject(name).active)
             plan = plan_request(parse, inquiry.wall, _time_told_of(resolved.base), recognisable)
-        return replace(plan, base=resolved.base, tell_base=resolved.tell_base)
+        return replace(plan, base=resolved.base, refers_back=refers_back, tell_base=resolved.tell_base)
 
     def _parse(self, request: str, commission: Commission, *, as_question: bool) -> Parse:
         with self.timer.span("parse"):
@@ -58,7 +60,7 @@ class Understander:
             parse = self.decisions.review(tagged, commission.cancel)
         if as_question and not parse.is_question:
             return tagged
-        if parse.kind == "foreign" and self.engine.form.reasons_from_text:  # a host's model may know the language
+        if parse.kind == "foreign" and self.engine.form.is_capable:  # a host's model may know the language
             return self.engine.run(ParseJob(request=request), commission)
         return parse
 

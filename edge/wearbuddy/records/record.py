@@ -24,10 +24,15 @@ class UserRecord(Record):
             raise InvalidValue(f"{first_problem(error)}.") from error
 
 
+def one_line(text: str) -> str:
+    """The text with a single space in place of whatever cannot be printed."""
+    printable = "".join(each if each.isprintable() or each in _JOINERS else " " for each in text)
+    return " ".join(printable.split())
+
+
 def clean_text(text: str, what: str = "question") -> str:
     """One line of printable text, of bounded length."""
-    printable = "".join(each if each.isprintable() or each in _JOINERS else " " for each in text)
-    line = " ".join(printable.split())
+    line = one_line(text)
     if not line:
         raise InputError(f"The {what} is empty.")
     if len(line) > MAX_TEXT_CHARACTERS:

@@ -1,6 +1,6 @@
 """Finding a named thing with the detector: among the boxes that keyframes keep, or by a fresh look at a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -80,29 +80,20 @@ class Finder:
         return found
 
     def ranked(self, name: str, found: Sequence[Sighting], probe: Probe, span: Span, now: FrameRef) -> list[Sighting]:
-        """The index's sightings and those of the kept boxes together, best first.
-
-        Only the keyframes that stand out gain, and the rest lose. Else chance would lift some above the frames
-        between them, which have no boxes.
-        """
+        """The index's sightings and those of the kept boxes together, best first."""
         vector = self._encoders.embed_name(name)
         kept = self._store.boxes.within(self._tiers.allowed(span, now), self._manifest.identity, len(vector))
         spots = {frame: self._best(boxes, vector) for frame, boxes in kept}
-        if not spots:
-            return list(found)
-        bar = float(np.quantile([spot.strength for spot in spots.values()], _STANDS_OUT))
         best = sorted(spots, key=lambda frame: -spots[frame].strength)[:_ADDED]
         unlisted = filter(self._store.segments.is_whole, set(best) - {each.frame.id for each in found})
         added = [self._tiers.look_at(frame, probe, now) for frame in self._store.frames.kept(unlisted)]
+        return self._rescored([*found, *added], spots)
 
-        def rescored(sighting: Sighting) -> Sighting:
-            spot = spots.get(sighting.frame.id)
-            if spot is None:
-                return sighting
-            gain = _SCORE_PER_LOGIT * self._seen * (spot.strength - bar)
-            return replace(self._boxed(sighting, spot), score=sighting.score + gain)
-
-        return sorted(map(rescored, [*found, *added]), key=lambda each: (-each.score, -each.frame.wall))
+    def reranked(self, name: str, found: Sequence[Sighting]) -> list[Sighting]:
+        """The index's sightings alone, ranked anew by their own kept boxes."""
+        vector = self._encoders.embed_name(name)
+        kept = self._store.boxes.of([each.frame.id for each in found], self._manifest.identity, len(vector))
+        return self._rescored(found, {frame: self._best(boxes, vector) for frame, boxes in kept})
 
     def examined(self, name: str, sighting: Sighting, cancel: Cancellation) -> Sighting:
         """The sighting, with a `match` from two opinions of its likeliest box: the detector's, and the index's."""
@@ -115,6 +106,24 @@ class Finder:
         spot = self.spot(name, Picture(frame.id), cancel)
         close_up = self._encoders.embed_picture(Picture(frame.id, _close_up(spot.box)), cancel)
         return spot, float((close_up @ self._encoders.embed_phrase(name)).max())
+
+    def _rescored(self, found: Sequence[Sighting], spots: Mapping[int, Spot]) -> list[Sighting]:
+        """Only the keyframes that stand out gain, and the rest lose.
+
+        Else chance would lift some above the frames between them, which have no boxes.
+        """
+        if not spots:
+            return list(found)
+        bar = float(np.quantile([spot.strength for spot in spots.values()], _STANDS_OUT))
+
+        def rescored(sighting: Sighting) -> Sighting:
+            spot = spots.get(sighting.frame.id)
+            if spot is None:
+                return sighting
+            gain = _SCORE_PER_LOGIT * self._seen * (spot.strength - bar)
+            return replace(self._boxed(sighting, spot), score=sighting.score + gain)
+
+        return sorted(map(rescored, found), key=lambda each: (-each.score, -each.frame.wall))
 
     def _best(self, boxes: Boxes, vector: Floats) -> Spot:
         logits = boxes.logits(vector)

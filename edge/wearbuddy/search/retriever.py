@@ -33,6 +33,7 @@ _STAYING = 0.35  # of the threshold for "seen", for each e-fold of the time spen
 _STILL_IN_VIEW = 0.6  # a frame that carries a visit on
 _A_VISIT = 0.8  # the best frame of a visit that counts
 _LOOKS_ALIKE_SECONDS = 600.0
+_ENDS_WITHIN_SECONDS = 30.0
 
 
 class Leaning(NamedTuple):
@@ -81,6 +82,24 @@ class Retriever:
         chosen = distinct(self._tiers.without_repeats(found), CANDIDATES)
         first, *others = self._matched_alone(thing, chosen, found, now)
         return [first, *(each for each in others if each.match >= _RUNNER_UP * first.match)]
+
+    def candidates(self, thing: Thing, span: Span, now: FrameRef) -> list[Sighting]:
+        """All the frames that may show a thing, best first. It is quick, since only their own boxes are read."""
+        found = self._tiers.search(self._encoder.probe(thing.setting or thing.name), thing.words, now, span)
+        if self._finder and not (thing.is_an_action or thing.is_in_use):
+            return self._finder.reranked(thing.name, found)
+        return found
+
+    def whole_visit(self, thing: Thing, part: Visit, span: Span, now: FrameRef) -> Visit:
+        """The visit that some good `candidates` belong to, since a long memory's shortlist may lack its ends."""
+        start = max(span.start, part.first.frame.wall - _ENDS_WITHIN_SECONDS)
+        end = min(span.end, part.last.frame.wall + _ENDS_WITHIN_SECONDS)
+        probe = self._encoder.probe(thing.setting or thing.name)
+        in_view = self._tiers.trace(probe, now, Span(start, end), _IN_VIEW)
+        known = {each.frame: each for each in (*in_view, *part.sightings)}
+        return next(
+            visit for visit in visits_of(known.values(), self._tiers.frame_after) if part.best in visit.sightings
+        )
 
     def examined(self, thing: Thing, found: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         """The sightings, after the detector has looked at the first, and at the next if that left any doubt.

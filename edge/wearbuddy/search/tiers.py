@@ -109,6 +109,18 @@ class Tiers:
             return False
         return _distance(vectors[first.id], vectors[second.id]) <= 2 * self.index.calibration.eps
 
+    def distances(self, frames: Sequence[FrameRef]) -> Floats:
+        """Between each two whole frames. Those that cannot be compared count as far apart."""
+        indexed = self._store.segments.vectors_of([frame.id for frame in frames])
+        distances = np.ones((len(frames), len(frames)), np.float32)
+        for encoder in {each.encoder for each in indexed.values()}:
+            own = [
+                at for at, frame in enumerate(frames) if frame.id in indexed and indexed[frame.id].encoder == encoder
+            ]
+            wholes = unit(np.array([indexed[frames[at].id].vectors[0] for at in own]))
+            distances[np.ix_(own, own)] = 1 - wholes @ wholes.T
+        return distances
+
     def staying(self, frame: FrameRef, now: FrameRef) -> float:
         """The share of the half minute around a frame that was spent in the same scene, from a sample of it."""
         around = spread(self.frames_in(Span(frame.wall - _STAY_SECONDS, frame.wall + _STAY_SECONDS), now), _STAY_SAMPLE)

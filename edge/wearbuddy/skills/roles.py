@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from wearbuddy_models.capacity import Capacity
 from wearbuddy_models.manifest import Capabilities
 from wearbuddy_models.prompt import LanguageModel
 
@@ -10,6 +11,7 @@ from wearbuddy_models.prompt import LanguageModel
 class Role(NamedTuple):
     model: LanguageModel
     able: Capabilities
+    capacity: Capacity
 
 
 @dataclass(frozen=True)

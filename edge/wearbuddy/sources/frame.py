@@ -55,3 +55,14 @@ def to_jpeg(image: Image.Image, quality: int = 90) -> bytes:
     data = io.BytesIO()
     image.save(data, "JPEG", quality=quality, comment=b"")
     return data.getvalue()
+
+
+def jpeg_within(jpeg: bytes, most_pixels: int | None) -> bytes:
+    """A JPEG as it is or, if it has more pixels than that, scaled down."""
+    image = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
+    if most_pixels is None or image.width * image.height <= most_pixels:
+        return jpeg
+    scale = math.sqrt(most_pixels / (image.width * image.height))
+    size = max(1, int(image.width * scale)), max(1, int(image.height * scale))
+    image.thumbnail(size, reducing_gap=1.0)  # it decodes no more of a large picture than it needs
+    return to_jpeg(image)

@@ -1,6 +1,7 @@
 """The detector's boxes for the newest keyframes. They can be made again from the frames, so old ones give way."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +68,6 @@ class BoxRows:
 
     def within(self, span: Span, detector: str, dimensions: int) -> Iterator[tuple[int, Boxes]]:
         """Each frame in `span` that has boxes, with them. They are read a few at a time."""
-        row = _row(dimensions)
         after = 0
         while page := self._database.rows(
             """SELECT b.id, b.boxes FROM boxes b CROSS JOIN frames f USING (id) JOIN recordings r ON r.id = f.recording
@@ -78,9 +78,19 @@ class BoxRows:
             _AT_A_TIME,
         ):
             for frame, packed in page:
-                rows = np.frombuffer(packed, row)
-                yield frame, Boxes(rows["vector"] * rows["step"][:, None], rows["offset"], rows["edges"].astype("f4"))
+                yield frame, _unpack(packed, dimensions)
             after = page[-1][0]
+
+    def of(self, frames: Sequence[int], detector: str, dimensions: int) -> Iterator[tuple[int, Boxes]]:
+        """Each of `frames` that has boxes, with them."""
+        query = "SELECT b.id, b.boxes FROM json_each(?) f CROSS JOIN boxes b ON b.id = f.value WHERE b.detector = ?"
+        for frame, packed in self._database.rows(query, json.dumps(frames), detector):
+            yield frame, _unpack(packed, dimensions)
+
+
+def _unpack(packed: bytes, dimensions: int) -> Boxes:
+    rows = np.frombuffer(packed, _row(dimensions))
+    return Boxes(rows["vector"] * rows["step"][:, None], rows["offset"], rows["edges"].astype("f4"))
 
 
 def _row(dimensions: int) -> np.dtype[np.void]:

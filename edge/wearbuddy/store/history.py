@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from wearbuddy.errors import NotFound
-from wearbuddy.records.answers import Answer, Feedback, PastAnswer, QuestionId
+from wearbuddy.records.answers import Answer, Evidence, Feedback, PastAnswer, QuestionId
 from wearbuddy.records.record import Record
 from wearbuddy.store.database import Database, any_of
 from wearbuddy.store.frames import recording_of
@@ -36,10 +36,17 @@ class Exchange(Record):
     feedback: Feedback | None = None
     offer: Offer | None = None
     replaced: tuple[str, ...] = Field((), description="the notes that the one made here took the place of")
+    at_hand: tuple[Evidence, ...] = Field((), description="told and heard notes that it may repeat, though uncited")
     row: int = Field(0, exclude=True, description="its id in the store, once it is stored")
 
     def record(self) -> PastAnswer:
         return PastAnswer(**dict(self.answer), feedback=self.feedback)
+
+    @property
+    def words_at_hand(self) -> tuple[Evidence, ...]:
+        """All that the wearer told, or that was overheard, of which its words may give something away."""
+        quoted = [each for each in self.answer.evidence if each.source in ("told", "heard")]
+        return tuple(dict.fromkeys([*quoted, *self.at_hand]))
 
     @property
     def correction(self) -> str | None:
@@ -137,7 +144,7 @@ class History:
         return self._recordings.wall_span(StreamSpan(exchange.recording, at, at)).start
 
     def remove_quoting(self, texts: Iterable[str]) -> None:
-        """Deletes the exchanges that quote any of `texts` or a note that one replaced, and their follow-ups."""
+        """Deletes the exchanges that quote or were shown any of `texts` or a note that one replaced, and follow-ups."""
         with self._database.transaction():
             self._database.rows(
                 """WITH RECURSIVE words (text) AS (
@@ -147,6 +154,8 @@ class History:
                    ), doomed (id, question_id) AS (
                        SELECT e.id, question_id FROM exchanges e, json_each(record, '$.answer.evidence') evidence
                        WHERE json_extract(evidence.value, '$.text') IN words
+                       UNION SELECT e.id, question_id FROM exchanges e, json_each(record, '$.at_hand') shown
+                       WHERE json_extract(shown.value, '$.text') IN words
                        UNION SELECT e.id, e.question_id FROM doomed d JOIN exchanges e ON e.id > d.id
                        WHERE CAST(json_extract(record, '$.answer.base') AS TEXT) = d.question_id)
                    DELETE FROM exchanges WHERE id IN (SELECT id FROM doomed)""",

@@ -32,6 +32,11 @@ class LlamaLoader(LlamaOptions):
     def of(cls, options: LlamaOptions) -> "LlamaLoader":
         return cls(**asdict(options))
 
+    @property
+    def most_picture_tokens(self) -> int:
+        """For a model that is not a bundle's."""
+        return self.picture_tokens or self.context_tokens // _PICTURES_IN_A_CONTEXT
+
     def from_bundle(
         self,
         bundle: Bundle,
@@ -59,12 +64,11 @@ class LlamaLoader(LlamaOptions):
         return LlamaModel(context, chat, sight, self.cache_bytes)
 
     def from_gguf(self, files: GgufFiles, image: Callable[[Picture], Image.Image]) -> tuple[LlamaModel, Capabilities]:
-        most_tokens = self.picture_tokens or self.context_tokens // _PICTURES_IN_A_CONTEXT
         with ExitStack() as on_failure:
             context = self._context(files.weights, "prompted", _GGUF_BATCH)
             on_failure.callback(context.close)
             chat = chat_format(context)
-            sight = Mtmd(context, files.mmproj, image, self.threads, most_tokens) if files.mmproj else None
+            sight = Mtmd(context, files.mmproj, image, self.threads, self.most_picture_tokens) if files.mmproj else None
             on_failure.pop_all()
         # Qwen3's vision models point, on a grid of 1000.
         points = sight is not None and context.metadata("general.architecture").startswith("qwen3")

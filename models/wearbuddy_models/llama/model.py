@@ -9,7 +9,7 @@ import codecs
 import ctypes
 import re
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -60,7 +60,7 @@ class LlamaModel:
 
     def generate(
         self, prompt: Prompt, max_tokens: int, cancel: Cancellation, schema: Schema | None = None
-    ) -> Iterator[str]:
+    ) -> Generator[str, None, None]:
         layout = self.lay_out(prompt)
         length, position = self._size(layout)
         self._require_room(length + max_tokens)

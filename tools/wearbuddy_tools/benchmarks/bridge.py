@@ -1,26 +1,17 @@
 """The bridge against a real `wearbuddy host`: its overhead, its fairness, and how soon a dead host is noticed."""
 
-import json
-import os
 import signal
 import statistics
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-
-import zmq
 
 from wearbuddy.bank.lessons import sample_clip
 from wearbuddy.engines.jobs import AnswerJob, EchoJob, RephraseJob
-from wearbuddy.engines.keys import Keys, Pairing, from_code
 from wearbuddy.engines.link import HostFailed, Link
-from wearbuddy.errors import Unavailable
 from wearbuddy.settings import Settings
 from wearbuddy.skills.answerer import Brief
 from wearbuddy.skills.decisions import Pair
@@ -28,38 +19,10 @@ from wearbuddy.sources.frame import to_jpeg
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
 from wearbuddy_tools.benchmarks.result import Result
+from wearbuddy_tools.running_host import RunningHost, running_host
 
 _DEVICES = 32
 _PATIENCE = 300.0
-
-
-@dataclass(frozen=True)
-class RunningHost:
-    process: "subprocess.Popen[bytes]"
-    keys: Keys
-    pairing: Pairing
-
-    def admit(self, name: str) -> tuple[bytes, bytes]:
-        pair = zmq.curve_keypair()
-        self.keys.allow(name, pair[0])
-        return pair
-
-
-@contextmanager
-def running_host(home: Path, *arguments: object, settings: Settings | None = None) -> Iterator[RunningHost]:
-    variables = (settings.as_variables() if settings else {}) | {"WEARBUDDY_HOME": str(home)}
-    command = [sys.executable, "-m", "wearbuddy_tools", "host", "--json", "--port", "0", *map(str, arguments)]
-    with (
-        home.with_suffix(".log").open("ab") as log,
-        subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=log) as process,
-    ):
-        try:
-            if not (line := process.stdout.readline() if process.stdout else b""):
-                raise Unavailable(f"The host did not start: {home.with_suffix('.log').read_text()[-2000:]}")
-            ready = json.loads(line)
-            yield RunningHost(process, Keys(home), Pairing(ready["address"], from_code(ready["key"])))
-        finally:
-            process.kill()
 
 
 def bench_bridge(settings: Settings, clip: Path, home: Path) -> Iterator[Result]:

@@ -52,7 +52,7 @@ def bench_scale(settings: Settings, clip: Path, home: Path, hours: Sequence[floa
             "stored_mb": status.stored_mb,
         }
         yield Result(
-            "search", ours, _numpy_scan(home, vectors[0, 0]), "ms", "reading the same vectors with numpy", details
+            "search", ours, numpy_scan(home, vectors[0, 0]), "ms", "reading the same vectors with numpy", details
         )
 
 
@@ -72,7 +72,7 @@ def _caption(seed: int) -> str:
     return "A person is looking at {} beside {} in a room with {}.".format(*random.Random(seed).sample(_SEARCHES, 3))
 
 
-def _numpy_scan(home: Path, query: Array) -> float:
+def numpy_scan(home: Path, query: Array) -> float:
     times = []
     for _ in range(3):
         start = time.perf_counter()

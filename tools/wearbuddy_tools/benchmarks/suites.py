@@ -12,6 +12,7 @@ from wearbuddy_tools.benchmarks.ageing import bench_aged_recall, bench_days
 from wearbuddy_tools.benchmarks.bridge import bench_bridge
 from wearbuddy_tools.benchmarks.clusters import sweep_eps
 from wearbuddy_tools.benchmarks.dbscan import bench_dbscan
+from wearbuddy_tools.benchmarks.dossier import bench_dossier
 from wearbuddy_tools.benchmarks.first_token import bench_first_token
 from wearbuddy_tools.benchmarks.ingest import bench_ingest
 from wearbuddy_tools.benchmarks.kills import bench_kills
@@ -67,6 +68,8 @@ class Bench:
                 yield bench_kills(settings, first, home, self.kills)
             case "scale":
                 yield from bench_scale(settings, first, home, self.hours)
+            case "dossier":
+                yield bench_dossier(settings, first, self.clips[first], home, self.hours[0])
             case "store":
                 yield from bench_long_memory(settings, first, home, self.hours)
             case "ageing":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wearbuddy_models.errors import WearbuddyError
-from wearbuddy_tools.commands.options import Flags, Gaze, Json, Memory
+from wearbuddy_tools.commands.options import DossierFolder, Flags, Gaze, Json, Memory
 from wearbuddy_tools.console import progress_bar
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def ask(
     image: Annotated[Path | None, typer.Option(metavar="FILE", help="A photo of what is in view now.")] = None,
     gaze: Gaze = None,
     memory: Memory = None,
+    dossier: DossierFolder = None,
     as_json: Json = False,
 ) -> None:
     """Answer one question: about a video or a photo, or else from the running service."""
@@ -36,7 +37,7 @@ def ask(
     from wearbuddy.errors import InputError
     from wearbuddy_tools.commands.output import print_answer
 
-    settings = flags.settings()
+    settings = flags.settings(dossier=dossier)
     if (question is None) == (audio is None):
         raise InputError("Give either a question or --audio FILE.")
     if (at is not None or gaze) and not video:
@@ -44,6 +45,8 @@ def ask(
     if video or image or memory:
         text = _heard(audio, settings, None) if audio else question
         answer = _ask_about_files(settings, text or "", video, at, image, gaze, memory)
+    elif dossier:
+        raise InputError("The service saves its own dossiers. Give --dossier to `wearbuddy run`.")
     else:
         service = Client.find(settings.home)
         if service is None:

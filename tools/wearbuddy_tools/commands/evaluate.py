@@ -1,103 +1,15 @@
-"""`wearbuddy eval`."""
+"""`wearbuddy eval`, apart from the timed questions and the saved runs."""
 
 import json
-import logging
-import os
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from wearbuddy_tools.commands.options import Flags, Json
-from wearbuddy_tools.commands.summary import print_summary
+from wearbuddy_tools.commands.summary import MARKS, print_summary
 from wearbuddy_tools.console import progress_bar, say
-
-log = logging.getLogger(__name__)
-
-_MARKS = {True: "right", False: "wrong", None: ""}
-
-
-def qa(
-    flags: Flags,
-    file: Annotated[
-        Path, typer.Argument(help="Timed questions, a folder of such files, or a benchmark's annotations.")
-    ],
-    videos: Annotated[
-        Path | None, typer.Option("--videos", "--video", metavar="PATH", help="The video, or the folder of videos.")
-    ] = None,
-    baseline: Annotated[
-        Literal["current", "spread"] | None,
-        typer.Option(help="The same model on the current frame, or on spread frames and all history."),
-    ] = None,
-    without: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PART", help="Switch off low-active, semi-active, active, history, cues or rephrasing."),
-    ] = None,
-    feedback: Annotated[
-        Literal["none", "verdict", "answer"], typer.Option(help="What each answer is told afterwards.")
-    ] = "none",
-    filler: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Unrelated footage to play before the recall questions.")
-    ] = None,
-    delay: Annotated[str, typer.Option(metavar="TIME", help="How much of the filler to play.")] = "1:00",
-    judge: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="An OpenAI-compatible server that marks answers. Key: WEARBUDDY_JUDGE_KEY."),
-    ] = None,
-    judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the server's first.")] = None,
-    results: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep finished videos here, and resume from it.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Answer timed questions about videos."""
-    from functools import partial
-
-    from wearbuddy.clock import parse_time
-    from wearbuddy.sources.recording import open_recording, require_within
-    from wearbuddy_models.openai_server import OpenAiServer
-    from wearbuddy_tools.evaluation.datasets import read_cases
-    from wearbuddy_tools.evaluation.qa import Trial, run_video
-    from wearbuddy_tools.evaluation.results import Results
-    from wearbuddy_tools.evaluation.totals import summarise_qa
-
-    settings = flags.for_evaluation(without=without or None)
-    cases = read_cases(file, videos)
-    trial = Trial(baseline, feedback, filler, parse_time(delay))
-    kept = Results(results)
-    clips = list(dict.fromkeys(case.video for case in cases))
-    for path in [*clips, *([filler] if filler else [])]:
-        require_within(open_recording(path), 0, settings.fps)
-    records: dict[int, dict[str, Any]] = {}
-    with ExitStack() as stack:
-        marker = None
-        if judge:
-            server = OpenAiServer(judge, model=judge_model, key=os.environ.get("WEARBUDDY_JUDGE_KEY"))
-            marker = stack.enter_context(closing(server))
-            log.info("The judge is %s.", marker.model)
-        for number, clip in enumerate(clips, 1):
-            log.info("Video %d of %d: %s", number, len(clips), clip.name)
-            places = [place for place, case in enumerate(cases) if case.video == clip]
-            own = [cases[place] for place in places]
-            key = (
-                settings.model_dump(exclude={"config", "home", "cache", "eval_cache_gb", "threads", "without"}),
-                sorted(settings.without),
-                own,
-                trial,
-                judge,
-                judge_model,
-            )
-            records |= zip(places, kept.get(key, partial(run_video, settings, own, trial, marker)), strict=True)
-    for place in range(len(cases)):
-        record = records[place]
-        mark = _MARKS[record.get("right")]
-        say(
-            json.dumps(record)
-            if as_json
-            else f"{mark:5} {record['video']} {record['id']}: {record['rephrased']} {record['answer']}"
-        )
-    print_summary(summarise_qa(list(records.values())), as_json)
 
 
 def photos(
@@ -118,7 +30,7 @@ def photos(
     with closing(LocalRuntime(flags.for_evaluation())) as runtime, progress_bar(file.name, len(cases)) as progress:
         for case in cases:
             records.append(record := ask_about_photo(runtime, case, spoil=spoil))
-            mark = _MARKS[record.get("right")]
+            mark = MARKS[record.get("right")]
             say(json.dumps(record) if as_json else f"{mark:5} {case.id}: {case.question} {record['answer']}")
             progress(len(records))
     print_summary(summarise_photos(records), as_json)

@@ -27,8 +27,11 @@ def host(
         typer.Option(metavar="NAME", help="The server's model, or else a GGUF to load. Default: the bundle's."),
     ] = None,
     server_context: Annotated[
-        int, typer.Option(min=512, metavar="TOKENS", help="The server's context for one request.")
+        int, typer.Option(min=512, metavar="TOKENS", help="The most of the server's context that one request uses.")
     ] = 8192,
+    thinking: Annotated[
+        bool | None, typer.Option("--thinking/--no-thinking", help="Let the model think first. Default: on.")
+    ] = None,
     parallel: Annotated[
         int, typer.Option(min=1, max=256, metavar="N", help="Requests given to the server at once.")
     ] = 8,
@@ -44,13 +47,23 @@ def host(
     from wearbuddy.engines.hosting import OwnModel, ServedModel
     from wearbuddy.engines.keys import Keys, to_code
     from wearbuddy.runtime.loading import ready_bundle
+    from wearbuddy_models.served.server import OpenAiServer
 
     hosted: HostedModel
     if server:
-        settings = flags.settings()
-        hosted = ServedModel(server, model, os.environ.get("WEARBUDDY_SERVER_KEY"), server_context, parallel)
+        settings = flags.settings(thinking=thinking)
+        served = OpenAiServer(
+            server,
+            model=model,
+            key=os.environ.get("WEARBUDDY_SERVER_KEY"),
+            context_tokens=server_context,
+            picture_tokens=settings.picture_tokens,
+        )
+        hosted = ServedModel(served, settings, parallel)
     else:
-        settings = flags.settings(answer_model=model, filter_model=model, summary_model=model, bank_model=model)
+        settings = flags.settings(
+            answer_model=model, filter_model=model, summary_model=model, bank_model=model, thinking=thinking
+        )
         if model and "context_tokens" not in settings.model_fields_set:
             settings = settings.model_copy(update={"context_tokens": _CONTEXT_TOKENS})
         hosted = OwnModel(settings, ready_bundle(settings))

@@ -23,6 +23,9 @@ End = Annotated[str | None, typer.Option("--to", metavar="TIME", help="The end, 
 Gaze = Annotated[
     Path | None, typer.Option(metavar="PATH", help="A t,x,y table, or a Pupil Core or Neon export or recording.")
 ]
+DossierFolder = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Save what the model is given for each question, as a page.")
+]
 Memory = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Keep the memory in this folder instead of a temporary one.")
 ]

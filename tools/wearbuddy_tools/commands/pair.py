@@ -51,7 +51,4 @@ def pair(
 
 def _next_step(own_key: str) -> str:
     machine = re.sub(r"[^a-zA-Z0-9]+", "-", socket.gethostname())[:40].strip("-") or "device"
-    return (
-        f"Now run on the host:\n  wearbuddy pair --allow {own_key} --name {machine}-{own_key[:4]}\n"
-        "A running service uses the host from its next start."
-    )
+    return f"Now run on the host:\n  wearbuddy pair --allow {own_key} --name {machine}-{own_key[:4]}"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wearbuddy_tools.commands.options import Flags, Gaze, Json, Memory, RecordingPath
+from wearbuddy_tools.commands.options import DossierFolder, Flags, Gaze, Json, Memory, RecordingPath
 from wearbuddy_tools.console import progress_bar
 
 if TYPE_CHECKING:
@@ -21,12 +21,14 @@ def replay(
     realtime: Annotated[bool, typer.Option("--realtime", help="Play at the recording's own speed.")] = False,
     gaze: Gaze = None,
     memory: Memory = None,
+    dossier: DossierFolder = None,
     as_json: Json = False,
 ) -> None:
     """Play a recording as a stream, and ask each question at its time."""
     from wearbuddy.sources.questions import read_questions
 
-    _replay(flags.settings(), video, read_questions(questions), as_json, realtime=realtime, gaze=gaze, memory=memory)
+    settings = flags.settings(dossier=dossier)
+    _replay(settings, video, read_questions(questions), as_json, realtime=realtime, gaze=gaze, memory=memory)
 
 
 def demo(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wearbuddy_tools.commands.options import Flags, Gaze
+from wearbuddy_tools.commands.options import DossierFolder, Flags, Gaze
 from wearbuddy_tools.console import say, stop_on_signals
 
 log = logging.getLogger(__name__)
@@ -24,6 +24,7 @@ def run(
     https: Annotated[bool | None, typer.Option("--https/--no-https", help="Default: on, beyond loopback.")] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play a file again and again.")] = False,
     gaze: Gaze = None,
+    dossier: DossierFolder = None,
 ) -> None:
     """Watch a live source, remember it, and answer questions until stopped."""
     stop_on_signals()
@@ -31,7 +32,7 @@ def run(
     from wearbuddy.sources.schemes import parse_source
     from wearbuddy.web.server import serve
 
-    settings = flags.settings(port=port, listen=listen, https=https)
+    settings = flags.settings(port=port, listen=listen, https=https, dossier=dossier)
     parsed = parse_source(source, loop=loop)
     track = read_gaze(gaze) if gaze else None
     log.info("Loading the models.")

@@ -1,6 +1,7 @@
 """Timed questions with their labels: our own records, and BuddyVQA's, RVS's and Video-MME's annotation files."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,9 @@ class Label(Record):
     reject: Texts = []
     evidence: Annotated[list[tuple[float, float]], BeforeValidator(from_json_cell)] = []
     base: Annotated[str, BeforeValidator(str)] | None = None
+
+    def has_evidence_among(self, times: Iterable[float]) -> bool:
+        return any(start <= t <= end for t in times for start, end in self.evidence)
 
 
 @dataclass(frozen=True)

@@ -2,28 +2,37 @@
 
 import logging
 import math
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from wearbuddy.language.parser import Parser
 from wearbuddy.language.sentence import Sentence
+from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.records.answers import Feedback
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.runtime.player import Player
 from wearbuddy.settings import Settings
 from wearbuddy.sources.frame import Frame
-from wearbuddy.sources.recording import Recording, open_recording
+from wearbuddy.sources.recording import Recording, open_recording, require_within
 from wearbuddy_models.prompt import LanguageModel
+from wearbuddy_models.served.server import OpenAiServer
 from wearbuddy_tools.console import progress_bar
 from wearbuddy_tools.evaluation.baselines import Baseline
 from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.dossiers import Compiling
+from wearbuddy_tools.evaluation.results import Results
 from wearbuddy_tools.evaluation.scoring import Score, score
 
 log = logging.getLogger(__name__)
+
+_CHANGE_NO_ANSWER = ("config", "home", "cache", "eval_cache_gb", "threads")
+_SETS = ("without", "host_withheld")  # whose order differs from run to run
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,15 @@ class Trial:
     feedback: Literal["none", "verdict", "answer"] = "none"
     filler: Path | None = None
     delay: float = 0.0
+    checks_dossiers: bool = False
+    answerer: str = ""  # names a host's model, so that kept results are not taken for another's
+
+
+class Judging(NamedTuple):
+    """The server that marks the answers, if any, and its model."""
+
+    url: str | None
+    model: str | None
 
 
 class _Extended:
@@ -55,6 +73,33 @@ class _Extended:
         return True
 
 
+def run_videos(
+    settings: Settings, cases: Sequence[Case], trial: Trial, judging: Judging, kept: Results
+) -> list[dict[str, Any]]:
+    """One record for each case, in their order. A video whose records are `kept` is not played again."""
+    clips = list(dict.fromkeys(case.video for case in cases))
+    for path in [*clips, *([trial.filler] if trial.filler else [])]:
+        require_within(open_recording(path), 0, settings.fps)
+    conditions = (
+        settings.model_dump(exclude={*_CHANGE_NO_ANSWER, *_SETS}),
+        [sorted(getattr(settings, name)) for name in _SETS],
+    )
+    records: dict[int, dict[str, Any]] = {}
+    with ExitStack() as stack:
+        judge = None
+        if judging.url:
+            server = OpenAiServer(judging.url, model=judging.model, key=os.environ.get("WEARBUDDY_JUDGE_KEY"))
+            judge = stack.enter_context(closing(server))
+            log.info("The judge is %s.", judge.model)
+        for number, clip in enumerate(clips, 1):
+            log.info("Video %d of %d: %s", number, len(clips), clip.name)
+            places = [place for place, case in enumerate(cases) if case.video == clip]
+            own = [cases[place] for place in places]
+            found = kept.get((conditions, own, trial, judging), partial(run_video, settings, own, trial, judge))
+            records |= zip(places, found, strict=True)
+    return [records[place] for place in range(len(cases))]
+
+
 def run_video(
     settings: Settings, cases: Sequence[Case], trial: Trial, judge: LanguageModel | None
 ) -> list[dict[str, Any]]:
@@ -74,6 +119,9 @@ def run_video(
     with closing(LocalRuntime(settings)) as runtime, progress_bar(recording.path.name, end) as progress:
         if trial.baseline:
             runtime.faculties.reasoner = Baseline(runtime, whole_past=trial.baseline == "spread")
+        compiling = None
+        if trial.checks_dossiers and isinstance(runtime.faculties.reasoner, Reasoner):
+            compiling = runtime.faculties.reasoner = Compiling(runtime.faculties.reasoner)
         for place, answer in Player(runtime, progress=progress).play(recording, questions, end):
             case = cases[place]
             marks = score(case, answer, judge)
@@ -81,6 +129,8 @@ def run_video(
                 correction = case.label.answers[0] if trial.feedback == "answer" and case.label.answers else None
                 runtime.feedback(answer.id, Feedback(right=marks.right, answer=correction))
             records[place] = answer.model_dump(mode="json") | {"video": case.video.stem} | _labels(case, marks)
+            if compiling and case.label.evidence:
+                records[place]["evidence_in_dossier"] = case.label.has_evidence_among(compiling.times[answer.id])
     return [records[place] for place in range(len(cases))]
 
 

@@ -88,5 +88,4 @@ def _judge(judge: LanguageModel, question: str, reference: str, prediction: str)
 
 def has_the_evidence(answer: Answer, label: Label) -> bool:
     """Whether one of an answer's best frames lies in a span that the label gives."""
-    times = [evidence.t for evidence in answer.evidence[:_TOP_EVIDENCE]]
-    return any(start <= t <= end for t in times for start, end in label.evidence)
+    return label.has_evidence_among(evidence.t for evidence in answer.evidence[:_TOP_EVIDENCE])

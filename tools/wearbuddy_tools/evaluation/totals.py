@@ -47,6 +47,7 @@ def summarise_qa(records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
         return {str(name).lower(): share(r["right"] for r in answerable if group(r) == name) for name in names}
 
     judged = [record["judged"] for record in scored if "judged" in record]
+    in_dossier = share(record.get("evidence_in_dossier") for record in answerable if record["category"] == "recall")
     return {
         "right": share(record["right"] for record in answerable),
         **trust_in(answerable),
@@ -54,6 +55,7 @@ def summarise_qa(records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
         "right_or_cannot_tell": share(record["right"] or _CANNOT_TELL in record["answer"] for record in answerable),
         **({"mean_judged_score": round(statistics.mean(judged), 2)} if judged else {}),
         "recall_evidence_found": share(r.get("evidence_found") for r in answerable if r["category"] == "recall"),
+        **({"recall_evidence_in_dossier": in_dossier} if in_dossier["of"] else {}),
         "unseen_refused": share(record["right"] for record in scored if record["category"] == "absent"),
         "seen_refused": share(not record["seen"] for record in answerable),
         "base_right": share(record["base_right"] for record in scored),

@@ -17,17 +17,28 @@ _FRAMES_PER_WINDOW = 3
 
 
 class Summariser:
-    """`caption` gives "" for a picture of which nothing can be said."""
+    """`narrate` tells of a window's frames at once, or gives None where no model can. Then each gets a `caption`.
+
+    That gives "" for a picture of which nothing can be said.
+    """
 
     name = "summary"
     cost = 1.0
     can_wait = False
 
-    def __init__(self, settings: Settings, store: Tables, caption: Callable[[Picture, Cancellation], str]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Tables,
+        narrate: Callable[[StreamSpan, list[FrameRef], Cancellation], NewNote | None],
+        caption: Callable[[Picture, Cancellation], str],
+    ) -> None:
         self._store = store
+        self._narrate = narrate
         self._caption = caption
         self._length = settings.summary_seconds
         self._overlap = settings.summary_overlap_seconds
+        self._window: StreamSpan | None = None  # the one whose captions are being made
         self._captions: dict[int, str] = {}
 
     def due(self, recording: int, until_t: float) -> Iterator[StreamSpan]:
@@ -41,12 +52,17 @@ class Summariser:
             done = window.end_t
 
     def notice(self, span: StreamSpan, cancel: Cancellation) -> list[NewNote]:
-        """Describes one frame a step, so that an interruption loses little."""
+        """Captions are made one a step, so that an interruption loses little."""
         frames = self._store.frames.within(self._store.recordings.wall_span(span), recording=span.recording)
         if not frames:
             return []
         whole = [frame for frame in frames if self._store.segments.is_whole(frame.id)]
+        shown = StreamSpan(span.recording, frames[0].t, frames[-1].t)
         chosen = tuple(frame.id for frame in _telling(whole))
+        is_begun = self._window == span
+        if whole and not is_begun and (narrated := self._narrate(shown, whole, cancel)):
+            return [narrated]
+        self._window = span
         self._captions = {frame: self._captions[frame] for frame in chosen if frame in self._captions}
         missing = [frame for frame in chosen if frame not in self._captions]
         if missing:
@@ -55,10 +71,10 @@ class Summariser:
             raise Unfinished
         captions = dict.fromkeys(filter(None, (self._captions[frame] for frame in chosen)))
         text = " ".join(captions) or (UNCLEAR if chosen else ALL_DAMAGED)
-        shown = StreamSpan(span.recording, frames[0].t, frames[-1].t)
         return [NewNote("summary", shown, text, chosen, level="window")]
 
     def reset(self) -> None:
+        self._window = None
         self._captions = {}
 
     def _start_of_window(self, done: float | None, next_frame_t: float) -> float:

@@ -1,11 +1,14 @@
 """Summaries of summaries, by hour and by day, so that an account of any period fits one prompt."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from wearbuddy.language.captions import sentences
+from wearbuddy.engines.engine import Commission, Engine
+from wearbuddy.engines.jobs import CondenseJob
+from wearbuddy.language.captions import sentences, typical
 from wearbuddy.reasoning.chores import Product, Progress
-from wearbuddy.records.memories import UNCLEAR, Level
+from wearbuddy.records.memories import UNCLEAR, Level, Note
+from wearbuddy.skills.condensing import MOST_CAPTIONS
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.tables import Tables
@@ -30,9 +33,9 @@ class RollingUp:
     module = "summary"
     in_order = False
 
-    def __init__(self, store: Tables, condense: Callable[[Sequence[str], Cancellation], str]) -> None:
+    def __init__(self, store: Tables, engine: Engine) -> None:
         self._store = store
-        self._condense = condense
+        self._engine = engine
 
     def due(self, progress: Progress) -> Iterator[tuple[_Tally, int]]:
         # An imported recording is never the open one.
@@ -49,18 +52,30 @@ class RollingUp:
         later = [part for part in later if part.recording == recording and part.end_t > done]
         end_t = max(done + tally.seconds, later[0].end_t)
         parts = [part for part in later if part.end_t <= end_t]
-        captions = sentences(part.text for part in parts)
         note = NewNote(
             source="summary",
             span=StreamSpan(recording, parts[0].t, parts[-1].end_t),
-            text=self._condense(captions, cancel) if captions else UNCLEAR,
+            text=self._condensed(parts, cancel),
             frames=tuple(frame for part in parts for frame in part.frames),
             level=tally.level,
+            drew_on=frozenset(span for span in self._store.notes.drew_on(parts) if not _within(span, parts)),
         )
         return [note]
 
     def reset(self) -> None:
         """It holds nothing."""
 
+    def _condensed(self, parts: list[Note], cancel: Cancellation) -> str:
+        captions = typical(sentences(part.text for part in parts), MOST_CAPTIONS)
+        if not captions:
+            return UNCLEAR
+        job = CondenseJob(captions=tuple(captions), notes=tuple(part.id for part in parts))
+        return self._engine.run(job, Commission(cancel)) or UNCLEAR
+
     def _told_until(self, recording: int, level: Level) -> float:
         return self._store.notes.noted_until(recording, "summary", level) or 0.0
+
+
+def _within(span: StreamSpan, parts: list[Note]) -> bool:
+    """A summary may have drawn on words that were read or heard beyond its own time."""
+    return parts[0].t <= span.start_t and span.end_t <= parts[-1].end_t

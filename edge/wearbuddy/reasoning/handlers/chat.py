@@ -12,6 +12,7 @@ from wearbuddy.reasoning.handlers.handler import Talk
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.skills.answerer import Brief
 
+FROM_KNOWLEDGE = "That is general knowledge, not from the camera, and may be wrong."
 REPLIES: dict[PlanKind, str] = {
     "thanks": "You're welcome.",
     "hello": "Hello. What would you like to know?",
@@ -55,5 +56,5 @@ class Knowledge(Talk):
             )
             return NO_ANSWER
         self.means.engine.run(AnswerJob(brief=Brief(plan.timeless, pictures=())), commission)
-        commission.utterance.say_aside(" That is general knowledge, not from the camera, and may be wrong.")
+        commission.utterance.say_aside(f" {FROM_KNOWLEDGE}")
         return assurance_from({"knowledge": 1.0})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from wearbuddy.bank.likeness import Likeness
 from wearbuddy.engines.engine import Commission, Engine
@@ -77,8 +77,16 @@ class Verified(NamedTuple):
     match: float
 
 
+class Replied(NamedTuple):
+    """The plan and the findings as they stand after the reply, since a capable model revises both."""
+
+    plan: Plan
+    findings: Findings
+    assurance: Assurance
+
+
 class Handler(ABC):
-    needs_a_view: ClassVar[bool] = True
+    needs_a_view = True
 
     def __init__(self, means: Means) -> None:
         self.means = means
@@ -86,6 +94,9 @@ class Handler(ABC):
     @abstractmethod
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         """Finds what the reply will rest on, and names every span that it used."""
+
+    def conclude(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Replied:
+        return Replied(plan, findings, self.reply(inquiry, plan, findings, commission))
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
         """Says what was found and when, or that nothing was, with any doubt about it."""
@@ -95,7 +106,7 @@ class Handler(ABC):
         with utterance.stop_held():
             told = self.tell(inquiry, plan, findings, commission)
             shown = self.signs_of_evidence(inquiry, findings)
-            assurance = assurance_from(findings.signs | told | shown | _risk_of(plan))
+            assurance = assurance_from(findings.signs | told | shown | risk_of(plan))
             if not inquiry.question.choices:
                 hedge(assurance, utterance)
         self.date(inquiry, plan, findings.sightings[0].frame, commission)
@@ -121,7 +132,7 @@ class Handler(ABC):
         signs = findings.signs if findings.statement else findings.signs | {"absence": 1.0}
         if "absence" in signs and self.needs_a_view:
             is_dark = not plan.past_only and "dark" in self.signs_of_frame(inquiry, inquiry.now)
-            signs = signs | _risk_of(plan) | ({"dark": 1.0} if is_dark else {})
+            signs = signs | risk_of(plan) | ({"dark": 1.0} if is_dark else {})
         misses_frames = not findings.statement and self.means.retriever.misses_frames
         assurance = NO_ANSWER if misses_frames else assurance_from(signs)
         with utterance.stop_held():
@@ -158,7 +169,7 @@ class Handler(ABC):
         signs = self.means.engine.run(job, commission) or {}
         if admits_ignorance(commission.utterance.reply):
             return NO_ANSWER.signs | {"declined": 1.0}
-        signs = signs or {"capable" if self.means.engine.form.reasons_from_text else "untried": 1.0}
+        signs = signs or {"capable" if self.means.engine.form.is_capable else "untried": 1.0}
         if admits_doubt(commission.utterance.reply) and not inquiry.question.choices:
             return signs | {"hedged": 1.0}
         if "place" in signs and commission.utterance.is_open:
@@ -244,7 +255,7 @@ class Talk(Handler):
     needs_a_view = False
 
 
-def _risk_of(plan: Plan) -> Signs:
+def risk_of(plan: Plan) -> Signs:
     return {"risky": 1.0} if plan.risky else {}
 
 

@@ -6,9 +6,9 @@ from wearbuddy.language.parse import QUESTIONS
 from wearbuddy.language.plan import Plan, PlanKind
 from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.reasoning.bounds import Unseen
-from wearbuddy.reasoning.doubt import Assurance, assurance_from
+from wearbuddy.reasoning.doubt import assurance_from
 from wearbuddy.reasoning.findings import Findings, unanswered
-from wearbuddy.reasoning.handlers.handler import Handler
+from wearbuddy.reasoning.handlers.handler import Handler, Replied
 from wearbuddy.reasoning.hedging import hedge
 from wearbuddy.reasoning.quoting import evidence_of
 from wearbuddy.reasoning.reasoning import Inquiry
@@ -41,16 +41,16 @@ class Heeding(Handler):
         corrected = None if inquiry.question.choices else self.means.corrections.standing(plan, seen)
         if corrected and not (noted and self._is_newer(noted.note, corrected)):
             return self._from_correction(corrected)
-        if match and match.likeness >= _MAY_ANSWER and not findings.evidence():
+        if match and match.likeness >= _MAY_ANSWER and not findings.evidence() and not findings.case:
             if plan.kind == "heard":
                 return self._from_note(inquiry, match, "I have not heard that. ")
             if self._handler.needs_a_view and _may_fall_back(plan):
                 return self._from_note(inquiry, match, "I have not seen that. ")
         return findings
 
-    def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
+    def conclude(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Replied:
         if not any(each.source == "told" for each in findings.quoted):
-            return self._handler.reply(inquiry, plan, findings, commission)
+            return self._handler.conclude(inquiry, plan, findings, commission)
         # A follow-up builds on the wearer's words alone.
         source, _, words = findings.statement.partition(": ")
         commission.utterance.say_aside(f"{source}: ")
@@ -59,7 +59,7 @@ class Heeding(Handler):
         hedge(assurance, commission.utterance)
         if plan.pointing and inquiry.stale:
             self.date(inquiry, plan, inquiry.now, commission)
-        return assurance
+        return Replied(plan, findings, assurance)
 
     def _from_the_rest(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         if self._handler.needs_a_view:

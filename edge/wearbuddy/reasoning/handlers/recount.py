@@ -11,8 +11,9 @@ from wearbuddy.reasoning.doubt import NO_ANSWER
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler
 from wearbuddy.reasoning.reasoning import Inquiry
-from wearbuddy.records.memories import Level, Note
+from wearbuddy.records.memories import Note
 from wearbuddy.search.query import Thing
+from wearbuddy.search.summaries import covering
 from wearbuddy.sequences import spread
 from wearbuddy.skills.answerer import Signs
 from wearbuddy.store.frames import FrameRef
@@ -25,7 +26,6 @@ _CAPTIONS = 6
 _EVIDENCE = 3
 _SAMPLED = 200
 _STAYS = 5
-_COARSEST_FIRST: tuple[Level, ...] = ("day", "hour", "window")
 
 
 class Recount(Handler):
@@ -36,7 +36,7 @@ class Recount(Handler):
             span, drew_on = self.bounds(inquiry, plan, commission)
             allowed = means.tiers.allowed(span, inquiry.now)
             is_a_moment = timing.relation or timing.order or allowed.end - allowed.start < _SHORTEST_SECONDS
-            summaries = [] if is_a_moment else self._covering(allowed)
+            summaries = [] if is_a_moment else spread(covering(means.store.notes, allowed), _SUMMARIES)
             frames = list(
                 means.store.frames.kept(each.frames[0] for each in spread(summaries, _EVIDENCE) if each.frames)
             )
@@ -53,7 +53,7 @@ class Recount(Handler):
             if inquiry.question.choices:
                 return findings
             account = account_of(self._stays(summaries, allowed, notes), inquiry.wall)
-            if means.engine.form.reasons_from_text:
+            if means.engine.form.is_capable:
                 return replace(findings, notes=(*notes, account) if notes else ())
             if not account:
                 return replace(findings, statement="You saw nothing that I can name.", signs=NO_ANSWER.signs)
@@ -105,15 +105,3 @@ class Recount(Handler):
         span = Span(summary.wall, summary.end_wall)
         found = self.means.retriever.by_thing(Thing(thing, thing), None, span, inquiry.now)
         return any(each.match >= self.means.tiers.index.calibration.seen for each in found)
-
-    def _covering(self, span: Span) -> list[Note]:
-        """A few summaries that tell of `span`, as coarse as fits inside it, oldest first."""
-        chosen: list[Note] = []
-        for level in _COARSEST_FIRST:
-            found = self.means.store.notes.summaries(span, level, inside=level != "window")
-            chosen += [each for each in found if not any(_within(each, coarser) for coarser in chosen)]
-        return spread(sorted(chosen, key=lambda each: (each.recording, each.t)), _SUMMARIES)
-
-
-def _within(part: Note, whole: Note) -> bool:
-    return part.recording == whole.recording and whole.t <= part.t and part.end_t <= whole.end_t

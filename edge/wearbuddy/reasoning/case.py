@@ -1,0 +1,33 @@
+"""A dossier as the device keeps it between one round of reasoning and the next."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from wearbuddy.engines.engine import Consultant
+from wearbuddy.reasoning.discretion import Discretion
+from wearbuddy.reasoning.exhibits import Exhibit
+from wearbuddy.skills.dossier import MAX_ITEMS
+
+
+@dataclass(frozen=True)
+class Case:
+    """The `exhibits` are in order of rank. The first `essential` ones keep their places, whatever is added."""
+
+    consultant: Consultant
+    discretion: Discretion
+    exhibits: list[Exhibit] = field(default_factory=list)
+    essential: int = 0
+    remarks: tuple[str, ...] = ()
+
+    def adding(self, exhibits: Iterable[Exhibit], remark: str) -> "Case":
+        """The case with what the model asked to see, above what it had not asked for."""
+        leading = without_repeats([*self.exhibits[: self.essential], *exhibits])
+        ranked = without_repeats([*leading, *self.exhibits])
+        return replace(self, exhibits=ranked, remarks=(*self.remarks, remark))
+
+
+def without_repeats(exhibits: Iterable[Exhibit]) -> list[Exhibit]:
+    first: dict[object, Exhibit] = {}
+    for exhibit in exhibits:
+        first.setdefault(exhibit.key, exhibit)
+    return list(first.values())[:MAX_ITEMS]

@@ -1,0 +1,27 @@
+"""What a model may not be shown, whether the device would choose it or the model asks for it."""
+
+from dataclasses import dataclass
+
+from wearbuddy.records.answers import NoteSource
+from wearbuddy.records.subjects import SubjectKind
+from wearbuddy.settings import Settings
+from wearbuddy.store.history import Exchange
+
+
+@dataclass(frozen=True)
+class Discretion:
+    withheld: frozenset[NoteSource]
+    knows_people: bool
+
+    @classmethod
+    def towards(cls, settings: Settings, *, a_host: bool) -> "Discretion":
+        return cls(frozenset(settings.host_withheld if a_host else ()), settings.remember_people)
+
+    def allows_notes(self, source: NoteSource) -> bool:
+        return source not in self.withheld
+
+    def allows_subject(self, kind: SubjectKind) -> bool:
+        return self.knows_people or kind != "person"
+
+    def allows_exchange(self, exchange: Exchange) -> bool:
+        return self.withheld.isdisjoint(each.source for each in exchange.words_at_hand)

@@ -1,0 +1,121 @@
+"""The items of a dossier as the device holds them: each with the evidence that it would be, and its provenance."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from wearbuddy.language.time_phrasing import say_length
+from wearbuddy.reasoning.quoting import evidence_of
+from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.records.answers import Evidence
+from wearbuddy.records.memories import Note
+from wearbuddy.records.subjects import Entry, Subject
+from wearbuddy.search.sighting import Sighting
+from wearbuddy.search.wording import THE_SAME, likeness_in
+from wearbuddy.skills.dossier import Earlier, Excerpt, Item, MarkName, Shot, Taught
+from wearbuddy.store.history import Exchange
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.tables import Tables
+from wearbuddy_models.prompt import WHOLE, Box, Picture
+
+_EXCERPT_CHARACTERS = 1200
+_LEAD_IN_CHARACTERS = 300
+_A_WHILE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """`words` are the notes, told or heard, that a model could repeat once it has been shown this."""
+
+    item: Item
+    drew_on: frozenset[StreamSpan]
+    evidence: tuple[Evidence, ...] = ()
+    words: tuple[Evidence, ...] = ()
+    subjects: frozenset[str] = field(default_factory=frozenset)
+
+    @property
+    def key(self) -> object:
+        """The same for two exhibits of one thing, whatever each was chosen for."""
+        item = self.item
+        return item.picture if isinstance(item, Shot) else (item.kind, item.id)
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    """Makes the exhibits for one question."""
+
+    store: Tables
+    inquiry: Inquiry
+
+    def shot(self, sighting: Sighting, why: str, marks: Mapping[MarkName, Box], part: Box = WHOLE) -> Exhibit:
+        frame = sighting.frame
+        picture = Picture(frame.id, part)
+        item = Shot(ago=self._ago(frame.wall), when=self._when(frame.wall), picture=picture, why=why, marks=dict(marks))
+        box = sighting.box if sighting.is_boxed and part == WHOLE else part
+        return Exhibit(item, frozenset([frame.moment]), (sighting.as_evidence(box),))
+
+    def note(self, note: Note, topic: tuple[str, ...] = ()) -> Exhibit:
+        when = self._when(note.wall)
+        if note.end_wall - note.wall >= _A_WHILE_SECONDS:
+            when = f"from {self.clock(note.wall)} to {self.clock(note.end_wall)}"
+        text = _excerpt(note.text, topic)
+        item = Excerpt(ago=self._ago(note.wall), when=when, id=note.id, source=note.source, text=text)
+        evidence = (evidence_of(note, self.store),)
+        words = evidence if note.source in ("told", "heard") else ()
+        return Exhibit(item, self.store.notes.drew_on([note]), evidence, words)
+
+    def writing(self, read: Evidence, drew_on: frozenset[StreamSpan], topic: tuple[str, ...]) -> Exhibit:
+        """Words that were read for this question, and so are in no note."""
+        text = _excerpt(read.text, topic)
+        item = Excerpt(ago=self._ago(read.wall), when=self._when(read.wall), id=None, source="read", text=text)
+        return Exhibit(item, drew_on, (read,))
+
+    def entry(self, subject: Subject, entry: Entry, *, with_picture: bool) -> Exhibit:
+        item = Taught(
+            id=entry.id,
+            subject=subject.name,
+            subject_kind=subject.kind,
+            descriptor=entry.descriptor,
+            picture=entry.evidence[-1].pictures[0] if with_picture else None,
+        )
+        return Exhibit(item, self.store.bank.drew_on([subject]), subjects=frozenset([subject.name]))
+
+    def exchange(self, exchange: Exchange) -> Exhibit:
+        history = self.store.history
+        wall = history.asked_at(exchange)
+        item = Earlier(
+            ago=self._ago(wall),
+            when=self._when(wall),
+            id=_excerpt(str(exchange.answer.id), ()),
+            question=exchange.answer.question,
+            answer=_excerpt(exchange.reply, ()),
+            right=exchange.feedback.right if exchange.feedback else None,
+            correction=exchange.correction,
+        )
+        evidence = () if exchange.marked_wrong else tuple(exchange.answer.evidence[:1])
+        return Exhibit(item, history.drew_on(exchange), evidence, exchange.words_at_hand, history.subjects_of(exchange))
+
+    def clock(self, wall: float) -> str:
+        """A time as a model is told it, and may give it back."""
+        moment = datetime.fromtimestamp(wall)
+        is_today = moment.date() == datetime.fromtimestamp(self.inquiry.wall).date()
+        return f"{moment:%H:%M:%S}" if is_today else f"{moment:%Y-%m-%d %H:%M:%S}"
+
+    def _when(self, wall: float) -> str:
+        ago = self._ago(wall)
+        return f"{self.clock(wall)} ({say_length(ago)} ago)" if round(ago) > 0 else f"{self.clock(wall)} (now)"
+
+    def _ago(self, wall: float) -> float:
+        return self.inquiry.wall - wall
+
+
+def _excerpt(text: str, topic: tuple[str, ...]) -> str:
+    """A long text from a little before the first line that has a word of the `topic`."""
+    if len(text) <= _EXCERPT_CHARACTERS:
+        return text
+    lines = (line for line in text.splitlines() if any(likeness_in(line, word) >= THE_SAME for word in topic))
+    start = max(0, text.index(next(lines, "")) - _LEAD_IN_CHARACTERS)
+    end = start + _EXCERPT_CHARACTERS
+    before = "\u2026" if start else ""
+    after = "\u2026" if end < len(text) else ""
+    return f"{before}{text[start:end]}{after}"

@@ -1,0 +1,83 @@
+"""Building a dossier from a long memory: a clip's real vectors, pictures and boxes, repeated."""
+
+import statistics
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from wearbuddy.engines.engine import Commission
+from wearbuddy.engines.host_engine import jpeg_to_send
+from wearbuddy.perception.senses.spotter import Spotter
+from wearbuddy.reasoning.reasoner import Reasoner
+from wearbuddy.reasoning.reasoning import Inquiry
+from wearbuddy.records.answers import Question
+from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.settings import Settings
+from wearbuddy.sources.frame import to_jpeg
+from wearbuddy.sources.recording import open_recording
+from wearbuddy.store.box_rows import NewBoxes
+from wearbuddy.store.spans import Span
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_tools.benchmarks.realtime import views_of
+from wearbuddy_tools.benchmarks.result import Result
+from wearbuddy_tools.benchmarks.scale import fill, numpy_scan
+from wearbuddy_tools.evaluation.dossiers import A_HOST, dossier_for
+
+_WARM_UP = Question(question="Where did I leave the umbrella?", at=0)  # it loads the models and compiles the kernels
+
+
+def bench_dossier(settings: Settings, clip: Path, questions: Sequence[Question], home: Path, hours: float) -> Result:
+    """Each question is new to the text encoders. Understanding it is not counted, and scaling its pictures is apart."""
+    vectors = views_of(settings, clip)
+    jpeg = to_jpeg(next(open_recording(clip).frames(1)).load())
+    times: dict[bool, list[float]] = {True: [], False: []}  # by whether it is about the past
+    scaling = []
+    with closing(LocalRuntime(settings.model_copy(update={"quota_gb": 1e3, "placement": "device"}), home)) as runtime:
+        store = runtime.store
+        seconds = round(3600 * hours)
+        recording = store.recordings.begin(
+            "simulated", time.time() - seconds, runtime.faculties.manifest.index.identity
+        )
+        fill(store, recording, seconds, vectors, jpeg)
+        _box_every_keyframe(runtime)
+        reasoner = runtime.faculties.reasoner
+        now = store.frames.newest()
+        assert isinstance(reasoner, Reasoner)
+        assert now is not None
+        commission = Commission(Cancellation())
+        for number, question in enumerate((_WARM_UP, *questions)):
+            inquiry = Inquiry(number, question.model_copy(update={"at": now.t}), now, stale=False, arrived=0.0)
+            plan = reasoner.understander.understand(inquiry, commission)
+            runtime.faculties.perceiver.reset()
+            start = time.perf_counter()
+            dossier = dossier_for(reasoner, inquiry, plan, commission)
+            built = time.perf_counter()
+            if dossier and number:
+                for picture in dossier.pictures:
+                    jpeg_to_send(store, picture, A_HOST)
+                times[plan.kind != "look"].append(1000 * (built - start))
+                scaling.append(1000 * (time.perf_counter() - built))
+    recalls = times[True] or times[False]
+    details = {
+        "hours": hours,
+        "questions": len(recalls),
+        "slowest_ms": round(max(recalls)),
+        "about_the_view_ms": round(statistics.median(times[False])) if times[False] else None,
+        "scaling_ms": round(statistics.median(scaling)),
+    }
+    peer = numpy_scan(home, vectors[0, 0])
+    return Result("dossier", statistics.median(recalls), peer, "ms", "reading the same vectors with numpy", details)
+
+
+def _box_every_keyframe(runtime: LocalRuntime) -> None:
+    store = runtime.store
+    finding = runtime.faculties.manifest.finding
+    if not (finding and runtime.settings.find):
+        return
+    keyframes = store.frames.within(Span(), keyframes_only=True)
+    spotter = Spotter(store, runtime.faculties.perceiver, finding.identity, runtime.settings.quota_gb)
+    boxes = next(each for each in spotter.notice(keyframes[0].moment, Cancellation()) if isinstance(each, NewBoxes))
+    with store.database.transaction():
+        for frame in keyframes:
+            store.boxes.add(boxes._replace(frame=frame.id))

@@ -1,0 +1,114 @@
+"""`wearbuddy eval qa` and `eval ablations`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from wearbuddy_tools.commands.options import DossierFolder, Flags, Json
+from wearbuddy_tools.commands.summary import MARKS, print_summary
+from wearbuddy_tools.console import say
+
+_Questions = Annotated[
+    Path, typer.Argument(help="Timed questions, a folder of such files, or a benchmark's annotations.")
+]
+_Videos = Annotated[
+    Path | None, typer.Option("--videos", "--video", metavar="PATH", help="The video, or the folder of videos.")
+]
+_Judge = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="An OpenAI-compatible server that marks answers. Key: WEARBUDDY_JUDGE_KEY."),
+]
+_JudgeModel = Annotated[str | None, typer.Option(metavar="NAME", help="Default: the server's first.")]
+_Results = Annotated[Path | None, typer.Option(metavar="FILE", help="Keep finished videos here, and resume from it.")]
+
+_PATIENCE_SECONDS = 90.0  # nobody is waiting for these answers
+
+
+def qa(
+    flags: Flags,
+    file: _Questions,
+    videos: _Videos = None,
+    baseline: Annotated[
+        Literal["current", "spread"] | None,
+        typer.Option(help="The same model on the current frame, or on spread frames and all history."),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART", help="Switch off low-active, semi-active, active, history, cues or rephrasing."),
+    ] = None,
+    feedback: Annotated[
+        Literal["none", "verdict", "answer"], typer.Option(help="What each answer is told afterwards.")
+    ] = "none",
+    filler: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Unrelated footage to play before the recall questions.")
+    ] = None,
+    delay: Annotated[str, typer.Option(metavar="TIME", help="How much of the filler to play.")] = "1:00",
+    judge: _Judge = None,
+    judge_model: _JudgeModel = None,
+    results: _Results = None,
+    check_dossiers: Annotated[
+        bool, typer.Option("--check-dossiers", help="Also count the questions whose dossier holds their evidence.")
+    ] = False,
+    dossier: DossierFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Answer timed questions about videos."""
+    from wearbuddy.clock import parse_time
+    from wearbuddy_tools.evaluation.datasets import read_cases
+    from wearbuddy_tools.evaluation.qa import Judging, Trial, run_videos
+    from wearbuddy_tools.evaluation.results import Results
+    from wearbuddy_tools.evaluation.totals import summarise_qa
+
+    settings = flags.for_evaluation(without=without or None, dossier=dossier)
+    cases = read_cases(file, videos)
+    trial = Trial(baseline, feedback, filler, parse_time(delay), check_dossiers)
+    records = run_videos(settings, cases, trial, Judging(judge, judge_model), Results(results))
+    for record in records:
+        line = (
+            f"{MARKS[record.get('right')]:5} {record['video']} {record['id']}: {record['rephrased']} {record['answer']}"
+        )
+        say(json.dumps(record) if as_json else line)
+    print_summary(summarise_qa(records), as_json)
+
+
+def ablations(
+    flags: Flags,
+    file: _Questions,
+    server: Annotated[
+        str, typer.Option(metavar="URL", help="The OpenAI-compatible server that answers. Key: WEARBUDDY_SERVER_KEY.")
+    ],
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the server's first.")] = None,
+    server_context: Annotated[int, typer.Option(min=512, metavar="TOKENS", help="As for `host`.")] = 8192,
+    videos: _Videos = None,
+    judge: _Judge = None,
+    judge_model: _JudgeModel = None,
+    results: _Results = None,
+    as_json: Json = False,
+) -> None:
+    """Answer timed questions with a served model, and again without each part that the paper ablates."""
+    from wearbuddy.errors import InputError
+    from wearbuddy_tools.evaluation.ablations import FULL, VARIANTS, paired_home, summarise_variant
+    from wearbuddy_tools.evaluation.datasets import read_cases
+    from wearbuddy_tools.evaluation.qa import Judging, Trial, run_videos
+    from wearbuddy_tools.evaluation.results import Results
+
+    cases = read_cases(file, videos)
+    if not any(case.label.answers or case.label.accept for case in cases):
+        raise InputError(f"The questions in {file} have no `answers`, so the variants cannot be compared.")
+    kept = Results(results)
+    arguments = ["--server", server, "--server-context", server_context, *(["--model", model] if model else [])]
+    trial = Trial(answerer=f"{server} {model} {server_context}")
+    runs: dict[str, list[dict[str, Any]]] = {}
+    with paired_home(flags.settings(), arguments) as home:
+        for name, without in VARIANTS.items():
+            settings = flags.for_evaluation(
+                home=home,
+                placement="host",
+                host_summaries=True,
+                host_patience_seconds=_PATIENCE_SECONDS,
+                without=without,
+            )
+            runs[name] = run_videos(settings, cases, trial, Judging(judge, judge_model), kept)
+    print_summary({name: summarise_variant(records, runs[FULL]) for name, records in runs.items()}, as_json)
