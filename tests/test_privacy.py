@@ -74,6 +74,10 @@ BEHIND = {
     "Retracted entries": "test_a_host_is_sent_no_retracted_entry_and_no_earlier_wording",
     "The host keeps": "test_with_no_flags_the_host_runs_the_bundle_and_keeps_no_frame_for_the_next_device",
     "`wearbuddy memory sent`": "test_two_commands_pair_and_only_the_dossier_leaves",
+    "`host_withheld`": "test_withheld_notes_and_what_follows_from_them_never_leave_and_all_else_is_logged",
+    "Summaries that were": "test_a_window_is_summarised_in_one_call_as_far_as_its_frames_bear_it_out",
+    "An answer is erased": "test_an_answer_goes_with_anything_that_its_model_was_shown_though_it_cited_none_of_it",
+    "Pages saved": "test_a_small_models_prompts_are_saved_too_and_the_page_outlives_forgetting",
     "That log": "test_the_log_of_what_was_sent_outlives_forgetting_and_is_bounded",
 }
 

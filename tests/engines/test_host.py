@@ -29,6 +29,7 @@ from wearbuddy.engines.fair_queue import FairQueue
 from wearbuddy.engines.jobs import AnswerJob, EchoJob, ReasonJob
 from wearbuddy.engines.keys import Keys, Pairing
 from wearbuddy.engines.link import HostFailed, Link
+from wearbuddy.records.answers import Feedback
 from wearbuddy.skills.answerer import Brief
 from wearbuddy.skills.dossier import Dossier, Shot
 from wearbuddy.store.notes import NewNote
@@ -359,7 +360,7 @@ def test_thinking_is_on_for_a_host_unless_set_and_is_a_sign_of_life_but_never_sp
 def test_withheld_notes_and_what_follows_from_them_never_leave_and_all_else_is_logged(rig, world, cli):
     search = {"action": "search", "query": "safe code, meeting"}
     rig.events = lambda body: stream(json.dumps(opinion("Nothing.", seen="no", look=search)))
-    for withheld in (["told", "heard"], []):
+    for withheld in (["told"], []):
         rig.asked.clear()
         scene_ = world(host_withheld=withheld).see("mug", 3)
         runtime = scene_.runtime
@@ -370,6 +371,8 @@ def test_withheld_notes_and_what_follows_from_them_never_leave_and_all_else_is_l
         scene_.ask("What is the safe code?")
         scene_.ask("What colour was it?")
         scene_.ask("Where did I leave my mug?")
+        runtime.feedback(None, Feedback(right=False, answer="By the zebracorn."))
+        scene_.ask("What colour was it?")
         assert [word in "".join(rig.asked) for word in ("zebracorn", "unicorns")] == [not withheld] * 2
         sent = records(cli("memory", "sent", "--json"))
         assert any(heard in each.get("notes", ()) for each in sent) == (not withheld)

@@ -67,7 +67,7 @@ def test_the_loop_through_a_host(tiny_bundle, qwen_bundle, tmp_path):
 
     def narrowed(body):
         fields = body["response_format"]["json_schema"]["schema"]["properties"]
-        fields["spoken_answer"] = {"const": "A mug."}
+        fields |= {"clear_question": {"const": "?"}, "spoken_answer": {"const": "A mug."}}  # its own are no UTF-8
         if "look_again" in fields:
             look = fields["look_again"] = fields["look_again"]["anyOf"][len(rounds) + 1]
             said = {"query": "a mug", "time": "now", "region": [0, 0, 500, 500]}

@@ -112,8 +112,13 @@ def test_what_does_not_fit_is_left_out_by_rank_whoever_finds_it_too_long(day):
         times = times_in(world, dossiers(world)[-1])
         assert (len(times) in (2, 3), 10 <= times[0] <= 19, times[-1]) == (True, True, 220)
         assert answer.evidence[0].t == times[0]
-    with pytest.raises(PromptTooLong, match="dossier_tokens"):
-        day(opinion("There."), dossier_tokens=256).ask("Where did I leave my mug?")
+
+
+def test_with_no_room_for_a_dossier_the_model_is_asked_plainly_and_the_log_says_why(day, caplog):
+    day = day(opinion("There."), dossier_tokens=256)
+    day.script |= {'"visible"': {"visible": True}, "My question": "On the desk."}
+    assert day.ask("Where did I leave my mug?").answer.startswith("On the desk")
+    assert "Raise `dossier_tokens`" in caplog.text
 
 
 def test_the_earlier_exchange_comes_with_the_wearers_verdict(day):
@@ -156,7 +161,7 @@ def test_it_can_search_fetch_and_zoom(day):
         return opinion("", look={"action": "fetch", "time": caption.split(", ")[1].partition(": ")[0]})
 
     def zoom(prompt):
-        return opinion("", look={"action": "zoom", "picture": label_at(day, prompt, 127), "region": [0, 0, 500, 20]})
+        return opinion("", look={"action": "zoom", "picture": label_at(day, prompt, 127), "region": [0.5, 0.02, 0, 0]})
 
     def answer(prompt):
         return opinion("Blue.", *(label for label, (_, picture) in shots_of(prompt).items() if picture.box != WHOLE))
@@ -183,8 +188,8 @@ def test_a_look_reaches_nothing_that_was_forgotten(day):
         (lambda number: {"action": "search", "query": f"cat {number}", "since": "the Ides of March"}, 6),
         (lambda number: {"action": "fetch", "time": f"99:{number}9"}, 6),
         (lambda number: {"action": "fetch", "time": f"300{number}-01-01 10:00"}, 6),
-        (lambda number: {"action": "zoom", "picture": "P99", "region": [0, 0, 9, 9]}, 1),
-        (lambda number: {"action": "zoom", "picture": "P1", "region": [9, "x"]}, 1),
+        (lambda number: {"action": "zoom", "picture": "P99", "region": [0, 0, 9, 9]}, 3),
+        (lambda number: {"action": "zoom", "picture": "P1", "region": [9, "x"]}, 3),
     ],
 )
 def test_a_model_that_would_look_for_ever_is_stopped(day, look, rounds):
@@ -196,7 +201,7 @@ def test_a_model_that_would_look_for_ever_is_stopped(day, look, rounds):
 @pytest.mark.parametrize(
     ("reply", "opens"),
     [
-        (opinion("On the desk (P99).", "P99", "N7"), "On the desk, "),
+        (opinion("On the desk (P1).", "P99", "N7"), "On the desk, "),
         (opinion("On the desk.") | {"relied_on": 7, "sureness": ["very"]}, "On the desk, "),
         (
             '{"look_again": null, "relied_on": ["P1"], "seen": "yes", "spoken_answer": "On the desk by',
@@ -205,6 +210,9 @@ def test_a_model_that_would_look_for_ever_is_stopped(day, look, rounds):
         (opinion("it is there, " * 500, "P1", sureness="guess"), "It is there, "),
         (opinion("On\x1b the\ndesk", "P1", sureness="SO SURE"), "On the desk, "),
         ('{"spoken_answer": 7}', "I cannot tell."),
+        ('{"spoken_answer": "On the\ndesk by', "On the desk by, "),
+        ("On the {big} desk.", "On the {big} desk, "),
+        (opinion("By the vitamin (B12).", sureness="guess"), "By the vitamin (B12), "),
         ("{{{", "I cannot tell."),
         ("", "I cannot tell."),
     ],
@@ -219,7 +227,9 @@ def test_a_rude_reply_is_never_sure_and_cites_nothing_unshown(day, reply, opens)
 def test_an_answer_streams_by_the_word_and_a_look_is_never_spoken():
     def spoken(reply):
         said = []
-        reader = OpinionReader(Wanted(thinks=True, rewrites=True, may_look=True, choices=()), {"P1": 0}, said.append)
+        reader = OpinionReader(
+            Wanted(thinks=True, rewrites=True, may_look=True, choices=()), {"P1": 0, "P2": 1}, said.append
+        )
         for letter in f"```json\n{json.dumps({'analysis': ['hm']} | reply)}\n```":
             reader.feed(letter)
         reader.conclude()
@@ -275,7 +285,7 @@ def test_each_ablation_takes_its_part_from_the_dossier(day, part, gone):
         assert is_there == (not without)
 
 
-def test_a_window_is_summarised_in_one_call_as_far_as_its_frames_bear_it_out_and_recall_uses_that(world):
+def test_a_window_is_summarised_in_one_call_as_far_as_its_frames_bear_it_out(world):
     happened = {
         "actions": ["You lifted a mug.", "You fed a cat"],
         "objects": ["a red mug", "keys"],
@@ -302,7 +312,33 @@ def test_a_window_is_summarised_in_one_call_as_far_as_its_frames_bear_it_out_and
     assert [each.source for each in answer.evidence] == ["summary"]
 
 
-def test_a_price_is_never_left_to_a_model(day):
-    day = day(opinion("Five pounds.", "P1"))
-    assert "Five" not in day.ask("How much did the mug cost?").answer
+@pytest.mark.parametrize("question", ["How much did the mug cost?", "What is my PIN?", "What is the wifi password?"])
+def test_a_figure_is_never_left_to_a_model(day, question):
+    day = day(opinion("It is 4417.", "P1"))
+    assert "4417" not in day.ask(question).answer
     assert dossiers(day) == []
+
+
+def test_a_correction_stands_until_the_thing_is_plainly_seen_again(day):
+    day = day(opinion("By the wall.", "P1"))
+    day.runtime.feedback(day.ask("Where did I leave my keys?").id, Feedback(right=False, answer="In the car."))
+    assert "In the car" in day.see("wall", 20).ask("Where did I leave my keys?").answer
+    assert "In the car" not in day.see("keys", 3).see("wall", 5).ask("Where did I leave my keys?").answer
+
+
+def test_a_near_note_follows_a_models_denial(day):
+    day = day(opinion("I have not seen it.", seen="no"))
+    day.ask("Remember that the spare passport is in the blue drawer upstairs")
+    answer = day.ask("Where is the red passport holder?")
+    assert answer.answer.startswith("I have not seen it. The closest note")
+    assert ([each.source for each in answer.evidence], answer.sure) == (["told"], False)
+
+
+def test_a_small_models_prompts_are_saved_too_and_the_page_outlives_forgetting(world, tmp_path, video, caplog):
+    saving = world({"What is this": "A mug."}, dossier=tmp_path / "pages").see("mug")
+    saving.ask("What is this?")
+    saving.runtime.forget(None, None, everything=True)
+    page = (tmp_path / "pages" / "0001-what-is-this.html").read_text()
+    assert ("<img" in page, "nats: A mug." in page) == (True, True)
+    assert world(dossier=video / "no folder").see("mug").ask("What is this?").seen
+    assert "The dossier was not saved" in caplog.text

@@ -125,7 +125,7 @@ def test_the_prompted_form_follows_the_models_decisions(world):
         '"follows"': {"follows": 1},
         "Rewrite": {"question": "What colour was the door?"},
         '"kind"': {"kind": "recall", "thing": "door"},
-        "My question": "It was blue.",
+        "My question": opinion("It was blue.", "P1"),
     }
     world = day(world(replies, form="prompted"))
     base, answer = world.ask("Where did I see the door?"), world.ask("And its colour?")

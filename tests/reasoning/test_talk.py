@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from support.live import all_bytes
-from support.world import pictures_of, view
+from support.world import opinion, pictures_of, view
 from wearbuddy import InputError, Unavailable
 from wearbuddy.store.spans import Span
 
@@ -45,7 +45,7 @@ def test_general_knowledge_is_marked_as_not_from_the_camera(world):
 
 def test_a_capable_model_reads_another_language_into_the_same_plan(world):
     parse = {"kind": "recall", "english": "Where did I leave the mug?", "thing": "mug", "order": "last"}
-    replies = {'"kind"': parse, '"visible"': {"visible": True}, "ónde dejé": "En la mesa."}
+    replies = {'"kind"': parse, '"visible"': {"visible": True}, "ónde dejé": opinion("En la mesa.", "P1")}
     answer = world(replies, form="prompted").see("mug", 2).see("wall", 9).ask("dónde dejé la taza")
     assert (answer.kind, answer.rephrased, answer.evidence[0].t <= 1) == ("question", parse["english"], True)
     assert answer.answer.startswith("En la mesa.")

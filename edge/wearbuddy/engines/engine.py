@@ -29,6 +29,7 @@ class Commission:
     question: QuestionId | None = None
     due: float = math.inf
     on_device: bool = False
+    without_a_dossier: bool = False  # none fits the model, so it is asked as a small one would be
     on_progress: Callable[[], None] = lambda: None  # hears that a model is at work, though it says nothing yet
 
 

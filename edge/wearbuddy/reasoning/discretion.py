@@ -15,7 +15,10 @@ class Discretion:
 
     @classmethod
     def towards(cls, settings: Settings, *, a_host: bool) -> "Discretion":
-        return cls(frozenset(settings.host_withheld if a_host else ()), settings.remember_people)
+        withheld: set[NoteSource] = set(settings.host_withheld) if a_host else set()
+        if "told" in withheld:  # a microphone that is always on hears the wearer tell it
+            withheld.add("heard")
+        return cls(frozenset(withheld), settings.remember_people)
 
     def allows_notes(self, source: NoteSource) -> bool:
         return source not in self.withheld

@@ -37,6 +37,8 @@ class Exhibit:
     def key(self) -> object:
         """The same for two exhibits of one thing, whatever each was chosen for."""
         item = self.item
+        if isinstance(item, Excerpt) and item.source == "read":  # they may have been read again for the question
+            return item.text
         return item.picture if isinstance(item, Shot) else (item.kind, item.id)
 
 

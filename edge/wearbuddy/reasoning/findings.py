@@ -29,6 +29,7 @@ class Findings:
     verdict: Literal["yes", "no"] | None = None
     decisive: tuple[str, ...] = ()
     case: Case | None = None  # for a capable model, which is still to say what the reply rests on
+    last_resort: "Findings | None" = None  # a note to quote if that model finds nothing
     words_at_hand: tuple[Evidence, ...] = ()  # the told and heard notes that it was shown
     subjects: frozenset[str] = frozenset()  # and the bank's subjects
     deed: Deed | None = None

@@ -10,6 +10,7 @@ from wearbuddy.errors import Incapable
 from wearbuddy.language.captions import borne_out
 from wearbuddy.language.words import PREPOSITIONS
 from wearbuddy.perception.perception import Encoders
+from wearbuddy.reasoning.discretion import Discretion
 from wearbuddy.records.memories import UNCLEAR, Note
 from wearbuddy.records.record import one_line
 from wearbuddy.sequences import spread
@@ -65,7 +66,7 @@ class Narrator:
 
     def _notes_in(self, span: StreamSpan) -> list[Note]:
         """A summary may go to a host later, so it repeats nothing that is withheld from one."""
-        sources = {"read", "heard"} - self.settings.host_withheld
+        sources = {"read", "heard"} - Discretion.towards(self.settings, a_host=True).withheld
         during = self.store.notes.within(self.store.recordings.wall_span(span))
         return spread([note for note in during if note.source in sources and note.recording == span.recording], _NOTES)
 

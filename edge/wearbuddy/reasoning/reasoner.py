@@ -1,5 +1,6 @@
 """Takes a request through its three steps: understand, gather, reply."""
 
+import logging
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -24,7 +25,12 @@ from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.errors import PromptTooLong
 from wearbuddy_models.prompt import WHOLE, LanguageModel, Picture, chat
+
+log = logging.getLogger(__name__)
+
+_HOST_SECONDS = 85.0  # a worker is given up after 120 s, and the device may still have to answer by itself
 
 
 @dataclass
@@ -43,7 +49,7 @@ class Reasoner:
     model_backends: dict[str, str]
 
     def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion:
-        commission = Commission(cancel, Utterance(on_piece), inquiry.id)
+        commission = Commission(cancel, Utterance(on_piece), inquiry.id, due=time.monotonic() + _HOST_SECONDS)
         self.consultation.pages.reset()
         with self.timer.collect() as timings:
             timings["waiting"] = round(1000 * (time.monotonic() - inquiry.arrived), 2)
@@ -102,12 +108,17 @@ class Reasoner:
     def _reply(
         self, handler: Handler, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission
     ) -> Replied:
-        """If the host is lost with a dossier that no model here can read, the device starts again in its own way."""
+        """It starts again if a dossier is too much for the model, or the host is lost and no model here reads one."""
         try:
             return handler.conclude(inquiry, plan, findings, commission)
         except Incapable:
             commission = replace(commission, on_device=True)
-            return handler.conclude(inquiry, plan, handler.gather(inquiry, plan, commission), commission)
+        except PromptTooLong as error:
+            if findings.case is None:
+                raise
+            log.warning("%s", error)
+            commission = replace(commission, without_a_dossier=True)
+        return self._reply(handler, inquiry, plan, handler.gather(inquiry, plan, commission), commission)
 
     def _drew_on(self, inquiry: Inquiry, plan: Plan, findings: Findings) -> frozenset[StreamSpan]:
         """A follow-up repeats the words of its base, so it draws on all that its base did."""

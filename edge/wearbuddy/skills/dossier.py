@@ -107,4 +107,10 @@ class Zoom(Record):
     box: Box
 
 
-LookAgain: TypeAlias = Annotated[Search | Fetch | Zoom, Field(discriminator="action")]
+class Garbled(Record):
+    """A wish to see more that cannot be understood."""
+
+    action: Literal["garbled"] = "garbled"
+
+
+LookAgain: TypeAlias = Annotated[Search | Fetch | Zoom | Garbled, Field(discriminator="action")]

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from wearbuddy.records.record import Record, one_line
 from wearbuddy.skills.calls import Call
-from wearbuddy.skills.dossier import MAX_ITEMS, LookAgain
+from wearbuddy.skills.dossier import MAX_ITEMS, Garbled, LookAgain
 from wearbuddy.skills.pointing import GRID, to_box
 from wearbuddy_models.prompt import Schema
 
@@ -23,6 +23,7 @@ _MOST_CITED = 4
 _MOST_WORDS = 200  # of an answer. A model that says more has lost its way.
 _A_CIRCLE_WORDS = 12  # in a row, that it has said before
 _LONGEST_TEXT = 200  # a grammar nests once for each character, and llama.cpp allows a depth of 256
+_LABEL = r"[A-Z]\d+"
 _BRACKETED_LABELS = r" ?[(\[][BPNE]\d+([BPNE\d, ]*)([)\]]|$)"  # also while the bracket is still open
 _LOOK: TypeAdapter[LookAgain] = TypeAdapter(LookAgain)
 
@@ -30,7 +31,8 @@ _LOOK: TypeAdapter[LookAgain] = TypeAdapter(LookAgain)
 class Opinion(Record):
     """What a model made of a dossier, apart from its spoken answer. Items are named by their places in the dossier.
 
-    If it wants to `look` again, it has not answered. `seen` and `sureness` are None if it did not say.
+    If it wants to `look` again, it has not answered. `seen` and `sureness` are None if it did not say, as when
+    its reply `is_prose` from a server that ignores schemas.
     """
 
     shown: tuple[int, ...] = Field(max_length=MAX_ITEMS)
@@ -39,6 +41,7 @@ class Opinion(Record):
     look: LookAgain | None = None
     seen: Seen | None = None
     sureness: Sureness | None = None
+    is_prose: bool = False
     calls: tuple[Call, ...] = ()
 
 
@@ -149,7 +152,7 @@ class OpinionReader:
         return has_asked or self._answer() != _until_it_rambles(self._answer())
 
     def feed(self, piece: str) -> None:
-        self._text += piece
+        self._text += re.sub(r"\s", " ", piece)  # JSON forbids a line break in a string, and models write them
         _, brace, rest = self._text.partition("{")
         try:
             self._fields = from_json(brace + rest, allow_partial="trailing-strings")
@@ -165,7 +168,10 @@ class OpinionReader:
         question = _text_in(self._fields.get("clear_question"))[:_LONGEST_TEXT] if self._wanted.rewrites else ""
         if look := self._look():
             return Opinion(shown=shown, question=question, look=look)
-        answer = self._answer() if "{" in self._text else one_line(self._text)  # a server may ignore the schema
+        is_prose = not re.search(r'{\s*["{]|^\W*{', self._text)
+        answer = one_line(self._text) if is_prose else self._answer()
+        if not answer and self._wanted.may_look and self._fields.get("look_again"):
+            return Opinion(shown=shown, question=question, look=Garbled())
         self._speak(self._choice_in(answer) if self._wanted.choices else _as_a_sentence(answer))
         return Opinion(
             shown=shown,
@@ -173,6 +179,7 @@ class OpinionReader:
             question=question,
             seen=self._one_of("seen", get_args(Seen)),
             sureness=self._one_of("sureness", get_args(Sureness)),
+            is_prose=is_prose,
         )
 
     def _speak(self, so_far: str) -> None:
@@ -181,14 +188,20 @@ class OpinionReader:
             self._said = so_far
 
     def _answer(self) -> str:
-        return re.sub(_BRACKETED_LABELS, "", _text_in(self._fields.get("spoken_answer")))
+        """Without labels in brackets. A "(B12)" that is no label here stays."""
+
+        def unless_labels(found: re.Match[str]) -> str:
+            is_open = not found[0].endswith((")", "]"))
+            return "" if is_open or self._places.keys() >= set(re.findall(_LABEL, found[0])) else found[0]
+
+        return re.sub(_BRACKETED_LABELS, unless_labels, _text_in(self._fields.get("spoken_answer")))
 
     def _choice_in(self, answer: str) -> str:
         by_letter = self._wanted.lettered.get(re.split(r"[.):]", answer)[0].strip("(\"' "))
         return by_letter or next((each for each in self._wanted.choices if each.casefold() == answer.casefold()), "")
 
     def _cited(self) -> tuple[int, ...]:
-        labels = re.findall(r"[A-Z]\d+", str(self._fields.get("relied_on")).upper())
+        labels = re.findall(_LABEL, str(self._fields.get("relied_on")).upper())
         return tuple(self._places[label] for label in dict.fromkeys(labels) if label in self._places)[:_MOST_CITED]
 
     def _one_of(self, name: str, allowed: Sequence[str]) -> Any:
@@ -210,7 +223,10 @@ class OpinionReader:
 
 
 def _on_grid(edges: Sequence[float]) -> list[int]:
-    return [round(min(GRID, max(0, edge))) for edge in edges]
+    """A region may come in fractions, or by any two opposite corners."""
+    scale = GRID if max(edges) <= 1 else 1
+    x0, y0, x1, y1 = (round(min(GRID, max(0, scale * edge))) for edge in edges)
+    return [min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)]
 
 
 def _text_in(value: object) -> str:

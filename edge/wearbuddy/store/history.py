@@ -46,6 +46,10 @@ class Exchange(Record):
     def words_at_hand(self) -> tuple[Evidence, ...]:
         """All that the wearer told, or that was overheard, of which its words may give something away."""
         quoted = [each for each in self.answer.evidence if each.source in ("told", "heard")]
+        if self.correction:
+            quoted.append(
+                Evidence(t=self.answer.at, tier="low-active", frame=0, wall=0, source="told", text=self.correction)
+            )
         return tuple(dict.fromkeys([*quoted, *self.at_hand]))
 
     @property

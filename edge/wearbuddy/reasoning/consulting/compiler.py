@@ -21,7 +21,7 @@ from wearbuddy.store.history import Exchange
 from wearbuddy.store.spans import Span
 
 _ENTRIES = 4  # of one subject
-_RECENT_IN_A_RECALL = 2  # beside the view. The others rank below all that is recalled.
+_RECENT_IN_A_RECALL = 2
 _GAPS = 3
 _A_GAP_SECONDS = 60
 _A_SAMPLE = "The pictures are only a few of those that you hold, so a thing may have been seen and not be in them."
@@ -58,7 +58,7 @@ class Compiler:
             pictures = interleaved(recent, [*behind, *recalled.exhibits])
         else:
             essential = [*recalled.exhibits[:1], *earlier[:1], *view.exhibits[:1]]
-            others = [*behind, *recent[:_RECENT_IN_A_RECALL]]
+            others = [*behind, *recent[: _recent_wanted(plan)]]
             pictures = [*interleaved(recalled.exhibits[1::2], recalled.exhibits[2::2], others), *recent]
         rest = interleaved(words, pictures, self._taught(plan, paperwork, exhibits), earlier[1:])
         case = Case(
@@ -68,7 +68,9 @@ class Compiler:
             len(without_repeats(essential)),
             self._remarks(inquiry, plan, exhibits),
         )
-        foremost = view.sightings if plan.kind in ("look", "read") else recalled.sightings
+        # A correction gives way only to a frame that plainly shows the thing again.
+        plain = [each for each in recalled.sightings[:1] if each.match >= self.means.tiers.index.calibration.seen]
+        foremost = view.sightings if plan.kind in ("look", "read") else [*leads.sightings, *plain]
         return Findings(foremost[:1], cues=view.cues, drew_on=leads.drew_on, case=case)
 
     def _exchanges(self, inquiry: Inquiry, plan: Plan) -> list[Exchange]:
@@ -116,3 +118,10 @@ class Compiler:
         if self.means.retriever.misses_frames:
             remarks.append("Some of your pictures cannot be searched yet.")
         return tuple(remarks)
+
+
+def _recent_wanted(plan: Plan) -> int | None:
+    """How many of the last seconds' frames rank among the recalled ones. None is all of them."""
+    if plan.handled and plan.timing.order == "last":  # "what did I just pick up?"
+        return None
+    return 0 if plan.kind == "recount" else _RECENT_IN_A_RECALL

@@ -22,9 +22,7 @@ from wearbuddy.skills.dossier_layout import fitting, is_too_little
 from wearbuddy.skills.opinion import Opinion
 from wearbuddy_models.errors import PromptTooLong
 
-# A worker is given up after 120 s, and the device may still have to answer by itself.
-_LOOKING_SECONDS = 40.0
-_HOST_SECONDS = 90.0
+_LAST_ROUND_SECONDS = 45.0  # of a question's time are kept for the round that must answer
 
 
 class Outcome(NamedTuple):
@@ -45,8 +43,7 @@ class Consultation:
     pages: DossierPages
 
     def hold(self, inquiry: Inquiry, case: Case, commission: Commission) -> Outcome:
-        began = time.monotonic()
-        commission = replace(commission, due=began + _HOST_SECONDS, on_device=not case.consultant.is_a_host)
+        commission = replace(commission, on_device=not case.consultant.is_a_host)
         exhibits = Exhibits(self.means.store, inquiry)
         paperwork = Paperwork(self.means.store, self.means.told, case.discretion)
         looks = Looks(Shots(self.means, exhibits, inquiry), paperwork, exhibits)
@@ -54,7 +51,7 @@ class Consultation:
         given: list[Exhibit] = []
         while True:
             is_going_round = any(look == asked[-1] for look in asked[:-1])
-            has_time = time.monotonic() - began < _LOOKING_SECONDS
+            has_time = commission.due - time.monotonic() > _LAST_ROUND_SECONDS
             may_look = len(asked) < self.settings.looks and has_time and not is_going_round
             job, offered = self.job_for(inquiry, case, may_look=may_look)
             with self.means.timer.span("reasoning"):

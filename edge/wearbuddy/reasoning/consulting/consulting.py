@@ -13,6 +13,7 @@ from wearbuddy.reasoning.consulting.verdict import findings_from
 from wearbuddy.reasoning.doubt import UNANSWERED, Assurance, assurance_from
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.chat import FROM_KNOWLEDGE
+from wearbuddy.reasoning.handlers.fact import wants_a_figure
 from wearbuddy.reasoning.handlers.handler import Handler, Replied, risk_of
 from wearbuddy.reasoning.hedging import advise, hedge
 from wearbuddy.reasoning.reasoning import Inquiry
@@ -20,7 +21,7 @@ from wearbuddy.skills.answerer import CANNOT_TELL, Signs
 
 # A small model's answer to these would be a guess, so no time is spent on it.
 _GUESSED: tuple[PlanKind, ...] = ("look", "recall", "state", "recount", "knowledge", "unclear")
-# The device tries these first. A figure in them is never left to a model.
+# The device tries these first.
 _QUOTED: tuple[PlanKind, ...] = ("read", "reread", "fact", "heard")
 _TIMED: tuple[PlanKind, ...] = ("when", "duration", "count")
 CONSULTED = (*_GUESSED, *_QUOTED, *_TIMED, "locate")
@@ -38,9 +39,9 @@ class Consulting(Handler):
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         consultant = self.means.engine.consultant_for(commission)
-        wants_a_figure = plan.detail is not None and plan.kind in (*_QUOTED, "knowledge")
+        must_be_quoted = wants_a_figure(plan) and plan.kind not in _TIMED
         is_about_unheard_speech = plan.kind == "heard" and not self.means.hears
-        if consultant is None or wants_a_figure or is_about_unheard_speech:
+        if consultant is None or commission.without_a_dossier or must_be_quoted or is_about_unheard_speech:
             return self._handler.gather(inquiry, plan, commission)
         leads = Findings()
         if plan.kind not in _GUESSED:
@@ -95,5 +96,7 @@ class Consulting(Handler):
 def _is_settled(plan: Plan, findings: Findings) -> bool:
     """Whether the device has the answer in words of its own. So it has when it says that no writing is in view."""
     if not findings.statement or not findings.evidence():
+        return False
+    if plan.kind in _TIMED and plan.timing.event:  # when that happened is a guess
         return False
     return UNANSWERED not in findings.signs or (plan.kind == "read" and not findings.quoted)

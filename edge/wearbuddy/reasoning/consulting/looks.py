@@ -41,6 +41,8 @@ class Looks:
                     found, asked = self._fetch(look)
                 case Zoom():
                     found, asked = self._zoom(look, offered[look.item])
+                case _:
+                    return [], "You asked to see more in a way that cannot be read."
         except InputError:
             return [], "You asked for a time that cannot be read. Write it as the times above are written."
         has_news = {each.key for each in found} - {each.key for each in offered}
@@ -63,9 +65,10 @@ class Looks:
 
     def _fetch(self, look: Fetch) -> tuple[list[Exhibit], str]:
         wall = self._wall(look.time)
+        middle = wall + 0.5  # of the second that it names
         tiers, now = self.shots.means.tiers, self.exhibits.inquiry.now
         near = Span(wall - _NEAR_SECONDS, wall + _NEAR_SECONDS)
-        frames = filter(None, (tiers.nearest(wall + seconds, near, now) for seconds in _FETCHED_SECONDS))
+        frames = filter(None, (tiers.nearest(middle + seconds, near, now) for seconds in _FETCHED_SECONDS))
         shots = self.shots.at_times(frames, "around a time that you asked for")
         notes = self.paperwork.notes_around(self._allowed(Span(wall, wall)))[:_NOTES]
         return interleaved(shots, list(map(self.exhibits.note, notes))), f"the time {self.exhibits.clock(wall)}"

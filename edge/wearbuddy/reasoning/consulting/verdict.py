@@ -31,13 +31,13 @@ def findings_from(outcome: Outcome, before: Findings, reply: str, present: int |
     evidence.sort(key=lambda each: each.frame != present)
     if opinion.seen == "no":
         evidence = []
-    elif not cited and opinion.seen != "not_needed":
+    elif not cited and opinion.seen != "not_needed" and reply != CANNOT_TELL:
         evidence = [each for place in sorted(opinion.shown) for each in outcome.offered[place].evidence][:1]
     return replace(
         before,
         sightings=(),
         quoted=evidence,
-        signs=_signs_of(opinion, reply),
+        signs=_signs_of(opinion, reply, is_of_the_view=[each.frame for each in evidence] == [present]),
         decisive=tuple(exhibit.item.id for exhibit in cited if isinstance(exhibit.item, Taught)),
         drew_on=before.drew_on.union(*(exhibit.drew_on for exhibit in outcome.given)),
         words_at_hand=tuple(dict.fromkeys(each for exhibit in outcome.given for each in exhibit.words)),
@@ -45,11 +45,11 @@ def findings_from(outcome: Outcome, before: Findings, reply: str, present: int |
     )
 
 
-def _signs_of(opinion: Opinion, reply: str) -> Signs:
+def _signs_of(opinion: Opinion, reply: str, *, is_of_the_view: bool) -> Signs:
     if reply == CANNOT_TELL or (opinion.seen != "no" and admits_ignorance(reply)):
         return _SIGNS["unknown"]
     hedged = {"hedged": 1.0} if admits_doubt(reply) else {}
-    if opinion.seen is None and opinion.sureness is None:  # plain prose, whose words alone can show a doubt
+    if opinion.is_prose and is_of_the_view:  # that needs no citation, and only its words can show a doubt
         return _SIGNS["sure"] | hedged
     if opinion.seen == "not_needed" and not opinion.cited:
         return {"knowledge": 1.0}

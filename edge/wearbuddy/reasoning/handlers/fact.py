@@ -34,5 +34,9 @@ class Fact(Handler):
         return handler.reply(inquiry, plan, findings, commission)
 
     def _from_the_camera(self, plan: Plan) -> Read | Recall:
-        is_a_secret = not _SECRETS.isdisjoint(plan.thing.words[-1:])
-        return Reread(self.means) if plan.detail or is_a_secret else Recall(self.means)
+        return Reread(self.means) if wants_a_figure(plan) else Recall(self.means)
+
+
+def wants_a_figure(plan: Plan) -> bool:
+    """Whether it asks for a price, a date, a code or the like, which is quoted and never left to a model."""
+    return plan.detail is not None or not _SECRETS.isdisjoint(plan.thing.words[-1:])

@@ -1,5 +1,7 @@
 """Puts the wearer's own words before a guess from a picture: their notes, and their corrections."""
 
+from dataclasses import replace
+
 from wearbuddy.engines.engine import Commission
 from wearbuddy.language import phrasing
 from wearbuddy.language.parse import QUESTIONS
@@ -41,16 +43,26 @@ class Heeding(Handler):
         corrected = None if inquiry.question.choices else self.means.corrections.standing(plan, seen)
         if corrected and not (noted and self._is_newer(noted.note, corrected)):
             return self._from_correction(corrected)
-        if match and match.likeness >= _MAY_ANSWER and not findings.evidence() and not findings.case:
-            if plan.kind == "heard":
-                return self._from_note(inquiry, match, "I have not heard that. ")
-            if self._handler.needs_a_view and _may_fall_back(plan):
-                return self._from_note(inquiry, match, "I have not seen that. ")
-        return findings
+        may_fall_back = plan.kind == "heard" or (self._handler.needs_a_view and _may_fall_back(plan))
+        if not (match and match.likeness >= _MAY_ANSWER and may_fall_back):
+            return findings
+        if findings.case:
+            return replace(findings, last_resort=self._from_note(inquiry, match))
+        opening = "I have not heard that. " if plan.kind == "heard" else "I have not seen that. "
+        return findings if findings.evidence() else self._from_note(inquiry, match, opening)
 
     def conclude(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Replied:
-        if not any(each.source == "told" for each in findings.quoted):
-            return self._handler.conclude(inquiry, plan, findings, commission)
+        if any(each.source == "told" for each in findings.quoted):
+            return self._quote(inquiry, plan, findings, commission)
+        replied = self._handler.conclude(inquiry, plan, findings, commission)
+        note = findings.last_resort
+        if note is None or replied.findings.evidence():
+            return replied
+        commission.utterance.say(" ")
+        both = replace(replied.findings, quoted=note.quoted, drew_on=replied.findings.drew_on | note.drew_on)
+        return Replied(replied.plan, both, self._quote(inquiry, plan, note, commission).assurance)
+
+    def _quote(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Replied:
         # A follow-up builds on the wearer's words alone.
         source, _, words = findings.statement.partition(": ")
         commission.utterance.say_aside(f"{source}: ")
