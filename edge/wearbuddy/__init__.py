@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from wearbuddy.records.memories import Forgotten, Found, Note, Stretch
     from wearbuddy.records.status import Status
     from wearbuddy.records.subjects import Subject
+    from wearbuddy.records.watches import Alert, Proposal, Watch
     from wearbuddy.settings import Settings
     from wearbuddy_models.errors import ModelError, WearbuddyError
 
 __all__ = [
+    "Alert",
     "Answer",
     "Buddy",
     "Busy",
@@ -27,6 +29,7 @@ __all__ = [
     "ModelError",
     "NotFound",
     "Note",
+    "Proposal",
     "Question",
     "RemoteBuddy",
     "Settings",
@@ -35,6 +38,7 @@ __all__ = [
     "Stretch",
     "Subject",
     "Unavailable",
+    "Watch",
     "WearbuddyError",
     "connect",
 ]
@@ -49,6 +53,7 @@ _HOMES = {
     "wearbuddy.records.memories": ("Forgotten", "Found", "Note", "Stretch"),
     "wearbuddy.records.status": ("Status",),
     "wearbuddy.records.subjects": ("Subject",),
+    "wearbuddy.records.watches": ("Alert", "Proposal", "Watch"),
     "wearbuddy.settings": ("Settings",),
     "wearbuddy_models.errors": ("ModelError", "WearbuddyError"),
 }

@@ -34,6 +34,10 @@ class Busy(Unavailable):
     """A queue is full."""
 
 
+class HostFailed(Unavailable):
+    """The host is absent, busy, late or wrong."""
+
+
 class Unfinished(Exception):
     """Long work has done one step and stopped, so that a question need not wait. The same call continues it."""
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import platformdirs
 import psutil
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, ValidationError, model_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from wearbuddy.errors import InputError, first_problem
@@ -90,6 +90,10 @@ class Settings(BaseSettings):
     read: bool = True
     find: bool = True
     hear: bool = False
+    grow_bank: bool = True
+    check_routines: bool = True
+    watch_strictness: float = Field(1.3, ge=0.5, le=3)
+    webhook: Annotated[HttpUrl | None, BeforeValidator(_unless_none)] = None
     wake_phrase: Annotated[str | None, BeforeValidator(_unless_none)] = Field(None, pattern=r"\w{2}", max_length=60)
     without: Annotated[frozenset[Ablation], NoDecode, BeforeValidator(_listed)] = frozenset()
 

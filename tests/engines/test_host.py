@@ -28,7 +28,8 @@ from wearbuddy.engines import protocol as wire
 from wearbuddy.engines.fair_queue import FairQueue
 from wearbuddy.engines.jobs import AnswerJob, EchoJob, ReasonJob
 from wearbuddy.engines.keys import Keys, Pairing
-from wearbuddy.engines.link import HostFailed, Link
+from wearbuddy.engines.link import Link
+from wearbuddy.errors import HostFailed
 from wearbuddy.records.answers import Feedback
 from wearbuddy.skills.answerer import Brief
 from wearbuddy.skills.dossier import Dossier, Shot

@@ -165,3 +165,20 @@ def test_the_page_listens_says_so_and_stops_at_a_pause(real_speech, serve, visit
     page.get_by_role("button", name="Pause").click()
     expect(page.locator("#listening")).to_be_hidden()
     expect(page.locator("#listen")).to_have_attribute("aria-pressed", "false")
+
+
+def test_a_reminder_is_set_on_the_page_and_its_alert_shows_and_is_forgotten(serve, visit, video):
+    service = serve(video, "--loop")
+    page = visit(service, viewport={"width": 360, "height": 740})
+    page.get_by_role("link", name="Watches").click()
+    page.get_by_label("What to watch for").fill(MARKUP)
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.locator("#watch-list")).to_contain_text(MARKUP)
+    page.get_by_role("button", name="Remove").click()
+    expect(page.locator("#watch-list > li")).to_have_count(0)
+    service.client.ask("Remind me in two seconds to feed the okapi")
+    expect(page.locator("#toast")).to_contain_text("feed the okapi")
+    expect(page.locator("#alert-list")).to_contain_text("feed the okapi")
+    assert page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth")
+    service.client.forget(None, None, everything=True)
+    expect(page.locator("#alert-list > li")).to_have_count(0)

@@ -3,16 +3,21 @@
 import io
 import zipfile
 
+import numpy as np
 import pytest
 
 from support.live import all_bytes
 from support.world import footage, view
+from wearbuddy.store.alert_rows import NewAlert
 from wearbuddy.store.box_rows import NewBoxes
 from wearbuddy.store.frames import frame_id
+from wearbuddy.store.handled_rows import Handled
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rules import RULES
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.spans import Span, StreamSpan
+from wearbuddy.store.whereabouts_rows import Whereabouts
+from wearbuddy_models.prompt import WHOLE
 
 
 @pytest.fixture
@@ -24,6 +29,13 @@ def full(world):
     world.runtime.store.notes.add(NewNote("told", StreamSpan(1, 3, 3), "The code is quagga."))
     world.runtime.store.sensed.advance(Reached("reader", 1, 3))
     world.runtime.store.boxes.add(NewBoxes(frame_id(1, 0), "detector", b"boxes", 1))
+    store, frame = world.runtime.store, world.runtime.store.frames.newest()
+    world.ask("Remind me in an hour to feed the okapi")
+    world.runtime.alerting.raise_alert(NewAlert(None, frame.moment, "An okapi."))
+    store.whereabouts.add(
+        Whereabouts(subject="door", frame=frame.id, t=frame.t, until_t=frame.t, wall=0, box=WHOLE, place="by the okapi")
+    )
+    store.handled.add(Handled(None, frame, WHOLE, "encoder", np.ones(4)))
     world.runtime.begin_import("walk.mp4", "digest", 1, None)
     world.runtime.set_paused(True)
     return world.runtime
@@ -39,8 +51,8 @@ def test_every_table_has_a_rule_and_every_rule_a_table(full):
 
 
 def test_a_new_table_is_noticed(full):
-    full.store.database.rows("CREATE TABLE watches (id INTEGER PRIMARY KEY)")
-    assert set(full.store.database.tables()) - set(RULES) == {"watches"}
+    full.store.database.rows("CREATE TABLE dreams (id INTEGER PRIMARY KEY)")
+    assert set(full.store.database.tables()) - set(RULES) == {"dreams"}
 
 
 def test_forgetting_everything_empties_every_table_that_holds_memories(full):
@@ -48,7 +60,7 @@ def test_forgetting_everything_empties_every_table_that_holds_memories(full):
     full.store.forget(Span())
     assert tables_with_rows(full) == {"recordings"}  # the open one goes on
     assert full.paused
-    assert not any(word in all_bytes(full.store.folder) for word in (b"zebrac", b"quagga"))
+    assert not any(word in all_bytes(full.store.folder) for word in (b"zebrac", b"quagga", b"okapi"))
 
 
 def test_an_export_has_every_word_and_picture(full):
@@ -57,6 +69,7 @@ def test_an_export_has_every_word_and_picture(full):
     assert b"quagga" in files["notes.jsonl"]
     assert b"zebracorn" in files["summaries.jsonl"]
     assert b"zebracorn" in files["bank.jsonl"]
+    assert all(b"okapi" in files[f"{name}.jsonl"] for name in ("watches", "alerts", "whereabouts"))
     assert b"Remember this" in files["history.jsonl"]
     assert b"no frames arrived" in files["gaps.jsonl"]
     assert b'"table": "bank_clips"' in files["provenance.jsonl"]
@@ -73,7 +86,12 @@ def test_the_quota_gives_up_frames_and_nothing_else(full):
 
 def test_every_derived_row_names_a_span(full):
     database = full.store.database
-    for table, from_the_stream in (("notes", "1"), ("exchanges", "1"), ("bank_clips", "live")):
+    for table, from_the_stream in (
+        ("notes", "1"),
+        ("exchanges", "1"),
+        ("bank_clips", "live"),
+        *((table, "1") for table in ("watches", "alerts", "whereabouts", "handled")),
+    ):
         rows = database.column(f"SELECT id FROM {table} WHERE {from_the_stream}")
         assert rows
         assert all(full.store.provenance.of(table, row) for row in rows)

@@ -10,6 +10,7 @@ import typer
 
 from wearbuddy_models.errors import WearbuddyError
 from wearbuddy_tools.commands import (
+    agents,
     ask,
     bank,
     bench,
@@ -20,6 +21,7 @@ from wearbuddy_tools.commands import (
     forget,
     host,
     memory,
+    noticing,
     pair,
     probe,
     profile,
@@ -30,6 +32,7 @@ from wearbuddy_tools.commands import (
     status,
     talk,
     timed_questions,
+    watch,
 )
 from wearbuddy_tools.commands.options import with_common_options
 from wearbuddy_tools.console import plain
@@ -55,6 +58,8 @@ _COMMANDS: list[Callable[..., None]] = [
     feedback.feedback,
     forget.forget,
     bank.teach,
+    watch.alerts,
+    agents.mcp,
     host.host,
     pair.pair,
     export.export,
@@ -81,8 +86,21 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
     ),
     "bank": (
         "Look through the personal bank, or change it.",
-        [bank.list_, bank.show, bank.edit, bank.retract, bank.delete, bank.export, bank.import_],
+        [
+            bank.list_,
+            bank.show,
+            bank.edit,
+            bank.retract,
+            bank.move,
+            bank.proposals,
+            bank.accept,
+            bank.dismiss,
+            bank.delete,
+            bank.export,
+            bank.import_,
+        ],
     ),
+    "watch": ("Be told when something is seen, read or heard, or at a time.", [watch.add, watch.list_, watch.remove]),
     "eval": (
         "Measure accuracy. Without labels, print the predictions alone.",
         [
@@ -96,6 +114,10 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
             evaluate.hearing,
             evaluate.things,
             evaluate.thresholds,
+            noticing.watches,
+            noticing.routines,
+            noticing.growth,
+            noticing.generate,
             runs.compare,
             runs.confidence,
         ],

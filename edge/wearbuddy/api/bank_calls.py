@@ -1,11 +1,12 @@
 """`buddy.bank`: the calls of `wearbuddy bank`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from wearbuddy.api.arguments import PathLike, checked, to_path
 from wearbuddy.files.archive import save_archive
 from wearbuddy.records.subjects import Subject
+from wearbuddy.records.watches import Proposal
 from wearbuddy.runtime.companion import Companion
 
 
@@ -32,6 +33,26 @@ class BankCalls:
     def retract(self, entry: str) -> None:
         """Stops using an entry. It stays visible, with its history."""
         self._companion().retract_entry(entry)
+
+    @checked
+    def move(self, entry: str, step: int) -> None:
+        """Gives a routine's phase another place, counted from 1."""
+        self._companion().move_entry(entry, step)
+
+    @checked
+    def proposals(self) -> Sequence[Proposal]:
+        """Things that are often in the wearer's hands, and have no name yet."""
+        return self._companion().proposals()
+
+    @checked
+    def accept(self, proposal: int, name: str) -> Subject:
+        """Teaches a proposed thing under a name."""
+        return self._companion().accept_proposal(proposal, name)
+
+    @checked
+    def dismiss(self, proposal: int) -> None:
+        """That thing is not proposed again."""
+        self._companion().dismiss_proposal(proposal)
 
     @checked
     def delete(self, name: str) -> None:

@@ -34,6 +34,7 @@ class Buddy(Calls):
         settings = settings or Settings()
         self._runtime = LocalRuntime(settings, to_path(memory) if memory else None).load()
         super().__init__(self._runtime)
+        self.watches.now = self._runtime.recorder.now  # in a recording, timers run on its time
         if not memory:
             self._runtime.borrow_bank(settings.home)
 

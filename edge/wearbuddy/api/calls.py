@@ -10,6 +10,7 @@ from pydantic import Field, SkipValidation, StrictBool
 
 from wearbuddy.api.arguments import PathLike, Time, checked, to_moment, to_path
 from wearbuddy.api.bank_calls import BankCalls
+from wearbuddy.api.watch_calls import WatchCalls
 from wearbuddy.bank.lessons import read_footage
 from wearbuddy.clock import parse_time
 from wearbuddy.errors import InputError
@@ -18,6 +19,7 @@ from wearbuddy.records.answers import MAX_CHOICES, Answer, Evidence, Feedback, N
 from wearbuddy.records.events import LONGEST_TIMEOUT
 from wearbuddy.records.memories import LARGEST_ID, MAX_RESULTS, Forgotten, Found, Note, Stretch
 from wearbuddy.records.subjects import MAX_LIVE_SECONDS, Subject, SubjectKind
+from wearbuddy.records.watches import Alert
 from wearbuddy.runtime.companion import Asker, Companion
 from wearbuddy.runtime.event_log import EventStream
 from wearbuddy.sources.given_picture import to_frame_image
@@ -33,6 +35,7 @@ class Calls:
         self._wrapped = companion
         self._closed = False
         self.bank = BankCalls(lambda: self._companion)
+        self.watches = WatchCalls(lambda: self._companion)
 
     def __enter__(self: _Self) -> _Self:
         return self
@@ -95,6 +98,11 @@ class Calls:
     def history(self, limit: Annotated[int, Field(ge=1, le=LARGEST_ID)] | None = None) -> list[Answer]:
         """The answers so far, or the newest `limit`, oldest first."""
         return [past.as_given() for past in self._companion.history(limit)]
+
+    @checked
+    def alerts(self, limit: Annotated[int, Field(ge=1, le=LARGEST_ID)] | None = None) -> list[Alert]:
+        """What watches and routines have raised so far, or the newest `limit`, oldest first."""
+        return self._companion.alerts(limit)
 
     @checked
     def image(self, evidence: Evidence | Annotated[int, Field(ge=-LARGEST_ID, le=LARGEST_ID)]) -> Image.Image:

@@ -25,6 +25,7 @@ from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, N
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.status import Heard, Status
 from wearbuddy.records.subjects import Subject, SubjectKind
+from wearbuddy.records.watches import Alert, Proposal, Watch, Wish
 from wearbuddy.runtime.companion import Asker, Contents, Moment
 from wearbuddy.runtime.event_log import EventStream
 from wearbuddy.sources.sound import Sound, to_wav
@@ -81,6 +82,8 @@ class Client:
     def ask(self, question: str, choices: Sequence[str] = (), asker: Asker | None = None) -> Answer:
         asker = asker or Asker()
         body = {"question": question, "choices": list(choices), "stream": True}
+        if asker.read_only:  # an older service would refuse the field
+            body["read_only"] = True
         with self.http.open("POST", "/ask", json=body) as response, asker.cancel.calling(lambda: _cut(response)):
             asker.on_accept()
             for line in map(json.loads, _lines(response)):
@@ -151,8 +154,32 @@ class Client:
     def retract_entry(self, entry: str) -> None:
         self.http.post(f"{_path_of_entry(entry)}/retract")
 
+    def move_entry(self, entry: str, step: int) -> None:
+        self.http.post(f"{_path_of_entry(entry)}/move", {"step": step})
+
+    def proposals(self) -> list[Proposal]:
+        return [Proposal.model_validate(each) for each in self.http.get("/bank/proposals")]
+
+    def accept_proposal(self, proposal: int, name: str) -> Subject:
+        return Subject.model_validate(self.http.post(f"/bank/proposals/{proposal:d}", {"name": name}))
+
+    def dismiss_proposal(self, proposal: int) -> None:
+        self.http.send("DELETE", f"/bank/proposals/{proposal:d}")
+
     def delete_subject(self, name: str) -> None:
         self.http.send("DELETE", "/bank/subject", {"name": name})
+
+    def add_watch(self, wish: Wish) -> Watch:
+        return Watch.model_validate(self.http.post("/watches", wish.model_dump()))
+
+    def watches(self) -> list[Watch]:
+        return [Watch.model_validate(each) for each in self.http.get("/watches")]
+
+    def remove_watch(self, watch: int) -> None:
+        self.http.send("DELETE", f"/watches/{watch:d}")
+
+    def alerts(self, limit: int | None = None) -> list[Alert]:
+        return [Alert.model_validate(each) for each in self.http.get("/alerts", {"limit": limit or LARGEST_ID})]
 
     def export(self, contents: Contents) -> Iterator[bytes]:
         with self.http.open("GET", "/bank/export" if contents == "bank" else "/export") as response:

@@ -3,10 +3,13 @@
 import logging
 import re
 import subprocess
-from collections.abc import Callable
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from wearbuddy.api.client import Client
+from wearbuddy.records.events import Event
 from wearbuddy.runtime.companion import Asker
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
@@ -43,6 +46,7 @@ class Voice:
     client: Client
     speaker: list[str]
     show: Callable[[str], None]
+    _floor: threading.Lock = field(default_factory=threading.Lock)  # so that an alert waits for a sentence's end
 
     def answer(self, request: str, cancel: Cancellation) -> None:
         """Returns when all has been said. A failure is logged."""
@@ -55,9 +59,16 @@ class Voice:
             if not cancel.cancelled:
                 log.error("%s", error)
 
+    def announce(self, events: Iterable[Event]) -> None:
+        """Speaks each alert among the service's events, until they end."""
+        with suppress(WearbuddyError):  # the service has stopped, which the next question will report
+            for event in events:
+                if event.alert:
+                    self._speak(event.alert.text, Cancellation())
+
     def _speak(self, sentence: str, cancel: Cancellation) -> None:
         cancel.check()
         self.show(sentence)
         # On stdin, where a model's words cannot pass for options.
-        with subprocess.Popen(self.speaker, stdin=subprocess.PIPE) as voice, cancel.calling(voice.kill):
+        with self._floor, subprocess.Popen(self.speaker, stdin=subprocess.PIPE) as voice, cancel.calling(voice.kill):
             voice.communicate(sentence.encode())

@@ -40,6 +40,15 @@ def shows_a_person(encoder: Encoder, views: Array, name: str, calibration: Calib
     return bool(lead < calibration.thing_lead * calibration.seen)
 
 
+def is_mostly_a_person(encoder: Encoder, vector: Array) -> bool:
+    """Whether a close-up is more like a person than like a thing in someone's hand."""
+
+    def best(phrases: Sequence[str]) -> float:
+        return max(float(vector @ encoder.embed_phrase(phrase)) for phrase in phrases)
+
+    return best(_PEOPLE) > max(best((*_LOOKALIKES, "an object held in a hand")), 0.0)
+
+
 def require_no_person(perceiver: Perception, clips: Sequence[Footage], name: str, calibration: Calibration) -> None:
     """Refuses a lesson if half its pictures show a person. Somebody who passes by in one does not spoil it."""
     jpegs = spread([jpeg for clip in clips for jpeg in clip.jpegs], _PICTURES)

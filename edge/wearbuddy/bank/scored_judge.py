@@ -4,6 +4,7 @@ import numpy as np
 
 from wearbuddy.bank.likeness import Likeness, Match, noun_of
 from wearbuddy.bank.queries import BankQuery, Judgement, in_words
+from wearbuddy.bank.routines import course_in, fault_in, phases_in, usual_phases
 from wearbuddy.bank.scored_builder import wearer_views
 from wearbuddy.records.subjects import Entry, Subject
 from wearbuddy.skills.answerer import Answerer, Brief
@@ -119,35 +120,16 @@ class ScoredJudge:
     def _check_routine(self, query: BankQuery, cancel: Cancellation) -> Judgement:
         """Says whether the wearer made a mistake: each usual phase must appear in the frames, and in its order."""
         likeness = self.likeness
-        usual = _usual_phases(query.subjects[0])
-        frames = np.array([likeness.encoder.embed_picture(Picture(frame), cancel)[0] for frame in query.frames])
-        reached = 0  # the place among the frames where the previous phase began
-        for phase in usual:
-            similarities = frames @ likeness.of_entry(phase, None, cancel)
-            shown = np.flatnonzero(similarities >= likeness.same)
-            in_order = shown[shown >= reached]
-            if not in_order.size:
-                fault = "did this out of order" if shown.size else "seem to have skipped this"
-                return Judgement(
-                    answer=f"Yes, you {fault}: {phase.descriptor}",
-                    verdict="yes",
-                    decisive=(phase.id,),
-                    requested=_ids(usual),
-                )
-            reached = int(in_order[0])
-        return Judgement(
-            answer="No, I saw every phase, in order.", verdict="no", decisive=_ids(usual), requested=_ids(usual)
-        )
-
-
-def _usual_phases(routine: Subject) -> list[Entry]:
-    """The phases that most of the taught clips share, or all of them if the clips share none."""
-    shared = []
-    for phase in routine.active:
-        clips = {anchor.clip for anchor in phase.evidence}
-        if 2 * len(clips) > len(routine.clips):
-            shared.append(phase)
-    usual = shared or routine.active
-    # A phase of one frame is a glance, which another sampling of the same routine can miss.
-    lasting = [phase for phase in usual if any(len(anchor.frames) > 1 for anchor in phase.evidence)]
-    return lasting or usual
+        usual = usual_phases(query.subjects[0])
+        phases = np.array([likeness.of_entry(phase, None, cancel) for phase in usual])
+        frames = [likeness.encoder.embed_picture(Picture(frame), cancel)[0] for frame in query.frames]
+        course = course_in([phases_in(frame, phases, likeness.same) for frame in frames])
+        missing = course.missing_before(len(usual))
+        if not missing:
+            answer = "No, I saw every phase, in order."
+            return Judgement(answer=answer, verdict="no", decisive=_ids(usual), requested=_ids(usual))
+        if 2 * (len(course.followed) + len(course.misplaced)) < len(usual):
+            return Judgement(answer="I saw too little of it to say.", requested=_ids(usual))
+        phase = usual[missing[0]]
+        answer = f"Yes, you {fault_in(phase, is_misplaced=missing[0] in course.misplaced)}"
+        return Judgement(answer=answer, verdict="yes", decisive=(phase.id,), requested=_ids(usual))

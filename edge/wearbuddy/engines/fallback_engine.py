@@ -8,9 +8,8 @@ from wearbuddy.engines.engine import Commission, Consultant, Engine, Job, Outcom
 from wearbuddy.engines.forms import FORMS, Form
 from wearbuddy.engines.host_engine import HostEngine
 from wearbuddy.engines.keys import Keys
-from wearbuddy.engines.link import HostFailed
 from wearbuddy.engines.paired_link import PairedLink
-from wearbuddy.errors import InputError, Unfinished
+from wearbuddy.errors import HostFailed, InputError, Unfinished
 from wearbuddy.settings import Settings
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from wearbuddy.engines import protocol as wire
 from wearbuddy.engines.engine import Commission, Consultant, Job, Outcome
 from wearbuddy.engines.forms import FORMS, Form
-from wearbuddy.engines.link import HostFailed, Link, Pending
+from wearbuddy.engines.link import Link, Pending
 from wearbuddy.engines.paired_link import PairedLink
 from wearbuddy.engines.sent_log import log_sent
-from wearbuddy.errors import InputError, Unfinished
+from wearbuddy.errors import HostFailed, InputError, Unfinished
 from wearbuddy.settings import Settings
 from wearbuddy.sources.frame import jpeg_within, to_jpeg
 from wearbuddy.store.tables import Tables

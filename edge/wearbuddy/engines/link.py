@@ -15,7 +15,7 @@ from wearbuddy.engines import protocol as wire
 from wearbuddy.engines.engine import Job
 from wearbuddy.engines.keys import Pairing
 from wearbuddy.engines.mailbox import Mailbox
-from wearbuddy.errors import Unavailable
+from wearbuddy.errors import HostFailed
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.prompt import Picture
 
@@ -30,10 +30,6 @@ _EVENTS: dict[int, str] = {
     zmq.EVENT_DISCONNECTED: "the connection was lost",
 }
 _MAX_TOKENS = 4096
-
-
-class HostFailed(Unavailable):
-    """The host is absent, busy, late or wrong."""
 
 
 class Pending:

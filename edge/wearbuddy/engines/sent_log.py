@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from wearbuddy.engines.link import HostFailed
+from wearbuddy.errors import HostFailed
 
 _OLDER_NAME = "sent.1.jsonl"
 _CURRENT_NAME = "sent.jsonl"

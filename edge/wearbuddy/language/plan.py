@@ -7,17 +7,18 @@ from wearbuddy.language.details import Detail
 from wearbuddy.language.layout import Layout, Side
 from wearbuddy.language.parse import RequestKind
 from wearbuddy.language.states import AskedState
+from wearbuddy.language.wishes import WatchRequest
 from wearbuddy.records.answers import AnswerKind
 from wearbuddy.records.subjects import Task
 from wearbuddy.search.query import Thing, Timing
 from wearbuddy.store.history import Exchange
 
 # A request's own kind, unless the bank has a part. locate: recall, for a taught thing. identify: one of its tasks.
-PlanKind: TypeAlias = Literal[RequestKind, "locate", "identify"]
+PlanKind: TypeAlias = Literal[RequestKind, "locate", "identify", "watch"]
 
 # The kind of answer that each plan gets, where that is not "question".
 ANSWER_KINDS: dict[PlanKind, AnswerKind] = {
-    "note": "note", "notes": "note", "unnote": "note",
+    "note": "note", "notes": "note", "unnote": "note", "watch": "watch",
     "teach": "command", "pause": "command", "resume": "command", "forget": "command",
     "yes": "command", "no": "command", "wrong": "command", "right": "command",
     "thanks": "chat", "hello": "chat", "bye": "chat", "help": "chat", "chat": "chat",
@@ -58,7 +59,10 @@ class Plan:
     text: str = ""  # a note or a correction as it was said, a note's topic, or words that were not understood
     everything: bool = False  # all notes, or all of the memory, are to go; or all writing is to be read
 
+    watch: WatchRequest | None = None
+
     names: tuple[str, ...] = ()  # the bank's subjects that are meant, or the one to be taught
     task: Task | None = None
     whole_recording: bool = False  # the task is about all of the recording so far
+    lists_steps: bool = False  # it asks what a routine's steps are
     inverted: bool = False  # it asks whether a routine was done right, so a mistake means no

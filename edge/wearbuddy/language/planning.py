@@ -11,7 +11,7 @@ from wearbuddy.language.periods import ALL_TIME, is_everything, read_period
 from wearbuddy.language.phrasing import asks_where, is_yes_or_no
 from wearbuddy.language.plan import Plan, PlanKind
 from wearbuddy.language.present_view import asks_what_i_am_doing, is_of_the_present_view
-from wearbuddy.language.routing import asks_if_correct, read_lesson
+from wearbuddy.language.routing import asks_for_the_steps, asks_if_correct, read_lesson
 from wearbuddy.language.sentence import Sentence
 from wearbuddy.language.spoken import as_written, sounds_of
 from wearbuddy.language.stakes import bears_on_safety
@@ -88,6 +88,7 @@ def plan_task(rephrased: str, task: Task, names: tuple[str, ...]) -> Plan:
         names=names,
         task=task,
         whole_recording=bool(re.search(_WHOLE_RECORDING, rephrased)),
+        lists_steps=task == "routine_qa" and asks_for_the_steps(rephrased),
         inverted=task == "routine_error" and asks_if_correct(rephrased),
     )
 

@@ -110,7 +110,7 @@ def _about_a_routine(
     routines = _of_kind("routine", named)
     if not routines:
         routines = _of_kind("routine", known)
-        speaks_of_routine = sentence.matches(r"\b(mistakes?|steps?|routine|usual(ly)?)\b")
+        speaks_of_routine = sentence.matches(r"\b(mistakes?|steps?|phases|routine|usual(ly)?)\b")
         if len(routines) != 1 or not speaks_of_routine:
             return None
     asks_for_check = _is_closed(sentence) and sentence.matches(f"{_MISTAKE}|{_CORRECT}")
@@ -151,3 +151,12 @@ def asks_if_correct(question: str) -> bool:
     """Whether a question is like "did I do it right?", which wants the opposite word from "did I make a mistake?"."""
     sentence = Sentence(question)
     return sentence.matches(_CORRECT) and not sentence.matches(_MISTAKE)
+
+
+def asks_for_the_steps(question: str) -> bool:
+    """Whether a question about a routine wants all of it, and not one step such as the first or the next."""
+    sentence = Sentence(question)
+    wants_all = (
+        r"\b(steps|phases|stages|order|(walk|talk|take|run|go) (me )?through)\b|^how do i (usually )?(make|do)\b"
+    )
+    return sentence.matches(wants_all) and not sentence.matches(r"\b(first|last|next|after|before|start|finish)\b")

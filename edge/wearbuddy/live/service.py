@@ -20,6 +20,7 @@ from wearbuddy.live.sample_queue import SampleQueue, SourceState
 from wearbuddy.live.scheduler import Scheduler
 from wearbuddy.live.supervisor import ACKNOWLEDGE_SECONDS
 from wearbuddy.live.transcriber import Transcriber
+from wearbuddy.live.webhook import Webhook
 from wearbuddy.live.workers import Workers
 from wearbuddy.perception.frame_ring import SLOTS, FrameRing
 from wearbuddy.perception.rings import Rings
@@ -86,8 +87,11 @@ class Service:
         self._tend_capture()
         take_in = partial(self.intake.run, lambda: self.workers.of(PERCEIVE).ready, self._stopping)
         hear = partial(self.workers.sounds.run, self.runtime, self._stopping)
-        work = take_in, hear, self.scheduler.run, self._tend, self._keep_house
+        work = take_in, hear, self.scheduler.run, self._tend, self._keep_house, self._keep_time
         loops = [threading.Thread(target=loop, daemon=True) for loop in work]
+        if self.settings.webhook:
+            webhook = Webhook(self.settings, self.runtime.store, self.problems)
+            loops.append(threading.Thread(target=webhook.run, args=(self._stopping,), daemon=True))
         for loop in loops:
             loop.start()
         self._loops = loops
@@ -214,6 +218,17 @@ class Service:
                     self.problems.report("housekeeping", str(error))
             else:
                 self.problems.clear("housekeeping")
+
+    def _keep_time(self) -> None:
+        """It has a loop of its own, so that a reminder waits neither for capture nor for ageing."""
+        while not self._stopping.wait(_TEND_SECONDS):
+            try:
+                self.runtime.alerting.tick()
+            except WearbuddyError as error:
+                if not self._stopping.is_set():
+                    self.problems.report("watches", str(error))
+            else:
+                self.problems.clear("watches")
 
     def _tend_capture(self) -> None:
         recorder = self.runtime.recorder

@@ -51,8 +51,16 @@ from wearbuddy.reasoning.handlers.reread import ReadOrReread, Reread
 from wearbuddy.reasoning.handlers.state import State
 from wearbuddy.reasoning.handlers.teach import Teach
 from wearbuddy.reasoning.handlers.timed import Count, Duration, When
+from wearbuddy.reasoning.handlers.watches import Watches
 from wearbuddy.reasoning.measuring import Measuring
 from wearbuddy.reasoning.narrator import Narrator
+from wearbuddy.reasoning.noticing.following import Following
+from wearbuddy.reasoning.noticing.growing import Growing
+from wearbuddy.reasoning.noticing.handling import Handling
+from wearbuddy.reasoning.noticing.lookout import Lookout
+from wearbuddy.reasoning.noticing.placing import Placing
+from wearbuddy.reasoning.noticing.supervising import Supervising
+from wearbuddy.reasoning.noticing.watching import Watching
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.reasoning.told_notes import ToldNotes
 from wearbuddy.reasoning.understander import Understander
@@ -87,6 +95,7 @@ HANDLERS: dict[PlanKind, Callable[[Means], Handler]] = {
     "note": KeepNote,
     "notes": ListNotes,
     "unnote": DeleteNote,
+    "watch": Watches,
     "pause": Pause,
     "resume": Pause,
     "forget": Forget,
@@ -155,13 +164,20 @@ def assemble(
         Measuring(finder) if finder else None,
         Scenery(encoder, index, store),
         encoder,
+        Lookout(store, tiers, encoder, likeness, finder, settings.watch_strictness),
         settings.hear,
     )
     senses = sorted(_senses(settings, manifest, encoder, store, engine, pages), key=lambda sense: sense.cost)
-    # The wearer waits for the bank. Notes are few, and a steady supply of keyframes would starve them.
+    growing = Growing(store, likeness, skills.describer) if settings.grow_bank else None
+    # An alert is of use only at once, and the wearer waits for the bank.
+    # Notes are few, and a steady supply of keyframes would starve them.
     duties: list[Duty[Any]] = [
+        Watching(means.lookout),
+        *([Supervising(means.lookout)] if settings.check_routines else []),
         Studying(engine, likeness, store),
         *(Sensing(sense) for sense in senses),
+        Following(means.lookout, Placing(engine, means.scenery, means.measuring), growing),
+        *([Handling(means.lookout, manifest.finding)] if settings.grow_bank and finder and manifest.finding else []),
         RollingUp(store, engine),
         EmbeddingNotes(told),
         ReadingTheLastExchange(skills.decisions, store),

@@ -4,13 +4,20 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from wearbuddy.records.subjects import Merge
+from wearbuddy.store.alert_rows import NewAlert
+from wearbuddy.store.bank_rows import Grown
 from wearbuddy.store.box_rows import NewBoxes
 from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.handled_rows import Handled
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.reindexing import Reindexed
 from wearbuddy.store.sensed import Reached
+from wearbuddy.store.whereabouts_rows import Whereabouts
 
-Product: TypeAlias = Sequence[NewNote | NewBoxes | Reached | Merge | Reindexed]  # what a chore gives the store
+# What a chore gives the store.
+Product: TypeAlias = Sequence[
+    NewNote | NewBoxes | Reached | Merge | Reindexed | NewAlert | Whereabouts | Grown | Handled
+]
 
 
 class Chore(NamedTuple):
@@ -28,6 +35,7 @@ class Progress(NamedTuple):
     until_t: float = 0.0  # no frame of it is to come before this stream time
     earlier: int | None = 0  # how many of the recordings before it to finish off; None for all
     reindexes: bool = False  # there is time to re-index what another encoder indexed, which can take hours
+    only: str | None = None  # the one duty whose chores are wanted, for measuring it apart
 
 
 class Postponed(NamedTuple):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from wearbuddy.records.answers import Feedback, QuestionId
+from wearbuddy.records.watches import Wish
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.spans import Span
 
@@ -42,4 +43,14 @@ class DeletingNotes:
     notes: tuple[int, ...]
 
 
-Deed: TypeAlias = Teaching | Noting | Marking | Pausing | Forgetting | DeletingNotes
+@dataclass(frozen=True)
+class AddingWatch:
+    wish: Wish
+
+
+@dataclass(frozen=True)
+class RemovingWatches:
+    watches: tuple[int, ...]
+
+
+Deed: TypeAlias = AddingWatch | RemovingWatches | Teaching | Noting | Marking | Pausing | Forgetting | DeletingNotes

@@ -10,7 +10,8 @@ from wearbuddy.language.plan import Plan
 from wearbuddy.language.planning import may_point_back, plan_request, plan_task
 from wearbuddy.language.reference import Anaphor
 from wearbuddy.language.rewriting import varies_its_base
-from wearbuddy.language.routing import Route, route
+from wearbuddy.language.routing import Route, asks_for_the_steps, route
+from wearbuddy.language.wishes import read_watch_request
 from wearbuddy.reasoning.follow_ups import FollowUps, Resolved
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.skills.decisions import Decisions
@@ -19,6 +20,7 @@ from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
 
 _MAY_BE_THE_BANKS = ("knowledge", "unclear")  # only the bank knows that "how do I make tea" names a routine
+_LISTING = ("notes", "help", "chat", "unsupported")  # what "list the steps" may be taken for
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,13 @@ class Understander:
     knows_people: bool
 
     def understand(self, inquiry: Inquiry, commission: Commission) -> Plan:
+        watch = None if inquiry.question.choices else read_watch_request(inquiry.question.question, inquiry.wall)
+        if watch:
+            return Plan("watch", inquiry.question.question, watch=watch)
         parse = self._parse(inquiry.question.question, commission, as_question=bool(inquiry.question.choices))
         refers_back = parse.follows or parse.kind == "unclear" or may_point_back(parse.request)
         routed = self._route(parse.request)
-        is_the_banks = routed.task is not None and parse.kind in _MAY_BE_THE_BANKS
+        is_the_banks = routed.task is not None and (parse.kind in _MAY_BE_THE_BANKS or _lists_steps(routed, parse))
         if not parse.is_question and not is_the_banks:
             return replace(plan_request(parse, inquiry.wall), refers_back=refers_back)
         stands_alone = routed.task is not None and not may_point_back(parse.request)
@@ -75,6 +80,10 @@ class Understander:
         """Which of the bank's subjects a request names, and which of its tasks it is."""
         known = {name: kind for name, kind in self.store.bank.names().items() if self.knows_people or kind != "person"}
         return route(request, known) or Route(None, [])
+
+
+def _lists_steps(routed: Route, parse: Parse) -> bool:
+    return routed.task == "routine_qa" and parse.kind in _LISTING and asks_for_the_steps(parse.request)
 
 
 def _is_about_someone_unnamed(parse: Parse) -> bool:

@@ -12,7 +12,7 @@ MAX_CHOICES = 26
 
 Tier: TypeAlias = Literal["active", "semi-active", "low-active"]
 NoteSource: TypeAlias = Literal["read", "heard", "told", "summary"]
-AnswerKind: TypeAlias = Literal["question", "note", "command", "chat", "unsupported"]
+AnswerKind: TypeAlias = Literal["question", "note", "watch", "command", "chat", "unsupported"]
 QuestionId: TypeAlias = str | int
 _Option = Annotated[str, AfterValidator(lambda text: clean_text(text, "choice"))]
 

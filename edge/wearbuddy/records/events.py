@@ -7,10 +7,13 @@ from pydantic import Field
 from wearbuddy.records.answers import Answer
 from wearbuddy.records.memories import Forgotten
 from wearbuddy.records.record import Record
+from wearbuddy.records.watches import Alert
 
 LONGEST_TIMEOUT = 1e6  # seconds that a follower may ask to wait for the next event
 
-EventKind: TypeAlias = Literal["answer", "pause", "resume", "forget", "bank", "host_lost", "host_connected", "problem"]
+EventKind: TypeAlias = Literal[
+    "answer", "pause", "resume", "forget", "bank", "host_lost", "host_connected", "problem", "watch", "alert"
+]
 
 
 class Event(Record):
@@ -19,5 +22,6 @@ class Event(Record):
     wall: float
     text: str = Field(description="what happened, as a sentence")
     answer: Answer | None = None
+    alert: Alert | None = None
     forgotten: Forgotten | None = None
     subject: str | None = Field(None, description="for `bank`, the subject that changed, unless it was deleted")

@@ -72,6 +72,7 @@ class Entry(Record):
     active: bool = True
     evidence: tuple[Anchor, ...]
     history: tuple[Change, ...]
+    moved_to: float | None = Field(None, description="the `position` that the wearer gave it")
 
     @property
     def support(self) -> int:
@@ -80,7 +81,9 @@ class Entry(Record):
 
     @property
     def position(self) -> float:
-        """Where in their clips its anchors lie on average, from 0 to 1."""
+        """Where in their clips its anchors lie on average, from 0 to 1, unless the wearer has moved it."""
+        if self.moved_to is not None:
+            return self.moved_to
         return sum(anchor.position for anchor in self.evidence) / self.support
 
     def after(
@@ -154,6 +157,7 @@ class Clip(Record):
     merged: bool
     cues: int
     dropped: int
+    grown: bool = Field(False, description="the bank took it from the stream by itself")
 
 
 class Subject(Record):
@@ -182,6 +186,14 @@ class Subject(Record):
         """The name as it is said to the wearer: "Biscuit", but "your mug"."""
         is_proper_name = self.name[0].isupper() or self.kind == "person"
         return self.name if is_proper_name else f"your {self.name}"
+
+    def as_taught(self) -> "Subject":
+        """The subject without what the bank took from the stream by itself."""
+        grown = {clip.id for clip in self.clips if clip.grown}
+        entries = tuple(filter(None, (entry.without(grown) for entry in self.entries)))
+        return self.model_copy(
+            update={"entries": entries, "clips": tuple(each for each in self.clips if not each.grown)}
+        )
 
     def as_sent(self) -> "Subject":
         """The subject as a host may see it: without what was retracted, and without earlier wordings."""

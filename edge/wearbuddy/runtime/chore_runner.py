@@ -7,13 +7,18 @@ from typing import NamedTuple
 from wearbuddy.errors import Unfinished
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
 from wearbuddy.records.subjects import Merge
-from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.runtime.alerting import Alerting
 from wearbuddy.runtime.faculties import Faculties
 from wearbuddy.runtime.problems import Problems
+from wearbuddy.store.alert_rows import NewAlert
+from wearbuddy.store.bank_rows import Grown
 from wearbuddy.store.box_rows import NewBoxes
+from wearbuddy.store.handled_rows import Handled
+from wearbuddy.store.notes import NewNote
 from wearbuddy.store.reindexing import Reindexed
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.store import Store
+from wearbuddy.store.whereabouts_rows import Whereabouts
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
 
@@ -32,11 +37,12 @@ class _Failure(NamedTuple):
 class ChoreRunner:
     """The failures are counted here, not in the reasoner, so that a chore which crashes that process rests too."""
 
-    def __init__(self, store: Store, faculties: Faculties, problems: Problems, events: EventLog) -> None:
+    def __init__(self, store: Store, faculties: Faculties, problems: Problems, alerting: Alerting) -> None:
         self._store = store
         self._faculties = faculties
         self._problems = problems
-        self._events = events
+        self._events = problems.events
+        self._alerting = alerting
         self._failures: dict[Chore, _Failure] = {}
 
     def step(self, progress: Progress, cancel: Cancellation) -> bool:
@@ -76,18 +82,33 @@ class ChoreRunner:
             if isinstance(item, Reindexed):  # it writes files, and takes only the frames that are left by then
                 self._store.reindex(item, cancel)
                 continue
-            studied = None
-            with self._store.still_in(epoch):
-                if isinstance(item, Merge):
-                    studied = self._store.bank.merge(item)
-                elif isinstance(item, Reached):
-                    self._store.sensed.advance(item)
-                elif isinstance(item, NewBoxes):
-                    self._store.boxes.add(item)
-                else:
-                    self._store.notes.add(item)
-            if studied:
-                self._events.publish("bank", "A clip was studied.", subject=studied)
+            with self._store.database.lock:  # so that no erasure comes between storing a thing and its event
+                self._store.require_epoch(epoch)
+                self._store_one(item)
+
+    def _store_one(self, item: NewNote | NewBoxes | Reached | Merge | NewAlert | Whereabouts | Grown | Handled) -> None:
+        store = self._store
+        match item:
+            case NewNote():
+                store.notes.add(item)
+            case NewBoxes():
+                with store.database.transaction():
+                    store.boxes.add(item)
+            case Reached():
+                store.sensed.advance(item)
+            case NewAlert():
+                self._alerting.raise_alert(item)
+            case Whereabouts():
+                store.whereabouts.add(item)
+            case Merge():
+                if studied := store.bank.merge(item):
+                    self._events.publish("bank", "A clip was studied.", subject=studied)
+            case Grown():
+                store.bank.grow(item)
+                self._events.publish("bank", "A view was added from the stream.", subject=item.subject)
+            case Handled():
+                if store.handled.add(item):
+                    self._events.publish("bank", "A thing that is often in the wearer's hands is proposed.")
 
     def _rest(self, chore: Chore, error: Exception) -> None:
         earlier = self._failures[chore].tries if chore in self._failures else 0

@@ -9,6 +9,7 @@ from PIL import Image
 from wearbuddy.records.answers import Answer, Feedback, NoteSource, PastAnswer, QuestionId
 from wearbuddy.records.memories import Forgotten, Found, Imported, Note, Stretch
 from wearbuddy.records.subjects import Subject, SubjectKind
+from wearbuddy.records.watches import Alert, Proposal, Watch, Wish
 from wearbuddy.runtime.event_log import EventStream
 from wearbuddy.sources.sound import Sound
 from wearbuddy.store.bank_rows import Footage
@@ -35,6 +36,7 @@ class Asker:
     on_text: Callable[[str], None] = lambda _: None
     on_restart: Callable[[], None] = lambda: None  # the text so far is withdrawn
     cancel: Cancellation = field(default_factory=Cancellation)
+    read_only: bool = False  # a request that would keep, teach, pause or erase anything is refused
 
 
 class Companion(Protocol):
@@ -87,8 +89,27 @@ class Companion(Protocol):
 
     def retract_entry(self, entry: str) -> None: ...
 
+    def move_entry(self, entry: str, step: int) -> None:
+        """Gives a routine's phase another place, counted from 1."""
+
+    def proposals(self) -> list[Proposal]: ...
+
+    def accept_proposal(self, proposal: int, name: str) -> Subject:
+        """Teaches a proposed thing under a name."""
+
+    def dismiss_proposal(self, proposal: int) -> None: ...
+
     def delete_subject(self, name: str) -> None:
         """Erases a subject as `forget` would."""
+
+    def add_watch(self, wish: Wish) -> Watch: ...
+
+    def watches(self) -> list[Watch]: ...
+
+    def remove_watch(self, watch: int) -> None: ...
+
+    def alerts(self, limit: int | None) -> list[Alert]:
+        """The newest alerts, oldest first."""
 
     def export(self, contents: Contents) -> Iterator[bytes]:
         """The bytes of a ZIP file of JPEGs and JSON Lines."""

@@ -4,9 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from wearbuddy.bank.lessons import live_footage
-from wearbuddy.reasoning.deeds import DeletingNotes, Forgetting, Marking, Noting, Pausing, Teaching
+from wearbuddy.reasoning.deeds import (
+    AddingWatch,
+    DeletingNotes,
+    Forgetting,
+    Marking,
+    Noting,
+    Pausing,
+    RemovingWatches,
+    Teaching,
+)
 from wearbuddy.reasoning.reasoning import Conclusion
 from wearbuddy.records.answers import Answer
+from wearbuddy.runtime.alerting import Alerting
 from wearbuddy.runtime.event_log import EventLog
 from wearbuddy.runtime.recorder import Recorder
 from wearbuddy.store.frames import FrameRef
@@ -23,6 +33,7 @@ class Concluding:
     store: Store
     recorder: Recorder
     events: EventLog
+    alerting: Alerting
     set_paused: Callable[[bool], None]
     forget: Callable[[Span], object]
     delete_notes: Callable[[tuple[int, ...]], object]
@@ -45,6 +56,12 @@ class Concluding:
             elif isinstance(deed, Noting):
                 exchange = exchange.model_copy(update={"replaced": tuple(store.notes.remove(deed.replaces))})
                 store.notes.add(deed.note)
+            elif isinstance(deed, AddingWatch):
+                asked = StreamSpan(exchange.recording, exchange.answer.at, exchange.answer.at)
+                self.alerting.add(deed.wish, store.recordings.wall_span(asked).end, [asked])
+            elif isinstance(deed, RemovingWatches):
+                for watch in {watch.id for watch in store.watches.all()}.intersection(deed.watches):
+                    self.alerting.remove(watch)
             elif isinstance(deed, Marking):
                 said = StreamSpan(exchange.recording, exchange.answer.at, exchange.answer.at)
                 store.history.add_feedback(deed.question, deed.feedback, [said])

@@ -9,9 +9,10 @@ from functools import partial
 from typing import NamedTuple
 
 from wearbuddy.clock import uptime
-from wearbuddy.errors import Unavailable
+from wearbuddy.errors import InputError, Unavailable
 from wearbuddy.language.parser import Parser
 from wearbuddy.language.planning import plan_request
+from wearbuddy.language.wishes import read_watch_request
 from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
 from wearbuddy.records.answers import Answer, Question
 from wearbuddy.runtime.companion import Asker
@@ -107,7 +108,11 @@ class Conversation:
         """With no frame in the memory, only a request that may need none is let through."""
         if self._recorder.last_frame() is None:
             has_notes = self._store.notes.has_any_but_summaries()
-            if has_notes or not Parser().parse(question.question).is_question:
+            if (
+                has_notes
+                or read_watch_request(question.question, wall)
+                or not Parser().parse(question.question).is_question
+            ):
                 return self._recorder.empty_view(wall)
         return self._recorder.view(wall)
 
@@ -129,6 +134,8 @@ class Conversation:
         id_ = self._store.history.next_question_id() if question.id is None else question.id
         inquiry = Inquiry(id_, question, view.frame, view.stale, arrived, view.lacking)
         conclusion = self._faculties.reasoner.answer(inquiry, hear, asker.cancel)
+        if asker.read_only and (conclusion.deed or conclusion.exchange.offer):
+            raise InputError("That request would change something, and this caller may only ask.")
         self._concluding.in_turn(conclusion, view.frame, epoch)
         self.answered += 1
         self.answering_seconds += conclusion.exchange.answer.total_ms / 1000

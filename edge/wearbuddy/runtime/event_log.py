@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from wearbuddy.records.answers import Answer
 from wearbuddy.records.events import Event, EventKind
 from wearbuddy.records.memories import Forgotten
+from wearbuddy.records.watches import Alert
 
 KEPT_EVENTS = 256
 
@@ -44,6 +45,7 @@ class EventLog:
         text: str,
         *,
         answer: Answer | None = None,
+        alert: Alert | None = None,
         forgotten: Forgotten | None = None,
         subject: str | None = None,
     ) -> None:
@@ -56,6 +58,7 @@ class EventLog:
                     wall=time.time(),
                     text=text,
                     answer=answer,
+                    alert=alert,
                     forgotten=forgotten,
                     subject=subject,
                 )
@@ -67,9 +70,9 @@ class EventLog:
         self.publish("host_connected" if connected else "host_lost", f"Host: {state}.")
 
     def drop_memories(self) -> None:
-        """Removes the events that quote an answer or name a subject, since those may just have been erased."""
+        """Removes the events that quote an answer or an alert or name a subject, which may just have been erased."""
         with self._changed:
-            harmless = [event for event in self._events if event.answer is None and event.subject is None]
+            harmless = [event for event in self._events if not (event.answer or event.alert or event.subject)]
             self._events = deque(harmless, maxlen=KEPT_EVENTS)
 
     def follow(self, after: int | None, timeout: float | None) -> EventStream:

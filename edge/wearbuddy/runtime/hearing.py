@@ -88,7 +88,7 @@ class Hearing:
         return request
 
     def _is_own_voice(self, speech: Speech) -> bool:
-        """Whether it repeats an answer that may just have been spoken aloud."""
+        """Whether it repeats an answer or an alert that may just have been spoken aloud."""
         history = self._store.history
         now = self._recorder.now()
         for exchange in history.newest(_ANSWERS_KNOWN):
@@ -96,7 +96,8 @@ class Hearing:
             seconds = answer.total_ms / 1000 + _SECONDS_TO_SPEAK + _SECONDS_A_WORD * len(answer.answer.split())
             if now - history.asked_at(exchange) <= seconds and echoes(speech.text, answer.answer):
                 return True
-        return False
+        alerts = self._store.alerts.newest(_ANSWERS_KNOWN)
+        return any(now - alert.wall <= 2 * _SECONDS_TO_SPEAK and echoes(speech.text, alert.text) for alert in alerts)
 
     def _keep(self, recording: int, speech: Speech) -> None:
         view = self._store.frames.first_after(recording, speech.t - 1 / self._settings.fps)

@@ -1,9 +1,11 @@
 """A `Runtime` in one process, driven step by step."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from wearbuddy.perception.earlier_encoders import cached_bundles
@@ -83,6 +85,11 @@ class LocalRuntime(Runtime):
         if self.store.segments.encoders() - searchable:
             log.warning("Another encoder indexed this memory, so it is being indexed anew. That can be interrupted.")
             self.reindex()
+
+    def do_duty(self, name: str, *, to_the_end: bool = False) -> None:
+        """Does the due chores of one duty alone. `to_the_end` expects no more frames."""
+        progress = self._progress()._replace(only=name)
+        self._turns.settle(partial(self._chores.step, progress._replace(until_t=math.inf) if to_the_end else progress))
 
     def borrow_bank(self, home: Path) -> None:
         """Copies the bank in `home`, if there is one, into this temporary memory."""

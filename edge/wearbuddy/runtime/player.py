@@ -98,7 +98,9 @@ class Player:
             image = frame.load()
         gaze = self._gaze.at(frame.t, frame.size) if self._gaze else None
         runtime.recorder.take(frame.t, image, gaze)
-        if not self._realtime:
+        if self._realtime:
+            runtime.alerting.tick()
+        else:
             runtime.settle()
         if self._progress:
             self._progress(frame.t)

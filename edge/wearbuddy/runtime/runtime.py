@@ -3,12 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from PIL import Image
 
-from wearbuddy.bank.lessons import live_footage, require_allowed
+from wearbuddy.bank.lessons import footage_of, live_footage, require_allowed
 from wearbuddy.bank.people import require_no_person
 from wearbuddy.clock import parse_moment, uptime
 from wearbuddy.errors import InputError, NotFound, Unavailable
@@ -19,6 +19,8 @@ from wearbuddy.records.answers import Answer, Feedback, NoteSource, PastAnswer, 
 from wearbuddy.records.memories import LARGEST_ID, Forgotten, Found, Imported, Note, Stretch
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.subjects import Subject, SubjectKind, bank_name
+from wearbuddy.records.watches import Alert, Proposal, Watch, Wish
+from wearbuddy.runtime.alerting import Alerting
 from wearbuddy.runtime.chore_runner import ChoreRunner
 from wearbuddy.runtime.companion import Asker, Contents, Moment, says_what_to_forget
 from wearbuddy.runtime.concluding import Concluding
@@ -61,16 +63,18 @@ class Runtime:
         self.recorder = Recorder(settings, store, faculties, self.housekeeper, problems, timer)
         self.hearing = Hearing(settings, store, self.recorder, faculties)
         self._importer = Importer(store, self.recorder, self.housekeeper, faculties, self.hearing)
+        self.alerting = Alerting(settings, store, self.recorder, self._events)
         self.concluding = Concluding(
             store,
             self.recorder,
             self._events,
+            self.alerting,
             self.set_paused,
             lambda span: self._forget(lambda: span),
             self._delete_notes,
         )
         self.conversation = Conversation(store, self.recorder, faculties, turns, self.concluding)
-        self._chores = ChoreRunner(store, faculties, problems, self._events)
+        self._chores = ChoreRunner(store, faculties, problems, self.alerting)
         self._announced_pause = self.paused
         self._erased_at = 0.0  # an uptime
 
@@ -144,6 +148,7 @@ class Runtime:
     def settle(self) -> None:
         """Has the due chores done: in one process now, and in the service when it is idle."""
         self._turns.settle(self.work)
+        self.alerting.tick()
 
     def reindex(self) -> None:
         """Has the frames that another encoder indexed done anew."""
@@ -152,6 +157,7 @@ class Runtime:
     def finish_recording(self) -> None:
         """Has the senses work on the open recording's last frames too, since no more are expected."""
         self._turns.settle(partial(self._chores.step, self._progress()._replace(until_t=math.inf)))
+        self.alerting.tick()
 
     # Asking
 
@@ -162,6 +168,7 @@ class Runtime:
 
     def ask_at(self, question: Question, arrived: float | None = None) -> Answer:
         """Asks at the question's own stream time, which a replay has just reached."""
+        self.alerting.tick(self.recorder.now() + max(0.0, question.at - self.recorder.t))
         answer = self.conversation.ask_at(question, arrived)
         self._study()
         return answer
@@ -295,11 +302,44 @@ class Runtime:
             subject = self.store.bank.retract(entry)
             self._events.publish("bank", f"Entry {entry} was retracted.", subject=subject.name)
 
+    def move_entry(self, entry: str, step: int) -> None:
+        with self.store.database.lock:
+            subject = self.store.bank.move(entry, step)
+            self._events.publish("bank", f"Entry {entry} was moved.", subject=subject.name)
+
+    def proposals(self) -> list[Proposal]:
+        return self.store.handled.proposals()
+
+    def accept_proposal(self, proposal: int, name: str) -> Subject:
+        began = uptime()
+        clips = footage_of(self.store, self.store.handled.proposal(proposal))
+        subject = self.teach(name, "object", clips, began=began)
+        with suppress(NotFound):  # it has been forgotten meanwhile
+            self.store.handled.dismiss(proposal)
+        return subject
+
+    def dismiss_proposal(self, proposal: int) -> None:
+        self.store.handled.dismiss(proposal)
+
     def delete_subject(self, name: str) -> None:
         known = self.store.bank.subject(name).name
         with self._erasing():
             self.store.forget_subject(known)
         self._events.publish("bank", "A subject was deleted.")
+
+    # Watches
+
+    def add_watch(self, wish: Wish) -> Watch:
+        return self.alerting.add(wish, self.recorder.now())
+
+    def watches(self) -> list[Watch]:
+        return self.store.watches.all()
+
+    def remove_watch(self, watch: int) -> None:
+        self.alerting.remove(watch)
+
+    def alerts(self, limit: int | None = None) -> list[Alert]:
+        return self.store.alerts.newest(limit)
 
     @contextmanager
     def _erasing(self) -> Iterator[None]:
@@ -310,6 +350,7 @@ class Runtime:
             finally:
                 self.conversation.unpin_all()
                 self._chores.reset()
+                self.alerting.reset()
                 self._events.drop_memories()
                 self._faculties.reset()
                 self._erased_at = self.recorder.fence = uptime()

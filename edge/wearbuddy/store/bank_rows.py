@@ -8,6 +8,7 @@ from wearbuddy.errors import InputError, NotFound
 from wearbuddy.records.record import clean_text
 from wearbuddy.records.subjects import (
     MAX_DESCRIPTOR,
+    Anchor,
     Change,
     Clip,
     Entry,
@@ -20,7 +21,9 @@ from wearbuddy.records.subjects import (
 from wearbuddy.store.database import Database
 from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.spans import StreamSpan
+from wearbuddy_models.prompt import WHOLE
 
+_APART = 1e-6  # so that phases which had one position keep their new order
 _TABLES = ("bank_subjects", "bank_clips", "bank_pictures", "bank_entries")
 
 
@@ -30,6 +33,15 @@ class Footage(NamedTuple):
     jpegs: tuple[bytes, ...]
     seconds: float = 0.0
     cut_from: StreamSpan | None = None
+
+
+class Grown(NamedTuple):
+    """A view from the stream, with its `anchor` as yet in the frame. It confirms an `entry`, or else adds one."""
+
+    subject: str
+    footage: Footage
+    anchor: Anchor
+    entry: str | None
 
 
 class BankRows:
@@ -94,8 +106,8 @@ class BankRows:
             clips = {theirs.id: ours.id for theirs, ours in pairs}
             frames = dict(pair for theirs, ours in pairs for pair in zip(theirs.frames, ours.frames, strict=True))
             for theirs, ours in pairs:
-                query = "UPDATE bank_clips SET merged = ?, cues = ?, dropped = ? WHERE id = ?"
-                self._database.rows(query, theirs.merged, theirs.cues, theirs.dropped, ours.id)
+                query = "UPDATE bank_clips SET merged = ?, cues = ?, dropped = ?, grown = ? WHERE id = ?"
+                self._database.rows(query, theirs.merged, theirs.cues, theirs.dropped, theirs.grown, ours.id)
             for entry in subject.entries:
                 record = entry.renumbered(clips, frames).model_dump_json()
                 self._database.insert("bank_entries", subject=self.row_of(taught.name), record=record)
@@ -113,6 +125,39 @@ class BankRows:
             query = "UPDATE bank_clips SET merged = 1, cues = ?, dropped = ? WHERE id = ?"
             self._database.rows(query, merge.cues, dropped, merge.clip)
             return self._subject(subject).name
+
+    def grow(self, grown: Grown) -> None:
+        """Adds a view from the stream, unless its subject has gone or has that view."""
+        with self._database.transaction():
+            row = self._row_named(grown.subject)
+            clip = self._add_clip(row, grown.footage) if row else None
+            if row is None or clip is None:
+                return
+            anchor = grown.anchor.model_copy(update={"clip": clip, "frames": self._frames(clip), "box": WHOLE})
+            self._apply(
+                Operation(name="CONFIRM" if grown.entry else "ADD", entry=grown.entry, anchor=anchor), row, clip
+            )
+            self._database.rows("UPDATE bank_clips SET grown = 1, merged = 1, cues = 1 WHERE id = ?", clip)
+
+    def grown_clips(self) -> set[int]:
+        return set(self._database.column("SELECT id FROM bank_clips WHERE grown"))
+
+    def move(self, entry: str, step: int) -> Subject:
+        """Makes a phase the `step` of its routine that has that number, counted from 1."""
+        with self._database.transaction():
+            moved = self._entry(entry)
+            routine = self._owner_of(entry)
+            phases = routine.active
+            if routine.kind != "routine" or moved not in phases:
+                raise InputError(f"Only a routine's steps have an order, and {entry} is none.")
+            if not 1 <= step <= len(phases):
+                raise InputError(f"That routine's steps are 1 to {len(phases)}.")
+            positions = [phase.position for phase in phases]
+            phases.remove(moved)
+            phases.insert(step - 1, moved)
+            for place, phase in enumerate(phases):
+                self._save(phase.model_copy(update={"moved_to": positions[place] + place * _APART}))
+            return self._owner_of(entry)
 
     def edit(self, entry: str, descriptor: str) -> Subject:
         descriptor = clean_text(descriptor, "descriptor")
@@ -137,7 +182,7 @@ class BankRows:
                     self._database.rows(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
     def remove_clips(self, clips: set[int]) -> None:
-        """Takes out clips, every word that came from them, and subjects that are left with none."""
+        """Takes out clips, every word that came from them, and subjects that are left with no lesson."""
         with self._database.transaction():
             for entry in self._entries("1"):
                 kept = entry.without(clips)
@@ -147,7 +192,9 @@ class BankRows:
                     self._database.rows("DELETE FROM bank_entries WHERE id = ?", entry.id[1:])
             for clip in clips:
                 self._database.rows("DELETE FROM bank_clips WHERE id = ?", clip)
-            self._database.rows("DELETE FROM bank_subjects WHERE id NOT IN (SELECT subject FROM bank_clips)")
+            self._database.rows(
+                "DELETE FROM bank_subjects WHERE id NOT IN (SELECT subject FROM bank_clips WHERE NOT grown)"
+            )
 
     def _row_named(self, name: str) -> int | None:
         """A stored name may itself start with "my", so the name as it is written is tried first."""
@@ -169,25 +216,26 @@ class BankRows:
         return self._subject(self._database.value("SELECT subject FROM bank_entries WHERE 'e' || id = ?", entry))
 
     def _clips(self, subject: int) -> tuple[Clip, ...]:
-        query = "SELECT id, seconds, live, merged, cues, dropped FROM bank_clips WHERE subject = ? ORDER BY id"
-        return tuple(
-            Clip(id=id_, frames=self._frames(id_), seconds=seconds, live=live, merged=merged, cues=cues, dropped=lost)
-            for id_, seconds, live, merged, cues, lost in self._database.rows(query, subject)
+        columns = ("id", "seconds", "live", "merged", "cues", "dropped", "grown")
+        rows = self._database.rows(
+            f"SELECT {', '.join(columns)} FROM bank_clips WHERE subject = ? ORDER BY id", subject
         )
+        return tuple(Clip(**dict(zip(columns, row, strict=True)), frames=self._frames(row[0])) for row in rows)
 
     def _frames(self, clip: int) -> tuple[int, ...]:
         return tuple(self._database.column("SELECT -id FROM bank_pictures WHERE clip = ? ORDER BY id", clip))
 
-    def _add_clip(self, subject: int, footage: Footage) -> None:
+    def _add_clip(self, subject: int, footage: Footage) -> int | None:
         digest = hashlib.sha256(b"".join(footage.jpegs)).hexdigest()
         if self._database.rows("SELECT 1 FROM bank_clips WHERE subject = ? AND digest = ?", subject, digest):
-            return
+            return None
         live = footage.cut_from is not None
         clip = self._database.insert("bank_clips", subject=subject, digest=digest, seconds=footage.seconds, live=live)
         for jpeg in footage.jpegs:
             self._database.insert("bank_pictures", clip=clip, jpeg=jpeg)
         if footage.cut_from:
             self._provenance.add("bank_clips", clip, [footage.cut_from])
+        return clip
 
     def _apply(self, operation: Operation, subject: int, clip: int) -> bool:
         """False if the operation is invalid: it names an entry or a picture that this subject and clip lack."""

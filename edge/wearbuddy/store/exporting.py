@@ -92,6 +92,23 @@ def export_bank(tables: Tables) -> Iterator[Member]:
                 yield Member(f"bank/{frame}.jpg", tables.jpeg(frame))
 
 
+def export_watches(tables: Tables) -> Iterator[Member]:
+    yield _lines("watches.jsonl", (watch.model_dump() for watch in tables.watches.all()))
+
+
+def export_alerts(tables: Tables) -> Iterator[Member]:
+    yield _lines("alerts.jsonl", (alert.model_dump() for alert in tables.alerts.newest()))
+
+
+def export_whereabouts(tables: Tables) -> Iterator[Member]:
+    yield _lines("whereabouts.jsonl", (each.model_dump() for each in tables.whereabouts.all()))
+
+
+def export_handled(tables: Tables) -> Iterator[Member]:
+    occasions = ({"thing": each.thing, "frame": each.frame.id, "box": each.box} for each in tables.handled.all())
+    yield _lines("handled.jsonl", occasions)
+
+
 def _notes(tables: Tables) -> Iterator[Note]:
     after = 0
     while page := tables.notes.after(after, _PAGE):

@@ -114,6 +114,10 @@ class Notes:
         """The notes that were added next."""
         return self._select("WHERE n.id > ? ORDER BY n.id LIMIT ?", note, limit)
 
+    def newest(self, limit: int) -> list[Note]:
+        """The notes that were added last, the last of them first."""
+        return self._select("ORDER BY n.id DESC LIMIT ?", limit)
+
     def noted_until(self, recording: int, source: NoteSource, level: Level | None = None) -> float | None:
         """The stream time at which a recording's last note of this kind ends."""
         query = "SELECT max(end_t) FROM notes WHERE recording = ? AND source = ? AND level IS ?"

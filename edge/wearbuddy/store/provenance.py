@@ -25,9 +25,9 @@ class Provenance:
                    WHERE p.recording = r.id AND end_t >= ?1 - r.started AND start_t <= ?2 - r.started AND owner = ?3"""
         return set(self._database.column(query, *span.widened(), table))
 
-    def detach(self, table: str, span: Span) -> None:
-        """Lets the rows that drew on `span` outlive it."""
-        for row in self.rows_from(table, span):
+    def detach(self, table: str, rows: Iterable[int]) -> None:
+        """Lets rows outlive all that they drew on."""
+        for row in rows:
             self._database.rows("DELETE FROM provenance WHERE owner = ? AND row = ?", table, row)
 
     def newest(self) -> float:

@@ -34,16 +34,22 @@ _SMALL = NoStep("it is small beside the frames: it counts towards the quota, and
 _NOTHING_SEEN = NoStep("it holds work that is under way, and nothing that was seen or said")
 _BOOKKEEPING = Rule(_NOTHING_SEEN, _NOTHING_SEEN, _NOTHING_SEEN)
 
+_NAMING_SUBJECTS = ("exchanges", "watches", "alerts", "whereabouts")
+
 # Forgetting goes through them in this order, so a table comes before those that its rows refer to.
 RULES = {
     "notes": Rule(forgetting.by_provenance("notes"), exporting.export_notes, _SMALL, traces=("notes",)),
     "exchanges": Rule(forgetting.by_provenance("exchanges"), exporting.export_history, _SMALL, traces=("exchanges",)),
     "exchange_subjects": _part_of("exchanges"),
+    "alerts": Rule(forgetting.by_provenance("alerts"), exporting.export_alerts, _SMALL, traces=("alerts",)),
+    "watches": Rule(forgetting.by_provenance_and_rewriting("watches"), exporting.export_watches, _SMALL),
+    "whereabouts": Rule(forgetting.by_provenance_and_rewriting("whereabouts"), exporting.export_whereabouts, _SMALL),
+    "handled": Rule(forgetting.by_provenance_and_rewriting("handled"), exporting.export_handled, _SMALL),
     "bank_clips": Rule(
         forgetting.forget_clips,
         exporting.export_bank,
         NoStep("only the wearer removes a lesson"),
-        traces=("bank_clips", "bank_subjects", "bank_entries", "bank_pictures", "exchanges"),
+        traces=("bank_clips", "bank_subjects", "bank_entries", "bank_pictures", *_NAMING_SUBJECTS),
     ),
     "bank_entries": _part_of("bank_clips"),
     "bank_pictures": _part_of("bank_clips"),

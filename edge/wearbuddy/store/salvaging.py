@@ -54,7 +54,9 @@ def drop_orphans(tables: Tables) -> None:
     with database.transaction():
         while database.rows("PRAGMA foreign_key_check"):
             for table, column, parent in references:
-                database.rows(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT id FROM {parent})")
+                database.rows(
+                    f"DELETE FROM {table} WHERE {column} NOT NULL AND {column} NOT IN (SELECT id FROM {parent})"
+                )
     database.rows("PRAGMA foreign_keys = ON")
     with database.transaction():
         for segment in tables.segments.select():

@@ -88,9 +88,11 @@ class Store(Tables):
             return finish_erasures(self)
 
     def expire(self, before: float) -> Forgotten:
-        """Forgets all up to a wall time, except what was taught: only the wearer removes a lesson."""
+        """Forgets all up to a wall time, except lessons and watches: only the wearer removes those."""
         with self.database.transaction():
-            self.provenance.detach("bank_clips", Span(end=before))
+            old = Span(end=before)
+            self.provenance.detach("bank_clips", self.provenance.rows_from("bank_clips", old) - self.bank.grown_clips())
+            self.provenance.detach("watches", self.provenance.rows_from("watches", old))
         return self.forget(Span(end=before))
 
     def anchor(self, boot: str, booted: float) -> None:

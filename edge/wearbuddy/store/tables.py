@@ -6,10 +6,12 @@ from pathlib import Path
 from PIL import Image
 
 from wearbuddy.sources.frame import crop
+from wearbuddy.store.alert_rows import AlertRows
 from wearbuddy.store.bank_rows import BankRows
 from wearbuddy.store.box_rows import BoxRows
 from wearbuddy.store.database import Database
 from wearbuddy.store.frames import Frames
+from wearbuddy.store.handled_rows import HandledRows
 from wearbuddy.store.history import History
 from wearbuddy.store.imports import Imports
 from wearbuddy.store.notes import Notes
@@ -17,6 +19,8 @@ from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.recordings import Recordings
 from wearbuddy.store.segments import Segments
 from wearbuddy.store.sensed import Sensed
+from wearbuddy.store.watch_rows import WatchRows
+from wearbuddy.store.whereabouts_rows import WhereaboutsRows
 from wearbuddy_models.prompt import Picture
 
 
@@ -36,6 +40,10 @@ class Tables:
         self.boxes = BoxRows(self.database)
         self.history = History(self.database, self.recordings, self.provenance)
         self.bank = BankRows(self.database, self.provenance)
+        self.watches = WatchRows(self.database, self.provenance)
+        self.alerts = AlertRows(self.database, self.provenance)
+        self.whereabouts = WhereaboutsRows(self.database, self.provenance)
+        self.handled = HandledRows(self.database, self.provenance)
 
     def close(self) -> None:
         self.database.close()

@@ -23,6 +23,7 @@ from wearbuddy.web.guard import Guard
 from wearbuddy.web.import_routes import import_routes
 from wearbuddy.web.memory_routes import memory_routes
 from wearbuddy.web.uploads import Uploads
+from wearbuddy.web.watch_routes import watch_routes
 from wearbuddy.web.whole_bodies import WholeBodies
 from wearbuddy_models.errors import WearbuddyError
 
@@ -39,6 +40,7 @@ def make_app(service: Service, token: str) -> ASGIApp:
     app.include_router(control_routes(service, uploads))
     app.include_router(bank_routes(service, uploads))
     app.include_router(import_routes(service))
+    app.include_router(watch_routes(service.runtime))
     app.include_router(event_routes(service.runtime))
     app.mount("/page", StaticFiles(directory=_PAGE))
     app.get("/", include_in_schema=False)(lambda: FileResponse(_PAGE / "index.html"))

@@ -45,7 +45,7 @@ def asking_routes(service: Service, uploads: Uploads) -> APIRouter:
         service.require_started()
         if body.stream:
             return await _StreamedAnswer(companion, body, name).response()
-        asker = Asker(name)
+        asker = Asker(name, read_only=body.read_only)
         hang_up = asyncio.ensure_future(request.receive())  # the body has been read, so nothing else can come
         hang_up.add_done_callback(lambda _: asker.cancel.cancel())
         try:
@@ -92,6 +92,7 @@ class _StreamedAnswer:
             on_accept=lambda: self._in_loop(self._accepted.set),
             on_text=lambda text: self._in_loop(self._lines.put_nowait, {"text": text}),
             on_restart=lambda: self._in_loop(self._lines.put_nowait, {"restarted": True}),
+            read_only=body.read_only,
         )
         self._answer = asyncio.ensure_future(run_in_threadpool(companion.ask, body.question, body.choices, self._asker))
         self._answer.add_done_callback(self._ended)

@@ -17,6 +17,7 @@ class Body(BaseModel):
 class AskBody(Body):
     question: Annotated[str, AfterValidator(clean_text)]
     choices: tuple[str, ...] = Field((), max_length=MAX_CHOICES)
+    read_only: bool = Field(False, description="refuse a request that would keep, teach, pause or erase anything")
     stream: bool = Field(False, description="reply in JSON Lines: `text`, `restarted`, and last `answer` or `detail`")
 
 
@@ -57,6 +58,14 @@ class TeachBody(Body):
 
 class EditBody(Body):
     descriptor: str
+
+
+class MoveBody(Body):
+    step: int = Field(description="its new place, counted from 1")
+
+
+class NameBody(Body):
+    name: str
 
 
 class ImportBody(Body):

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from wearbuddy.bank.lessons import sample_clip
 from wearbuddy.engines.jobs import AnswerJob, EchoJob, RephraseJob
-from wearbuddy.engines.link import HostFailed, Link
+from wearbuddy.engines.link import Link
+from wearbuddy.errors import HostFailed
 from wearbuddy.settings import Settings
 from wearbuddy.skills.answerer import Brief
 from wearbuddy.skills.decisions import Pair

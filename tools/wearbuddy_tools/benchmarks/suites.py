@@ -22,6 +22,7 @@ from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.scale import bench_scale
 from wearbuddy_tools.benchmarks.soak import bench_soak
 from wearbuddy_tools.benchmarks.start_up import bench_help
+from wearbuddy_tools.benchmarks.watches import bench_watches
 from wearbuddy_tools.evaluation.datasets import Case
 
 
@@ -70,6 +71,8 @@ class Bench:
                 yield from bench_scale(settings, first, home, self.hours)
             case "dossier":
                 yield bench_dossier(settings, first, self.clips[first], home, self.hours[0])
+            case "watches":
+                yield from (bench_watches(settings, clip) for clip in self.clips)
             case "store":
                 yield from bench_long_memory(settings, first, home, self.hours)
             case "ageing":

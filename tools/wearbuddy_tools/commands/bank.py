@@ -70,6 +70,40 @@ def retract(
             memory.retract_entry(entry)
 
 
+def move(
+    flags: Flags,
+    entry: Annotated[str, typer.Argument(metavar="ID", help="A routine's step, as `bank show` lists it.")],
+    step: Annotated[int, typer.Argument(help="Its new place, counted from 1.")],
+) -> None:
+    """Change the order of a routine's steps."""
+    with companion(flags, "write") as memory:
+        memory.move_entry(entry, step)
+
+
+def proposals(flags: Flags, as_json: Json = False) -> None:
+    """List the things that are often in your hands, and have no name yet. The page shows their pictures."""
+    from wearbuddy.clock import format_wall
+
+    with stored(flags) as memory:
+        for each in memory.proposals():
+            times = ", ".join(format_wall(evidence.wall) for evidence in each.evidence)
+            say(each.model_dump_json() if as_json else f"{each.id}: in your hand at {times}")
+
+
+def accept(
+    flags: Flags, proposal: Annotated[int, typer.Argument(metavar="ID")], name: str, as_json: Json = False
+) -> None:
+    """Teach a proposed thing under a name."""
+    with companion(flags, "write") as memory:
+        _print(memory.accept_proposal(proposal, name), as_json, with_entries=True)
+
+
+def dismiss(flags: Flags, proposal: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+    """Turn a proposal down. That thing is not proposed again."""
+    with companion(flags, "write") as memory:
+        memory.dismiss_proposal(proposal)
+
+
 def delete(flags: Flags, name: str, yes: Yes = False) -> None:
     """Erase a subject with its pictures. This cannot be undone."""
     if not yes and sys.stdin.isatty():
@@ -111,6 +145,6 @@ def _print(subject: "Subject", as_json: bool, *, with_entries: bool) -> None:
     waiting = f", {len(subject.pending)} waiting" if subject.pending else ""
     say(f"{subject.name} ({subject.kind}): {entries} from {clips}{waiting}")
     if with_entries:
-        for entry in subject.entries:
+        for entry in [*subject.active, *(each for each in subject.entries if not each.active)]:
             history = " ".join(change.name for change in entry.history)
             say(f"  {entry.id:5}{entry.type:13}{entry.descriptor} (support {entry.support}; {history})")

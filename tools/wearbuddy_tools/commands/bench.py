@@ -15,7 +15,19 @@ from wearbuddy_tools.console import say
 log = logging.getLogger(__name__)
 
 _USUAL = ("latency", "ingest", "dbscan", "help")
-_OTHERS = ("realtime", "soak", "kills", "scale", "dossier", "store", "ageing", "aged-recall", "bridge", "eps")
+_OTHERS = (
+    "realtime",
+    "soak",
+    "kills",
+    "scale",
+    "dossier",
+    "watches",
+    "store",
+    "ageing",
+    "aged-recall",
+    "bridge",
+    "eps",
+)
 
 
 def bench(

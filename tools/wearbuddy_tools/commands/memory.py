@@ -140,7 +140,9 @@ def sent(flags: Flags, as_json: Json = False) -> None:
             parts.append(f"bank entries {' '.join(each['entries'])}")
         elif each["job"] == "build":
             parts.append("a name from the bank" if "entries" in each else "bank entries")
-        parts += [f"{kind} {' '.join(map(str, each[kind]))}" for kind in ("notes", "exchanges") if each.get(kind)]
+        parts += [
+            f"{kind} {' '.join(map(str, each[kind]))}" for kind in ("notes", "exchanges", "alerts") if each.get(kind)
+        ]
         frames = " ".join(str(picture["frame"]) for picture in each["pictures"])
         parts.append(f"frames {frames or 'none'}")
         line = f"{format_wall(each['wall'])} {each['job']} to {each['host']}: {', '.join(parts)}"

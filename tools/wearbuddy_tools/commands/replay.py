@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wearbuddy_tools.commands.options import DossierFolder, Flags, Gaze, Json, Memory, RecordingPath
-from wearbuddy_tools.console import progress_bar
+from wearbuddy_tools.console import progress_bar, say
 
 if TYPE_CHECKING:
     from wearbuddy import Question, Settings
@@ -57,11 +57,18 @@ def _replay(
     memory: Path | None = None,
 ) -> None:
     from wearbuddy import Buddy
+    from wearbuddy.clock import format_time
     from wearbuddy.sources.recording import open_recording, require_within
     from wearbuddy_tools.commands.output import print_answer
 
     end = max(question.at for question in questions)
     require_within(open_recording(video), end, settings.fps)  # before any model is fetched
     with Buddy(settings, memory=memory) as buddy, progress_bar(f"Watching {video.name}", end) as progress:
+        told = max((alert.id for alert in buddy.alerts(1)), default=0)
         for answer in buddy.replay(video, questions, realtime=realtime, gaze=gaze, progress=progress):
+            # In JSON each line is an answer, which programs rely on.
+            for alert in () if as_json else buddy.alerts():
+                if alert.id > told:
+                    told = alert.id
+                    say(f"[{format_time(alert.t)}] Alert: {alert.text}")
             print_answer(answer, as_json)

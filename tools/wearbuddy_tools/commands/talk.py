@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from typing import Annotated
 
@@ -24,7 +25,7 @@ def talk(
         bool, typer.Option("--hands-free", help="Listen all the time, for the service's `wake_phrase` and `hear`.")
     ] = False,
 ) -> None:
-    """Ask the running service through this machine's microphone, and hear the answers."""
+    """Ask the running service through this machine's microphone, and hear the answers and alerts."""
     from wearbuddy.api.hands_free import HandsFree
     from wearbuddy.api.push_to_talk import PushToTalk, command_of
     from wearbuddy.api.voice import Voice
@@ -38,6 +39,7 @@ def talk(
     with service(flags) as client:
         microphone = command_of(recorder, "recorder")
         voice = Voice(client, command_of(speaker, "speaker"), say)
+        threading.Thread(target=voice.announce, args=(client.events(None, None),), daemon=True).start()
         if hands_free:
             HandsFree(client, microphone, voice, time.sleep).run()
         else:

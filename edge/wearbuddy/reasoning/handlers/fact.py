@@ -39,4 +39,4 @@ class Fact(Handler):
 
 def wants_a_figure(plan: Plan) -> bool:
     """Whether it asks for a price, a date, a code or the like, which is quoted and never left to a model."""
-    return plan.detail is not None or not _SECRETS.isdisjoint(plan.thing.words[-1:])
+    return plan.detail is not None or not _SECRETS.isdisjoint((plan.thing.words or plan.topic)[-1:])

@@ -28,6 +28,7 @@ from wearbuddy.reasoning.doubt import CERTAIN, NO_ANSWER, Assurance, assurance_f
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.hedging import advise, hedge
 from wearbuddy.reasoning.measuring import Measuring
+from wearbuddy.reasoning.noticing.lookout import Lookout
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.reasoning.told_notes import ToldNotes
 from wearbuddy.records.memories import Note
@@ -67,6 +68,7 @@ class Means:
     measuring: Measuring | None  # the same, for the detector
     scenery: Scenery
     encoder: Encoders
+    lookout: Lookout
     hears: bool
 
 

@@ -25,8 +25,10 @@ _ROUTINE_SLACK = 1.5  # times as long as it took when it was taught
 
 class Identify(Handler):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
-        inquiry.require_view()
         store = self.means.store
+        if plan.lists_steps and not inquiry.question.choices and (routine := store.bank.subject(plan.names[0])).active:
+            return self._steps_of(routine)
+        inquiry.require_view()
         followed = self.frame_behind_base(plan) if plan.task in _ABOUT_ONE_THING else None
         at = followed or inquiry.now
         subjects = [store.bank.subject(name) for name in plan.names]
@@ -43,6 +45,14 @@ class Identify(Handler):
             signs=_signs_of(plan, judgement),
             verdict=judgement.verdict,
             decisive=judgement.decisive,
+        )
+
+    def _steps_of(self, routine: Subject) -> Findings:
+        steps = [f"Step {number}: {phase.descriptor.rstrip('.')}." for number, phase in enumerate(routine.active, 1)]
+        return Findings(
+            statement=" ".join(steps),
+            decisive=tuple(phase.id for phase in routine.active),
+            drew_on=self.means.store.bank.drew_on([routine]),
         )
 
     def _frames_asked_about(self, plan: Plan, subject: Subject, at: FrameRef) -> list[FrameRef]:

@@ -9,8 +9,9 @@ import { showListening } from "./listening.js";
 import { showView } from "./live.js";
 import "./microphone.js";
 import { clearSearch, loadTimeline } from "./timeline.js";
+import { loadAlerts, loadWatches } from "./watches.js";
 
-const SECTIONS = { ask: loadHistory, timeline: loadTimeline, bank: loadBank, health: () => showHealth(status) };
+const SECTIONS = { ask: loadHistory, timeline: loadTimeline, watches: loadWatches, bank: loadBank, health: () => showHealth(status) };
 const section = () => (Object.hasOwn(SECTIONS, location.hash.slice(1)) ? location.hash.slice(1) : "ask");
 let status;
 
@@ -30,6 +31,7 @@ async function refresh() {
     say($("#person"), status.offers.people ? "A person" : "A person (switched off)");
     showView(status);
     showListening(status);
+    await loadAlerts();
     await SECTIONS[section()]();
   } catch (error) {
     say($("#state"), "Unknown");
@@ -59,11 +61,11 @@ on($("#forget"), "click", async () => {
   $("#viewer img").removeAttribute("src");
   $("#announcer").textContent = "";
   clearSearch();
-  await Promise.all([refresh(), loadHistory(), loadTimeline(), loadBank()]);
+  await Promise.all([refresh(), loadHistory(), loadTimeline(), loadBank(), loadWatches()]);
 });
 
 await showSection();
 while (true) {
   await new Promise((done) => setTimeout(done, 1000));
-  if (!document.hidden) await refresh();
+  await (document.hidden ? loadAlerts().catch(() => {}) : refresh());
 }

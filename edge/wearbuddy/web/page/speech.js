@@ -12,11 +12,17 @@ export function takeTheFloor() {
   unsaid = "";
   return (piece) => {
     if (mine !== turn || !$("#aloud").checked || !/[.!?]\W*$/.test((unsaid += piece))) return;
-    const [utterance, voice] = [new SpeechSynthesisUtterance(unsaid.trim()), localVoice()];
+    sayNext(unsaid.trim());
     unsaid = "";
-    if (voice) speechSynthesis.speak(Object.assign(utterance, { voice }));
-    else toast("This browser has no English voice that works offline.");
   };
+}
+
+// Speaks once what is being said has ended.
+export function sayNext(text) {
+  if (!$("#aloud").checked) return;
+  const voice = localVoice();
+  if (voice) speechSynthesis.speak(Object.assign(new SpeechSynthesisUtterance(text), { voice }));
+  else toast("This browser has no English voice that works offline.");
 }
 
 localVoice(); // browsers load their voices on first being asked

@@ -1,0 +1,88 @@
+"""`buddy.watches`: the calls of `wearbuddy watch`."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from wearbuddy.api.arguments import Time, checked
+from wearbuddy.errors import InputError
+from wearbuddy.language.future import DAY_SECONDS, Future, read_future
+from wearbuddy.language.wishes import read_watch_request
+from wearbuddy.records.memories import LARGEST_ID
+from wearbuddy.records.watches import Watch, Wish
+from wearbuddy.runtime.companion import Companion
+
+
+class WatchCalls:
+    """Times in words, such as "in ten minutes", count from `now`."""
+
+    def __init__(self, companion: Callable[[], Companion], now: Callable[[], float] = time.time) -> None:
+        self._companion = companion
+        self.now = now
+
+    @checked
+    def add(
+        self,
+        thing: str | None = None,
+        *,
+        read: str | None = None,
+        heard: str | None = None,
+        at: Time = None,
+        say: str | None = None,
+        standing: bool = False,
+        cooldown_seconds: float | None = None,
+        expires: Time = None,
+    ) -> Watch:
+        """Watches for one of: a `thing`, words that are `read` or `heard`, or the time `at`.
+
+        `thing` may also be a whole request, such as "remind me at 8 to call home".
+        """
+        if [thing, read, heard, at].count(None) != 3:
+            raise InputError("Give one thing to wait for: a thing, words to be read or heard, or a time.")
+        fields: dict[str, object] = (
+            {"kind": "read", "target": read} if heard is None else {"kind": "heard", "target": heard}
+        )
+        if thing is not None:
+            fields = self._asked_for(thing)
+        elif at is not None:
+            due, every = self._future(at)
+            fields = {"kind": "time", "due": due, "standing": bool(every), "cooldown_seconds": every or DAY_SECONDS}
+        given = {
+            "say": say,
+            "standing": standing or None,
+            "cooldown_seconds": cooldown_seconds,
+            "expires": None if expires is None else self._future(expires).wall,
+        }
+        return self._companion().add_watch(
+            Wish(**fields | {name: value for name, value in given.items() if value is not None})
+        )
+
+    @checked
+    def list(self) -> list[Watch]:
+        """Those that are in force, oldest first."""
+        return self._companion().watches()
+
+    @checked
+    def remove(self, watch: Annotated[int, Field(ge=1, le=LARGEST_ID)]) -> None:
+        self._companion().remove_watch(watch)
+
+    def _asked_for(self, words: str) -> dict[str, object]:
+        request = read_watch_request(words, self.now())
+        if request is None:
+            return {"kind": "seen", "target": words}
+        if request.wish is None:
+            raise InputError(f"{words!r} does not give {request.lacks or 'a thing'} to wait for.")
+        return request.wish.model_dump()
+
+    def _future(self, when: str | float | datetime) -> Future:
+        if not isinstance(when, str):
+            return Future(when.timestamp() if isinstance(when, datetime) else when)
+        try:
+            return read_future(when, self.now()) or Future(datetime.fromisoformat(when).timestamp())
+        except ValueError as error:
+            raise InputError(
+                f'{when!r} is not a time to come. Write "in 10 minutes", "8 pm", "tomorrow at 9" or 2030-05-02 14:00.'
+            ) from error

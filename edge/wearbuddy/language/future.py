@@ -1,0 +1,89 @@
+"""Times that are still to come, as people say them: "in ten minutes", "at 8", "tomorrow morning", "every day at 9"."""
+
+import re
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from wearbuddy.language.numbers import in_figures
+
+DAY_SECONDS = 86400
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY_SECONDS, "w": 7 * DAY_SECONDS}
+_UNIT = r"(sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week)s?\b"
+_LENGTHS = rf"(?:\d+(?:\.\d+)?[ -]?{_UNIT}(?: and)? ?)+"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_PARTS = {"morning": 9, "afternoon": 15, "evening": 19, "night": 20}  # the hour that each means by itself
+_FROM_NOW = rf"(?:(?:in|for|after) )?(?:about |another )?({_LENGTHS})(?:from now|time)?"
+_EVERY_LENGTH = rf"(?:every|each) (?:({_LENGTHS})|{_UNIT})"
+_PIECE = re.compile(
+    r"(?:(?:at|by|on|in the|this|next|around|about|for|until|till) )*(?:"
+    r"(?P<every>every|each|daily|everyday)|(?P<day>today|tomorrow|days?)"
+    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})s?|(?:to)?(?P<part>{'|'.join(_PARTS)})"
+    r"|(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d))? ?(?:(?P<half>[ap])m)?"
+    r")(?: |$)"
+)
+
+
+class Future(NamedTuple):
+    """`every` is the seconds after which it comes again, if it does."""
+
+    wall: float
+    every: float | None = None
+
+
+def read_future(words: str, now: float, *, early: bool = False) -> Future | None:
+    """None unless all of the words say a time.
+
+    An hour without am or pm is the next that the clock will show. On a later day it is in the morning if `early`.
+    """
+    text = in_figures(words).strip(" ,.!?")
+    if found := re.fullmatch(_FROM_NOW, text):
+        return Future(now + _seconds_in(found[1]))
+    if found := re.fullmatch(_EVERY_LENGTH, text):
+        seconds = _seconds_in(found[1] or f"1 {found[3]}")
+        return Future(now + seconds, seconds) if seconds else None
+    said: dict[str, str] = {}
+    while text and (piece := _PIECE.match(text)):
+        said |= {name: value for name, value in piece.groupdict().items() if value}
+        text = text[piece.end() :]
+    if early and "hour" in said and said.keys() & {"day", "weekday", "every"}:
+        said.setdefault("part", "morning")
+    return None if text or not said.keys() - {"every"} else _by_the_calendar(said, now)
+
+
+def _seconds_in(lengths: str) -> float:
+    return sum(float(count) * _UNITS[unit[0]] for count, unit in re.findall(rf"([\d.]+)[ -]?{_UNIT}", lengths))
+
+
+def _by_the_calendar(said: dict[str, str], now: float) -> Future | None:
+    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    days = [today + timedelta(days=ahead) for ahead in range(8)]
+    if "weekday" in said:
+        days = [day for day in days if day.weekday() == _WEEKDAYS.index(said["weekday"])]
+    elif said.get("day") in ("today", "tomorrow"):
+        days = days[1:2] if said["day"] == "tomorrow" else days[:1]
+    names_a_later_day = "weekday" in said or "every" in said or said.get("day") == "tomorrow"
+    hours = _hours_meant(said, by_day=names_a_later_day)
+    minute = int(said.get("minute", 0))
+    walls = [day.replace(hour=hour, minute=minute).timestamp() for day in days for hour in hours]
+    wall = min((each for each in walls if each > now), default=None)
+    if wall is None:
+        return None
+    period = _UNITS["w"] if "weekday" in said else DAY_SECONDS
+    return Future(wall, period if "every" in said else None)
+
+
+def _hours_meant(said: dict[str, str], *, by_day: bool) -> list[int]:
+    """On another day, a bare hour is one at which people are up: 7 to 11 in the morning, and else after noon."""
+    if "hour" not in said:
+        return [_PARTS[said.get("part", "morning")]]
+    hour = int(said["hour"])
+    if hour > 12 or said["hour"].startswith("0"):
+        return [hour] if hour < 24 else []
+    early, late = hour % 12, hour % 12 + 12
+    if "half" in said:
+        return [early if said["half"] == "a" else late]
+    if "part" in said:
+        return [early if said["part"] == "morning" or (said["part"] == "night" and early < 5) else late]
+    if by_day:
+        return [early if early >= 7 else late]
+    return [early, late]

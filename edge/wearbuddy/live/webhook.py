@@ -1,0 +1,66 @@
+"""Posts alerts to the wearer's webhook. What is owed is in the store, so it outlasts a restart."""
+
+import threading
+import time
+
+import httpx
+
+from wearbuddy.engines.sent_log import log_sent
+from wearbuddy.records.watches import Alert
+from wearbuddy.runtime.problems import Problems
+from wearbuddy.settings import Settings
+from wearbuddy.store.store import Store
+from wearbuddy_models.errors import WearbuddyError
+
+FIRST_REST_SECONDS = 2.0  # tripled after each failure
+_LONGEST_REST_SECONDS = 900.0
+_POLL_SECONDS = 0.25
+_TIMEOUT_SECONDS = 10.0
+
+
+class Webhook:
+    def __init__(self, settings: Settings, store: Store, problems: Problems) -> None:
+        self._settings = settings
+        self._store = store
+        self._problems = problems
+        self._resting: dict[int, tuple[float, float]] = {}  # by alert: how long it rests, and until when
+
+    def run(self, stopping: threading.Event) -> None:
+        while not stopping.wait(_POLL_SECONDS):
+            try:
+                self._post_the_next()
+            except WearbuddyError as error:
+                if not stopping.is_set():
+                    self._problems.report("webhook", str(error))
+
+    def _post_the_next(self) -> None:
+        """One at a time, each read just before it goes, so that none leaves after it was forgotten."""
+        owed = self._store.alerts.owed()
+        self._resting = {alert.id: self._resting[alert.id] for alert in owed if alert.id in self._resting}
+        alert = next((each for each in owed if self._resting.get(each.id, (0, 0))[1] <= time.monotonic()), None)
+        if alert is None:
+            return
+        failure = self._post(alert)
+        tries_left = self._store.alerts.tried(alert.id, is_delivered=not failure)
+        if not failure:
+            self._problems.clear("webhook")
+            return
+        rest = (
+            min(3 * self._resting[alert.id][0], _LONGEST_REST_SECONDS)
+            if alert.id in self._resting
+            else FIRST_REST_SECONDS
+        )
+        self._resting[alert.id] = rest, time.monotonic() + rest
+        then = "It will be tried again." if tries_left else "That alert was given up."
+        self._problems.report("webhook", f"The webhook did not take an alert: {failure}. {then}")
+
+    def _post(self, alert: Alert) -> str:
+        """Returns why it failed, if it did. The address's path and password may be secrets, so neither is shown."""
+        url = httpx.URL(str(self._settings.webhook))
+        record = {"wall": round(time.time(), 3), "host": url.host, "job": "alert", "pictures": [], "answer": None}
+        log_sent(self._settings.home, record | {"alerts": [alert.id]})
+        try:
+            with httpx.stream("POST", url, json=alert.model_dump(mode="json"), timeout=_TIMEOUT_SECONDS) as response:
+                return "" if response.is_success else f"it replied {response.status_code}"
+        except httpx.HTTPError as error:
+            return f"it cannot be reached ({type(error).__name__})"

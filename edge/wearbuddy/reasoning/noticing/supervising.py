@@ -1,0 +1,109 @@
+"""Follows each taught routine as it is done, and speaks up when a phase is skipped or out of place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wearbuddy.bank.routines import course_in, fault_in, phases_in, usual_phases
+from wearbuddy.reasoning.chores import Product, Progress
+from wearbuddy.reasoning.noticing.lookout import Lookout
+from wearbuddy.reasoning.noticing.new_frames import NewFrames
+from wearbuddy.records.subjects import Subject
+from wearbuddy.store.alert_rows import NewAlert
+from wearbuddy.store.frames import FrameRef
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy_models.cancellation import Cancellation
+
+_LEAST_PHASES = 3  # with fewer, a skipped one cannot be told from a routine that was never begun
+_LEFT_SECONDS = 60.0  # without any of its scenes, after which a run is over
+_MOST_CHANGES = 200
+
+
+@dataclass
+class _Run:
+    """One doing of a routine. `shown` has an item for each change of phase, and `told` the phases already named."""
+
+    first: FrameRef
+    last: FrameRef
+    shown: list[frozenset[int]] = field(default_factory=list)
+    told: set[int] = field(default_factory=set)
+
+
+class Supervising:
+    name = "Following routines"
+    module = "watches"
+    in_order = False
+
+    def __init__(self, lookout: Lookout) -> None:
+        self._lookout = lookout
+        self._store = lookout.store
+        self._frames = NewFrames(lookout.store)
+        self._runs: dict[tuple[str, ...], _Run] = {}  # by the ids of the phases
+        self._before: dict[tuple[str, ...], frozenset[int]] = {}  # what the frame before showed
+
+    def due(self, progress: Progress) -> Iterator[int]:
+        if progress.recording and self._frames.are_waiting(progress) and "routine" in self._store.bank.names().values():
+            yield progress.recording
+
+    def do(self, target: int, cancel: Cancellation) -> Product:
+        frames = self._frames.of(target)
+        if self._frames.last is None:  # what was done before it was taught is no mistake
+            frames = frames[-1:]
+        bank = self._store.bank
+        routines = [bank.subject(name) for name, kind in bank.names().items() if kind == "routine"]
+        alerts = [alert for routine in routines for alert in self._follow(routine, frames, cancel)]
+        self._frames.last = frames[-1] if frames else self._frames.last
+        return alerts
+
+    def reset(self) -> None:
+        self._runs = {}
+        self._before = {}
+
+    def _follow(self, routine: Subject, frames: list[FrameRef], cancel: Cancellation) -> Iterator[NewAlert]:
+        phases = usual_phases(routine)
+        if len(phases) < _LEAST_PHASES:
+            return
+        likeness = self._lookout.likeness
+        vectors = np.array([likeness.of_entry(phase, None, cancel) for phase in phases])
+        key = tuple(phase.id for phase in phases)
+        for frame in frames:
+            regions = self._lookout.regions(frame)
+            shown = frozenset() if regions is None else phases_in(regions[0], vectors, likeness.same)
+            steady = shown & self._before.get(key, frozenset())  # a glance neither does a phase nor skips one
+            self._before[key] = shown
+            run = self._runs.get(key)
+            if run and (frame.recording != run.last.recording or frame.t - run.last.t > _LEFT_SECONDS):
+                if frame.recording == run.last.recording:
+                    yield from self._faults(routine, run, len(phases), frame)
+                run = None
+                del self._runs[key]
+            if steady:
+                run = self._runs[key] = run or _Run(frame, frame)
+                yield from self._go_on(routine, run, frame, steady)
+
+    def _go_on(self, routine: Subject, run: _Run, frame: FrameRef, shown: frozenset[int]) -> Iterator[NewAlert]:
+        run.last = frame
+        if run.shown[-1:] != [shown]:
+            run.shown = [*run.shown[-_MOST_CHANGES:], shown]
+        reached = course_in(run.shown).followed[-1]
+        if reached in shown:
+            yield from self._faults(routine, run, reached, frame)
+
+    def _faults(self, routine: Subject, run: _Run, end: int, frame: FrameRef) -> Iterator[NewAlert]:
+        """An alert for the first phase before `end` that has not come in its place, and has not been named."""
+        phases = usual_phases(routine)
+        course = course_in(run.shown)
+        missing = [place for place in course.missing_before(end) if place not in run.told]
+        if not missing or not course.says_enough(min(end + 1, len(phases))):
+            return
+        run.told.update(missing)
+        fault = fault_in(phases[missing[0]], is_misplaced=missing[0] in course.misplaced)
+        yield NewAlert(
+            None,
+            frame.moment,
+            f'In "{routine.name}", you {fault}',
+            (self._lookout.tiers.whole(run.last, frame).as_evidence(),),
+            self._store.bank.drew_on([routine]) | {StreamSpan(frame.recording, run.first.t, frame.t)},
+            subject=routine.name,
+        )

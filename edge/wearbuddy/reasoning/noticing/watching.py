@@ -1,0 +1,117 @@
+"""Looks at each new frame for the things that are being watched for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from wearbuddy.language.alerts import seen_alert, thing_in
+from wearbuddy.reasoning.chores import Product, Progress
+from wearbuddy.reasoning.noticing.lookout import Lookout
+from wearbuddy.reasoning.noticing.new_frames import NewFrames
+from wearbuddy.records.subjects import Subject
+from wearbuddy.records.watches import Watch
+from wearbuddy.search.sighting import Sighting
+from wearbuddy.store.alert_rows import NewAlert
+from wearbuddy.store.frames import FrameRef
+from wearbuddy_models.arrays import Floats
+from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import WHOLE
+
+_LOOKS_AT_A_TIME = 3
+_AWAY_FRAMES = 3  # without a trace of a thing, after which the wearer can arrive at it
+# After a careful look has found nothing, the next waits for a better frame, or for this long.
+_BETTER = 1.1
+_REST_SECONDS = 3.0
+
+
+@dataclass
+class _Vigil:
+    """What is kept of one watch from frame to frame. `sought` is what its `vector` was made from."""
+
+    sought: Subject | str
+    vector: Floats
+    away: int = 0
+    refuted: tuple[float, float] = (0.0, 0.0)  # a promise, and the wall time until which it stands
+
+    def is_worth(self, promise: float, frame: FrameRef) -> bool:
+        refuted, until = self.refuted
+        return promise >= 1 and (frame.wall >= until or promise >= _BETTER * refuted)
+
+
+class Watching:
+    name = "Watching for things"
+    module = "watches"
+    in_order = False
+
+    def __init__(self, lookout: Lookout) -> None:
+        self._lookout = lookout
+        self._store = lookout.store
+        self._frames = NewFrames(lookout.store)
+        self._vigils: dict[int, _Vigil] = {}
+
+    def due(self, progress: Progress) -> Iterator[int]:
+        if progress.recording and self._frames.are_waiting(progress) and self._store.watches.has_any("seen"):
+            yield progress.recording
+
+    def do(self, target: int, cancel: Cancellation) -> Product:
+        frames = self._frames.of(target)
+        indexed = [(frame, regions) for frame in frames if (regions := self._lookout.regions(frame)) is not None]
+        watches = [watch for watch in self._store.watches.all() if watch.kind == "seen"]
+        self._vigils = {watch.id: self._vigil(watch, cancel) for watch in watches}
+        leads = [(*lead, watch) for watch in watches if (lead := self._lead(watch, indexed))]
+        alerts = []
+        for promise, frame, watch in sorted(leads, key=lambda lead: -lead[0])[:_LOOKS_AT_A_TIME]:
+            vigil = self._vigils[watch.id]
+            if sighting := self._confirm(vigil, frame, cancel):
+                evidence = sighting.as_evidence(sighting.box if sighting.is_boxed else WHOLE)
+                alerts.append(NewAlert(watch.id, frame.moment, seen_alert(watch), (evidence,)))
+                vigil.away = 0
+            else:
+                vigil.refuted = promise, frame.wall + _REST_SECONDS
+        self._frames.last = frames[-1] if frames else self._frames.last
+        return alerts
+
+    def reset(self) -> None:
+        self._vigils = {}
+
+    def _vigil(self, watch: Watch, cancel: Cancellation) -> _Vigil:
+        """A taught thing is looked for by its name until it has been studied."""
+        subject = self._store.bank.subject(watch.subject) if watch.subject else None
+        sought = subject if subject and subject.active else thing_in(str(watch.target))
+        known = self._vigils.get(watch.id)
+        if known and known.sought == sought:
+            return known
+        cancel.check()
+        lookout = self._lookout
+        vector = (
+            lookout.encoder.embed_phrase(sought)
+            if isinstance(sought, str)
+            else lookout.likeness.reference(sought, cancel)
+        )
+        self._vigils[watch.id] = _Vigil(sought, vector)
+        return self._vigils[watch.id]
+
+    def _lead(self, watch: Watch, indexed: list[tuple[FrameRef, Floats]]) -> tuple[float, FrameRef] | None:
+        """The cheap test: the most promising of the frames, if any is worth a careful look."""
+        vigil = self._vigils[watch.id]
+        promise_of = (
+            self._lookout.promise_of_words if isinstance(vigil.sought, str) else self._lookout.promise_of_taught
+        )
+        leads = []
+        for frame, regions in indexed:
+            if frame.wall < watch.created:
+                continue
+            promise = promise_of(regions, vigil.vector)
+            may_arrive = vigil.away >= _AWAY_FRAMES or not watch.on_arrival
+            if not may_arrive:
+                vigil.away = vigil.away + 1 if promise < 1 else 0
+            elif watch.is_ready(frame.wall) and vigil.is_worth(promise, frame):
+                leads.append((promise, frame))
+        return max(leads, default=None)
+
+    def _confirm(self, vigil: _Vigil, frame: FrameRef, cancel: Cancellation) -> Sighting | None:
+        if not self._store.segments.is_whole(frame.id):
+            return None
+        if isinstance(vigil.sought, str):
+            return self._lookout.confirm_words(vigil.sought, frame, cancel)
+        match = self._lookout.confirm_taught(vigil.sought, vigil.vector, frame, cancel)
+        return self._lookout.sighting_of(match, frame) if match else None

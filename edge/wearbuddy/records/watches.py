@@ -1,0 +1,71 @@
+"""What the wearer wants to be told of, the alerts that come of it, and things that are proposed for the bank."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
+from wearbuddy.records.answers import Evidence
+from wearbuddy.records.record import Record, UserRecord, clean_text
+
+MAX_WATCHES = 200
+MAX_WORDS_CHARACTERS = 200
+COOLDOWN_SECONDS = 300.0
+
+WatchKind: TypeAlias = Literal["seen", "read", "heard", "time"]
+_Words = Annotated[
+    str, Field(max_length=MAX_WORDS_CHARACTERS), AfterValidator(lambda text: clean_text(text, "watch's text"))
+]
+_Wall = Annotated[float, Field(gt=0, lt=1e11)]
+
+
+class Wish(UserRecord):
+    """A watch before it is stored. Times are Unix seconds."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    kind: WatchKind = "seen"
+    target: _Words | None = Field(None, description='the thing or the words, such as "my keys"; none for a time')
+    say: _Words | None = Field(None, description="what to remind the wearer of")
+    due: _Wall | None = Field(None, description="for a time, when")
+    standing: bool = Field(False, description="it goes on after an alert")
+    cooldown_seconds: float = Field(COOLDOWN_SECONDS, ge=1, le=1e8, description="the least time between its alerts")
+    expires: _Wall | None = None
+    on_arrival: bool = Field(False, description="a thing that is in view already must first go out of it")
+
+    @model_validator(mode="after")
+    def _says_what_to_wait_for(self) -> "Wish":
+        is_timed = self.kind == "time"
+        if is_timed != (self.due is not None) or is_timed != (self.target is None):
+            raise ValueError('a watch of the kind "time" needs `due`, and any other needs `target` instead')
+        return self
+
+
+class Watch(Wish):
+    id: int
+    created: float
+    subject: str | None = Field(None, description="the taught thing that is looked for by its pictures")
+    last_alert: float | None = None
+
+    def is_ready(self, wall: float) -> bool:
+        """Whether something that happened then would raise an alert."""
+        has_cooled = self.last_alert is None or wall - self.last_alert >= self.cooldown_seconds
+        return self.created <= wall and has_cooled and (self.expires is None or wall <= self.expires)
+
+
+class Alert(Record):
+    """`t` is in its recording's stream seconds, and `wall` in Unix seconds."""
+
+    id: int
+    watch: int | None = Field(description="none for a mistake in a routine")
+    t: float
+    wall: float
+    text: str
+    evidence: list[Evidence]
+    late: bool = Field(False, description="it fell due while nothing was running")
+
+
+class Proposal(Record):
+    """A thing that was in the wearer's hands on several occasions, each with its evidence."""
+
+    id: int
+    evidence: list[Evidence]

@@ -1,0 +1,137 @@
+"""Keeps the watches, raises their alerts, and itself watches the clock and the words that were read or heard."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from wearbuddy.errors import InputError
+from wearbuddy.language.alerts import thing_in, time_alert, words_alert
+from wearbuddy.language.future import DAY_SECONDS
+from wearbuddy.language.routing import named_in
+from wearbuddy.language.words import content_words
+from wearbuddy.reasoning.quoting import evidence_of
+from wearbuddy.records.memories import Note
+from wearbuddy.records.watches import Watch, Wish
+from wearbuddy.runtime.event_log import EventLog
+from wearbuddy.runtime.recorder import Recorder
+from wearbuddy.search.wording import THE_SAME, likeness_in
+from wearbuddy.settings import Settings
+from wearbuddy.store.alert_rows import NewAlert
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.store import Store
+
+WEBHOOK_TRIES = 8
+_LATE_SECONDS = 30.0
+_NOTES = 32  # the newest, among which words are looked for
+_QUOTED_CHARACTERS = 200
+
+
+@dataclass
+class Alerting:
+    settings: Settings
+    store: Store
+    recorder: Recorder
+    events: EventLog
+    _looked_through: object = None  # the notes and watches of the last look
+
+    def add(self, wish: Wish, now: float, drew_on: Iterable[StreamSpan] = ()) -> Watch:
+        if wish.kind == "heard" and not self.settings.hear:
+            raise InputError("Nothing is heard while `hear` is off, so that watch could never alert.")
+        if wish.kind == "read" and not self.settings.read:
+            raise InputError("Nothing is read while `read` is off, so that watch could never alert.")
+        if min(wish.due or math.inf, wish.expires or math.inf) < now - _LATE_SECONDS:
+            raise InputError("That time has passed. Give one that is still to come.")
+        with self.store.database.lock:
+            watch = self.store.watches.add(wish, now, self._subject_of(wish), drew_on)
+            self.events.publish("watch", "A watch was set.")
+        return watch
+
+    def remove(self, watch: int) -> None:
+        self.store.watches.remove(watch)
+        self.events.publish("watch", "A watch was removed.")
+
+    def raise_alert(self, new: NewAlert) -> None:
+        """Stores and announces it, unless its watch has gone or has alerted meanwhile."""
+        store = self.store
+        with store.database.lock:  # so that no erasure comes between storing an alert and its event
+            with store.database.transaction():
+                watch = next((each for each in store.watches.all() if each.id == new.watch), None)
+                wall = store.recordings.wall_span(new.at).end
+                if new.watch is not None and not (watch and (watch.due or watch.is_ready(wall))):
+                    return
+                if watch:
+                    new = replace(new, drew_on=new.drew_on | store.watches.drew_on([watch]), subject=watch.subject)
+                    self._go_on(watch, wall)
+                alert = store.alerts.add(new, WEBHOOK_TRIES if self.settings.webhook else 0)
+            self.events.publish("alert", "An alert was raised.", alert=alert)
+
+    def tick(self, now: float | None = None) -> None:
+        """Raises what is due by the clock or by the newest notes, and ends the watches that have expired."""
+        with self.store.database.lock:
+            watches = self.store.watches.all()
+            if not watches:
+                return
+            now = self.recorder.now() if now is None else now
+            self._look_through_notes([watch for watch in watches if watch.kind in ("read", "heard")])
+            for watch in self.store.watches.all():
+                if watch.due is not None and watch.due <= min(now, watch.expires or now):
+                    self._remind(watch, watch.due, now)
+                elif watch.expires is not None and watch.expires < now:
+                    self.remove(watch.id)
+
+    def _remind(self, watch: Watch, due: float, now: float) -> None:
+        is_late = now - due > _LATE_SECONDS
+        moment = self.recorder.empty_view(now).frame.moment
+        self.raise_alert(NewAlert(watch.id, moment, time_alert(watch, now, is_late=is_late), late=is_late))
+
+    def _look_through_notes(self, watches: list[Watch]) -> None:
+        notes = self.store.notes.newest(_NOTES) if watches else []
+        if (notes, watches) == self._looked_through:
+            return
+        self._looked_through = notes, watches
+        for watch in watches:
+            note = next((note for note in notes if _fulfils(note, watch)), None)
+            if note:
+                text = words_alert(watch, note.text if len(note.text) <= _QUOTED_CHARACTERS else str(watch.target))
+                moment = StreamSpan(note.recording, note.end_t, note.end_t)
+                evidence = (evidence_of(note, self.store),)
+                self.raise_alert(NewAlert(watch.id, moment, text, evidence, self.store.notes.drew_on([note])))
+
+    def reset(self) -> None:
+        self._looked_through = None
+
+    def _go_on(self, watch: Watch, wall: float) -> None:
+        if not watch.standing:
+            self.store.watches.remove(watch.id)
+            return
+        due = _next_after(watch.due, watch.cooldown_seconds, wall) if watch.due else None
+        self.store.watches.save(watch.model_copy(update={"last_alert": wall, "due": due}))
+
+    def _subject_of(self, wish: Wish) -> int | None:
+        """The taught thing that a watch names, if it names no more than that."""
+        if wish.kind != "seen" or wish.target is None:
+            return None
+        kinds = ("object", "person") if self.settings.remember_people else ("object",)
+        known = {name: kind for name, kind in self.store.bank.names().items() if kind in kinds}
+        owned = wish.target if thing_in(wish.target) != wish.target else f"my {wish.target}"
+        words = len(thing_in(wish.target).split())
+        name = next((name for name in named_in(owned, known) if len(name.split()) == words), None)
+        return self.store.bank.row_of(name) if name else None
+
+
+def _fulfils(note: Note, watch: Watch) -> bool:
+    """Speech counts from its start, so that the request for a watch does not fulfil it."""
+    wall = note.wall if note.source == "heard" else note.end_wall
+    if note.source != watch.kind or wall <= watch.created or not watch.is_ready(wall):
+        return False
+    target = str(watch.target)
+    return all(likeness_in(note.text, word) >= THE_SAME for word in content_words(target) or target.split())
+
+
+def _next_after(due: float, every: float, now: float) -> float:
+    """Times that were missed are passed over. Whole days keep their hour when the clocks change."""
+    steps = max(round(now - due, 2), 0) // every + 1
+    if every % DAY_SECONDS:
+        return due + steps * every
+    return (datetime.fromtimestamp(due) + timedelta(seconds=steps * every)).timestamp()

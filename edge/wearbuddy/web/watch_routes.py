@@ -1,0 +1,34 @@
+"""Routes for watches and their alerts."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+
+from wearbuddy.records.memories import LARGEST_ID
+from wearbuddy.records.watches import Alert, Watch, Wish
+from wearbuddy.runtime.companion import Companion
+
+Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+
+
+def watch_routes(companion: Companion) -> APIRouter:
+    router = APIRouter(tags=["watches"])
+
+    @router.get("/watches")
+    def watches() -> list[Watch]:
+        return companion.watches()
+
+    @router.post("/watches", status_code=201)
+    def add(wish: Wish) -> Watch:
+        return companion.add_watch(wish)
+
+    @router.delete("/watches/{watch}", status_code=204)
+    def remove(watch: Id) -> None:
+        companion.remove_watch(watch)
+
+    @router.get("/alerts")
+    def alerts(limit: Annotated[int, Query(ge=1, le=LARGEST_ID)] = 50) -> list[Alert]:
+        """The newest, oldest first."""
+        return companion.alerts(limit)
+
+    return router

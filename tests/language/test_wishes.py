@@ -1,0 +1,98 @@
+"""Requests about watches, as people word them. It is Wednesday 1 May 2030, 14:00."""
+
+from datetime import datetime
+
+import pytest
+
+from wearbuddy.language.wishes import read_watch_request
+
+NOW = datetime(2030, 5, 1, 14).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("said", "kind", "target", "say"),
+    [
+        ("Tell me when you see my keys.", "seen", "my keys", None),
+        ("um can you keep an eye out for my blue water bottle", "seen", "my blue water bottle", None),
+        ("I need a trash can, uh, tell me when one comes into view", "seen", "a trash can", None),
+        ("Remind me to take the milk when I'm next at the fridge", "seen", "the fridge", "take the milk"),
+        ("remind me when I get to the car to check the tyres", "seen", "the car", "check the tyres"),
+        ("If we walk past a bakery, remind me I need rolls.", "seen", "a bakery", "I need rolls"),
+        ("Tell me when you see a sign that says Baggage Claim.", "read", "Baggage Claim", None),
+        ("watch the signs for gate b12", "read", "gate b12", None),
+        ("if you hear the words last orders let me know", "heard", "last orders", None),
+        ("When someone mentions the budget, remind me to ask about travel.", "heard", "the budget", "ask about travel"),
+    ],
+)
+def test_a_watch(said, kind, target, say):
+    wish = read_watch_request(said, NOW).wish
+    assert (wish.kind, wish.target, wish.say, wish.standing) == (kind, target, say, False)
+
+
+@pytest.mark.parametrize(
+    ("said", "due", "say", "every"),
+    [
+        ("remind me at 8 pm to take my pills", "Wed 20:00", "take my pills", None),
+        ("Remind me to take 2 pills in ten minutes", "Wed 14:10", "take 2 pills", None),
+        ("remind me at 3 to call the dentist", "Wed 15:00", "call the dentist", None),
+        ("remind me at 9 am", "Thu 09:00", None, None),
+        ("in an hour and a half ping me", "Wed 15:30", None, None),
+        ("Don't let me forget the school run at quarter to four.", "Wed 15:45", "the school run", None),
+        ("On Friday at ten, remind me about the rent.", "Fri 10:00", "the rent", None),
+        ("Wake me up at six thirty tomorrow.", "Thu 06:30", None, None),
+        ("five minute timer for the tea", "Wed 14:05", "the tea", None),
+        ("remind me every day at 8 to stretch", "Thu 08:00", "stretch", 86400),
+        ("remind me to drink every two hours", "Wed 16:00", "drink", 7200),
+    ],
+)
+def test_a_reminder(said, due, say, every):
+    wish = read_watch_request(said, NOW).wish
+    assert (f"{datetime.fromtimestamp(wish.due):%a %H:%M}", wish.say) == (due, say)
+    assert (wish.cooldown_seconds if wish.standing else None) == every
+
+
+def test_a_standing_watch_with_an_expiry():
+    wish = read_watch_request("Tell me whenever you see a dog for the next hour", NOW).wish
+    assert (wish.target, wish.standing, wish.expires) == ("a dog", True, NOW + 3600)
+
+
+@pytest.mark.parametrize(
+    ("said", "action", "topic", "everything"),
+    [
+        ("what are you watching for", "list", (), False),
+        ("Are any timers still running?", "list", (), False),
+        ("stop looking for my water bottle", "cancel", ("water", "bottle"), False),
+        ("Never mind about the dentist reminder.", "cancel", ("dentist",), False),
+        ("scratch that last reminder", "cancel", (), False),
+        ("uh clear all my reminders", "cancel", (), True),
+    ],
+)
+def test_listing_and_cancelling(said, action, topic, everything):
+    request = read_watch_request(said, NOW)
+    assert (request.action, request.topic, request.everything) == (action, topic, everything)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Remind me where I parked.",
+        "Tell me when I last saw my keys",
+        "remind me that the code is 4417",
+        "Don't let me forget to post the card.",
+        "Stop watching for a bit, I need some privacy",
+        "stop watching for ten minutes",
+        "Where did I leave my watch?",
+        "Remove the alarm code from my notes.",
+        "Can you tell me if this meat package says sausage?",
+        "Tell me about today",
+        "What did I do at 8 pm?",
+        "forget the last five minutes",
+    ],
+)
+def test_what_only_sounds_like_one(said):
+    assert read_watch_request(said, NOW) is None
+
+
+@pytest.mark.parametrize(("said", "lacks"), [("Remind me to call", "a time"), ("tell me when you see it", "a thing")])
+def test_what_is_missing_is_known(said, lacks):
+    assert read_watch_request(said, NOW).lacks == lacks
