@@ -139,6 +139,15 @@ def test_forgetting_reaches_watches_and_alerts_but_retention_spares_a_watch(worl
     assert [watch.say for watch in world.runtime.watches()] == ["feed the quagga"]
 
 
+def test_a_watch_set_by_a_call_belongs_to_no_span(world):
+    world = world().see("wall", 3)
+    world.runtime.add_watch(Wish(target="a dog"))
+    world.see("wall", 3).runtime.forget(0, 5, everything=False)
+    assert [watch.target for watch in world.runtime.watches()] == ["a dog"]
+    world.runtime.forget(None, None, everything=True)
+    assert world.runtime.watches() == []
+
+
 @pytest.mark.parametrize(
     "said", ["Watch for a dog", "Stop recording", "Forget everything", "Remember that the code is 7"]
 )
@@ -192,6 +201,17 @@ def test_sightings_confirm_an_entry_once_an_occasion_and_go_with_their_time(worl
     assert [entry.support for entry in runtime.subject("gizmo").entries] == [3 if grows else 1]
     runtime.store.expire(runtime.recorder.now())
     assert [entry.support for entry in runtime.subject("gizmo").entries] == [1]
+
+
+def test_forgetting_a_sighting_takes_the_view_that_grew_from_it_and_its_place(world):
+    world = world().see("wall")
+    store = world.runtime.store
+    world.runtime.teach("gizmo", "object", [footage(view("stove"))])
+    world.see("stove", 2).see("wall", 20)
+    assert (len(store.bank.grown_clips()), store.whereabouts.last("gizmo").t) == (1, 2)
+    world.runtime.forget(1, 2, everything=False)
+    assert (len(store.bank.grown_clips()), store.whereabouts.last("gizmo")) == (0, None)
+    assert [entry.support for entry in world.runtime.subject("gizmo").entries] == [1]
 
 
 def test_a_view_is_held_against_the_lesson_so_the_bank_cannot_drift(world):
