@@ -43,12 +43,29 @@ def test_a_watch(said, kind, target, say):
         ("five minute timer for the tea", "Wed 14:05", "the tea", None),
         ("remind me every day at 8 to stretch", "Thu 08:00", "stretch", 86400),
         ("remind me to drink every two hours", "Wed 16:00", "drink", 7200),
+        ("remind me tomorrow to call mum at 5", "Thu 17:00", "call mum", None),
+        ("remind me every day to take my pills at 8", "Thu 08:00", "take my pills", 86400),
+        ("remind me at 6 to book a table for 4", "Wed 18:00", "book a table for 4", None),
+        ("remind me at 8 to rest for 20 minutes", "Wed 20:00", "rest for 20 minutes", None),
+        ("remind me at 3 to move the meeting at 5", "Wed 15:00", "move the meeting at 5", None),
+        ("remind me in 2 days at 9 to pack", "Fri 09:00", "pack", None),
+        ("remind me the day after tomorrow at 9 to pack", "Fri 09:00", "pack", None),
+        ("remind me on the 6th at 9 to pay rent", "Mon 09:00", "pay rent", None),
+        ("remind me on May 4 to buy fireworks", "Sat 09:00", "buy fireworks", None),
+        ("remind me at 8 to take the last pill", "Wed 20:00", "take the last pill", None),
+        ("remind me at 8 to check if there is milk", "Wed 20:00", "check if there is milk", None),
+        ("Remind me at 8 to stop looking for a job", "Wed 20:00", "stop looking for a job", None),
     ],
 )
 def test_a_reminder(said, due, say, every):
     wish = read_watch_request(said, NOW).wish
     assert (f"{datetime.fromtimestamp(wish.due):%a %H:%M}", wish.say) == (due, say)
     assert (wish.cooldown_seconds if wish.standing else None) == every
+
+
+def test_a_repeating_reminder_with_an_end():
+    wish = read_watch_request("remind me every hour until 5 pm to drink", NOW).wish
+    assert (wish.due, wish.cooldown_seconds, wish.expires, wish.say) == (NOW + 3600, 3600, NOW + 3 * 3600, "drink")
 
 
 def test_a_standing_watch_with_an_expiry():
@@ -87,12 +104,27 @@ def test_listing_and_cancelling(said, action, topic, everything):
         "Tell me about today",
         "What did I do at 8 pm?",
         "forget the last five minutes",
+        "Remember, turn off the alarm before you go in",
+        "Remember that I should stop looking for a flat",
+        "Tell me about the past 10 minutes",
+        "Tell me about this morning at 9",
+        "Show me the alarm clock from this morning",
+        "Look at this watch for a second",
     ],
 )
 def test_what_only_sounds_like_one(said):
     assert read_watch_request(said, NOW) is None
 
 
-@pytest.mark.parametrize(("said", "lacks"), [("Remind me to call", "a time"), ("tell me when you see it", "a thing")])
+@pytest.mark.parametrize(
+    ("said", "lacks"),
+    [
+        ("Remind me to call", "a time"),
+        ("tell me when you see it", "a thing"),
+        ("remind me every weekday at 8 to stretch", "a time"),
+        ("remind me on the fifteenth at 9 to pay", "a time"),
+        ("remind me after lunch to call", "a time"),
+    ],
+)
 def test_what_is_missing_is_known(said, lacks):
     assert read_watch_request(said, NOW).lacks == lacks

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -17,6 +18,9 @@ from support.output import records
 from support.programs import until
 from wearbuddy import InputError, connect
 from wearbuddy.api.voice import Voice
+from wearbuddy.records.watches import Wish
+from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.settings import Settings
 
 
 def test_a_reminder_reaches_followers_and_the_speaker_even_while_paused(serve, tmp_path):
@@ -38,6 +42,18 @@ def test_a_reminder_reaches_followers_and_the_speaker_even_while_paused(serve, t
                 follower.terminate()
         with pytest.raises(InputError, match="not a time to come"):
             buddy.watches.add(at="whenever")
+        with pytest.raises(InputError, match="does not give"):
+            buddy.watches.add("remind me about the rent some day")
+
+
+def test_a_reminder_that_came_late_is_spoken_to_whoever_connects_next(serve, tmp_path):
+    settings = Settings()
+    with closing(LocalRuntime(settings, settings.home)) as stopped:
+        stopped.alerting.add(Wish(kind="time", due=time.time() - 3600, say="feed the okapi"), time.time() - 7200)
+    service = serve("push")
+    until(service.client.alerts)
+    Voice(service.client, ["tee", str(tmp_path / "said")], print).announce([])
+    assert "late" in (tmp_path / "said").read_text()
 
 
 def test_a_watch_set_while_stopped_fires_at_the_start_and_a_webhook_is_retried_and_logged(serve, cli):

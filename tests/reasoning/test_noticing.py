@@ -1,5 +1,7 @@
 """What it notices by itself in the coloured world: watches, whereabouts, the bank's growth, proposals and routines."""
 
+from datetime import datetime
+
 import pytest
 
 from support.live import all_bytes
@@ -118,6 +120,59 @@ def test_watches_are_listed_and_cancelled_by_voice_even_before_any_frame(world):
     assert "not set to hear" in world.ask("Listen for my name").answer
 
 
+@pytest.mark.parametrize(
+    ("said", "gone"),
+    [
+        ("cancel all my timers", ["tea", "call home"]),
+        ("cancel all my reminders", ["pills", "tea", "call home"]),
+        ("cancel all my watches", ["pills", "tea", "call home", "a dog"]),
+        ("cancel the ten minute timer", ["tea"]),
+        ("cancel my 8 pm reminder", ["pills"]),
+        ("cancel the reminder", ["call home"]),
+        ("cancel the reminder to call mum", []),
+        ("clear the alerts", []),
+    ],
+)
+def test_only_what_is_meant_is_cancelled(world, said, gone):
+    world = world().see("wall")
+    world.ask("remind me every day at 8 pm of the pills")
+    world.ask("set a timer for ten minutes for the tea")
+    world.ask("remind me in two days to call home")
+    world.ask("watch for a dog")
+    answer = world.ask(said).answer
+    left = " ".join(watch.say or watch.target for watch in world.runtime.watches())
+    assert [each for each in ("pills", "tea", "call home", "a dog") if each not in left] == gone
+    assert all(each in answer for each in gone)
+
+
+def test_stopping_an_alarm_that_has_just_rung_cancels_no_other(world):
+    world = world().see("wall")
+    world.ask("remind me in an hour to call home")
+    world.ask("set a timer for five seconds")
+    assert "cancelled nothing" in world.see("wall", 8).ask("stop the alarm").answer
+    assert [watch.say for watch in world.runtime.watches()] == ["call home"]
+
+
+@pytest.mark.parametrize(
+    ("due", "restart", "following"),
+    [((3, 9, 8), (3, 11, 8, 30), (3, 12, 8)), ((11, 2, 8), (11, 3, 7, 30), (11, 3, 8))],
+)
+def test_a_daily_reminder_keeps_its_hour_when_the_clocks_change(world, in_zone, due, restart, following):
+    in_zone("America/New_York")
+    due, restart, following = (datetime(2030, *each).timestamp() for each in (due, restart, following))
+    world = world(begin=False)
+    world.runtime.alerting.add(Wish(kind="time", due=due, standing=True, cooldown_seconds=86400), due - 60)
+    world.runtime.recorder.begin("after a stop", started=restart)
+    assert (len(alerts(world.see("wall", 3))), world.runtime.watches()[0].due) == (1, following)
+
+
+def test_a_thing_that_is_taught_after_its_watch_was_set_is_looked_for_by_its_pictures(world):
+    world = world().see("wall")
+    world.ask("Watch for my gizmo")
+    world.runtime.teach("gizmo", "object", [footage(view("stove"))])
+    assert alerts(world.see("door", 2).see("stove", 2)) == [(3, "I see your gizmo.")]
+
+
 def test_a_watch_that_could_never_alert_is_refused(world):
     runtime = world().runtime
     for fields in ({"kind": "heard", "target": "x"}, {"kind": "time", "due": 5}, {"kind": "time"}, {"target": " "}):
@@ -167,7 +222,7 @@ def test_where_a_thing_left_the_hand_is_told_with_no_model_and_after_its_frames_
     world = finding({"Where is the": " on the desk."}).see("wall")
     world.runtime.teach("mug", "object", [footage(view("mug"))])
     for _ in range(11):
-        world.show(in_hand("mug", (0, 0, 0.85, 1)))
+        world.show(in_hand("mug", (0.3125, 0.625, 0.6875, 1)))
     world.see("mug", 30).see("wall", 30)
     while world.runtime.store.age(1) is not None:
         pass
@@ -186,6 +241,13 @@ def test_a_later_sighting_beats_the_note_and_forgetting_it_brings_the_earlier_ba
     assert world.ask("Where did I leave my gizmo?").evidence[0].t == 2
 
 
+def test_forgetting_the_end_of_a_stay_keeps_its_start(world):
+    world = world().see("wall")
+    world.runtime.teach("gizmo", "object", [footage(view("stove"))])
+    world.see("stove", 60).see("wall", 20).runtime.forget(50, 80, everything=False)
+    assert world.ask("Where did I leave my gizmo?").evidence[0].t == 10
+
+
 def test_descriptors_answer_for_a_thing_that_has_not_been_seen_since(world):
     world = world({"Describe": "White with a chipped rim."}).see("wall")
     world.runtime.teach("gizmo", "object", [footage(view("stove"))])
@@ -197,7 +259,7 @@ def test_sightings_confirm_an_entry_once_an_occasion_and_go_with_their_time(worl
     world = world(grow_bank=grows).see("wall")
     runtime = world.runtime
     runtime.teach("gizmo", "object", [footage(view("stove"))])
-    world.see("stove", 30).see("door", 700, step=100).see("stove", 12).see("wall", 12)
+    world.see("stove", 30).see("door", 700, step=100).see("stove", 12, box=(0, 0, 1, 0.95)).see("wall", 12)
     assert [entry.support for entry in runtime.subject("gizmo").entries] == [3 if grows else 1]
     runtime.store.expire(runtime.recorder.now())
     assert [entry.support for entry in runtime.subject("gizmo").entries] == [1]
@@ -214,9 +276,20 @@ def test_forgetting_a_sighting_takes_the_view_that_grew_from_it_and_its_place(wo
     assert [entry.support for entry in world.runtime.subject("gizmo").entries] == [1]
 
 
+def test_a_grown_view_keeps_no_words_of_a_lesson_that_is_forgotten(world, tmp_path):
+    world = world({"Describe": ["An okapi.", *["A white thing."] * 99]}, memory=tmp_path / "kept").see("stove")
+    world.ask("Remember this as my gizmo")
+    world.runtime.teach("gizmo", "object", [footage(view("stove", (0, 0, 0.95, 1)))])
+    world.see("wall", 20).see("stove", 2, box=(0, 0, 1, 0.95)).see("wall", 20)
+    assert (len(world.runtime.store.bank.grown_clips()), b"okapi" in all_bytes(tmp_path / "kept")) == (1, True)
+    world.runtime.forget(0, 1, everything=False)
+    assert b"okapi" not in all_bytes(tmp_path / "kept")
+
+
 def test_a_view_is_held_against_the_lesson_so_the_bank_cannot_drift(world):
     world = world().see("wall")
     world.runtime.teach("gizmo", "object", [footage(view("stove"))])
+    world.see("wall", 12)
     for step in range(1, 9):  # it turns blue, a little at a time
         mixed = view("stove")
         for x in range(0, 128, 16):
@@ -234,7 +307,7 @@ def handled(finding, monkeypatch):
         monkeypatch.setattr(handling, "_THING", thing)
         world = finding(keyframe_gap_seconds=0)
         for _ in range(3):
-            world.show(in_hand(thing)).show(view("door", (0, 0, 1, 0.5))).see("wall", 150, step=75)
+            world.show(in_hand(thing)).show(view("door", (0, 0, 1, 0.5))).see("wall", 150)
         return world
 
     return hold
@@ -251,8 +324,10 @@ def test_a_thing_that_is_often_in_the_hand_is_proposed_and_named(handled):
 def test_a_dismissed_thing_stays_so_and_a_person_is_never_proposed(handled):
     world = handled("mug")
     world.runtime.dismiss_proposal(world.runtime.proposals()[0].id)
-    for _ in range(4):
-        world.show(in_hand("mug")).show(view("door", (0, 0, 1, 0.5))).see("wall", 150, step=75)
+    for _ in range(3):
+        world.show(in_hand("mug")).show(view("door", (0, 0, 1, 0.5))).see("wall", 150)
+    world.runtime.forget(0, 450, everything=False)  # the occasions that it was dismissed for
+    assert len(world.runtime.store.handled.all()) == 3
     assert world.runtime.proposals() == []
     assert handled("person").runtime.store.handled.all() == []
 
@@ -298,6 +373,11 @@ def test_the_steps_are_listed_in_order_and_can_be_edited(tea):
 def test_a_mistake_in_a_routine_is_told_once_as_it_happens(tea, run, t, fault):
     raised = alerts(do(tea, run).see("wall", 140, step=70))
     assert [(at, fault in text) for at, text in raised] == ([(t, True)] if fault else [])
+
+
+def test_a_forgetting_in_the_middle_of_a_routine_is_no_mistake(tea):
+    do(tea, "door stove").runtime.forget(0, 0.5, everything=False)
+    assert alerts(do(tea, "mug cat").see("wall", 140, step=70)) == []
 
 
 def test_too_little_of_a_routine_is_no_verdict(tea):

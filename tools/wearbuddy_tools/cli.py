@@ -115,6 +115,7 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
             evaluate.things,
             evaluate.thresholds,
             noticing.watches,
+            noticing.appearances,
             noticing.routines,
             noticing.growth,
             noticing.generate,

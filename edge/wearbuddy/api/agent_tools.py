@@ -19,6 +19,7 @@ from wearbuddy.records.memories import LARGEST_ID, MAX_RESULTS, Found, Note, Str
 from wearbuddy.records.watches import Alert, Watch
 from wearbuddy.runtime.companion import Asker, Companion
 from wearbuddy.sources.frame import to_jpeg
+from wearbuddy.store.store import Access
 from wearbuddy_models.errors import WearbuddyError
 
 _Arguments = ParamSpec("_Arguments")
@@ -31,7 +32,7 @@ _INSTRUCTIONS = (
 )
 Moment = Annotated[str | None, Field(description='such as "today 14:00", "10 min ago" or an ISO date and time')]
 Limit = Annotated[int, Field(ge=1, le=MAX_RESULTS)]
-Reach = Callable[[], AbstractContextManager[Companion]]
+Reach = Callable[[Access], AbstractContextManager[Companion]]
 
 
 def make_server(reach: Reach, *, may_change: bool) -> MCPServer[Any]:
@@ -78,50 +79,50 @@ class _Tools:
 
     def ask(self, question: str) -> Answer:
         """Ask what the wearer would ask, such as "where did I leave my keys?". The answer has evidence and doubt."""
-        with self._reach() as memory:
+        with self._reach("write") as memory:
             return memory.ask(question, (), Asker(read_only=not self._may_change))
 
     def search(self, text: str, start: Moment = None, end: Moment = None, limit: Limit = 10) -> list[Found]:
         """Find frames and notes by a few words. Results whose `matches` is false are only the nearest."""
-        with self._reach() as memory:
+        with self._reach("read") as memory:
             return memory.search(text, start, end, limit)
 
     def timeline(self, start: Moment = None, end: Moment = None, limit: Limit = 50) -> list[Stretch]:
         """The last scenes, summaries and gaps of a period, oldest first."""
-        with self._reach() as memory:
+        with self._reach("read") as memory:
             return memory.timeline(start, end)[-limit:]
 
     def notes(
         self, start: Moment = None, end: Moment = None, source: NoteSource | None = None, limit: Limit = 50
     ) -> list[Note]:
         """The last words of a period that were read, heard, told by the wearer or written as summaries."""
-        with self._reach() as memory:
+        with self._reach("read") as memory:
             return memory.notes(start, end, source)[-limit:]
 
     def frame(self, frame: Annotated[int, Field(ge=-LARGEST_ID, le=LARGEST_ID)]) -> Image:
         """The picture that another result names as its `frame`."""
-        with self._reach() as memory:
+        with self._reach("read") as memory:
             image = PIL.Image.open(io.BytesIO(memory.jpeg(frame)))
         image.thumbnail((_SIDE, _SIDE))
         return Image(data=to_jpeg(image), format="jpeg")
 
     def watches(self) -> list[Watch]:
         """What is being watched for, and the reminders."""
-        with self._reach() as memory:
+        with self._reach("read") as memory:
             return memory.watches()
 
     def alerts(self, limit: Limit = 20) -> list[Alert]:
         """The newest alerts, oldest first."""
-        with self._reach() as memory:
+        with self._reach("read") as memory:
             return memory.alerts(limit)
 
     def add_watch(self, request: str) -> Watch:
         """Watch for a thing such as "my keys", or set a whole request such as "remind me at 8 pm to call home"."""
-        with self._reach() as memory:
+        with self._reach("write") as memory:
             return WatchCalls(lambda: memory).add(request)
 
     def remove_watch(self, watch: Annotated[int, Field(ge=1, le=LARGEST_ID)]) -> str:
         """Remove a watch, by its `id`."""
-        with self._reach() as memory:
+        with self._reach("write") as memory:
             memory.remove_watch(watch)
         return "Removed."

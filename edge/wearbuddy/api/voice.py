@@ -4,17 +4,21 @@ import logging
 import re
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from wearbuddy.api.client import Client
 from wearbuddy.records.events import Event
+from wearbuddy.records.watches import MAX_WATCHES
 from wearbuddy.runtime.companion import Asker
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
 
 log = logging.getLogger(__name__)
+
+_STILL_NEWS_SECONDS = 600.0
 
 
 class SentenceJoiner:
@@ -60,10 +64,14 @@ class Voice:
                 log.error("%s", error)
 
     def announce(self, events: Iterable[Event]) -> None:
-        """Speaks each alert among the service's events, until they end."""
+        """Speaks the reminders that came late as the service started, and then each alert among its events."""
         with suppress(WearbuddyError):  # the service has stopped, which the next question will report
+            since = time.time() - _STILL_NEWS_SECONDS
+            missed = [alert for alert in self.client.alerts(MAX_WATCHES) if alert.late and alert.wall > since]
+            for alert in missed:
+                self._speak(alert.text, Cancellation())
             for event in events:
-                if event.alert:
+                if event.alert and event.alert not in missed:
                     self._speak(event.alert.text, Cancellation())
 
     def _speak(self, sentence: str, cancel: Cancellation) -> None:

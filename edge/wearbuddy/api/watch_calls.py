@@ -10,7 +10,7 @@ from pydantic import Field
 from wearbuddy.api.arguments import Time, checked
 from wearbuddy.errors import InputError
 from wearbuddy.language.future import DAY_SECONDS, Future, read_future
-from wearbuddy.language.wishes import read_watch_request
+from wearbuddy.language.wishes import asks_to_be_told, read_watch_request
 from wearbuddy.records.memories import LARGEST_ID
 from wearbuddy.records.watches import Watch, Wish
 from wearbuddy.runtime.companion import Companion
@@ -71,10 +71,11 @@ class WatchCalls:
 
     def _asked_for(self, words: str) -> dict[str, object]:
         request = read_watch_request(words, self.now())
-        if request is None:
+        if request is None and not asks_to_be_told(words):
             return {"kind": "seen", "target": words}
-        if request.wish is None:
-            raise InputError(f"{words!r} does not give {request.lacks or 'a thing'} to wait for.")
+        if request is None or request.wish is None:
+            lacks = request and request.lacks
+            raise InputError(f"{words!r} does not give {lacks or 'a thing or a time'} to wait for.")
         return request.wish.model_dump()
 
     def _future(self, when: str | float | datetime) -> Future:

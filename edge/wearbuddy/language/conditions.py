@@ -38,7 +38,10 @@ _APPEARING = (
     r"|(?:shows?|turns?|pops?|pulls?) (?:up|in)|(?:walks?|jumps?|gets?|goes) (?:in|on|by|past))\b.*"
 )
 _OF_THE_PAST_OR_THE_VIEW = r"\b(?:saw|was|were|did|had|last|left|ago|this|these|here|right now|it is)\b"
-_FILLER = r"\W*\b(?:please|thanks|thank you|again|next|anywhere|around|nearby|ahead|just|for me|would you|will you|ok|okay)\W*$"
+_FILLER = (
+    r"\W*\b(?:please|thanks|thank you|again|next|anywhere|around|nearby|ahead|just|for me|would you|will you"
+    r"|ok|okay)\W*$"
+)
 
 
 def read_condition(clause: str, before: str) -> dict[str, Any] | None:

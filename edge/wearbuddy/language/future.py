@@ -10,13 +10,18 @@ DAY_SECONDS = 86400
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY_SECONDS, "w": 7 * DAY_SECONDS}
 _UNIT = r"(sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week)s?\b"
 _LENGTHS = rf"(?:\d+(?:\.\d+)?[ -]?{_UNIT}(?: and)? ?)+"
+MONTHS = "january february march april may june july august september october november december".split()
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _PARTS = {"morning": 9, "afternoon": 15, "evening": 19, "night": 20}  # the hour that each means by itself
+_AHEAD = {"today": 0, "tomorrow": 1, "day after tomorrow": 2}
+_OF_THE_DAY = {"day", "ahead", "date", "month", "weekday", "every"}
 _FROM_NOW = rf"(?:(?:in|for|after) )?(?:about |another )?({_LENGTHS})(?:from now|time)?"
 _EVERY_LENGTH = rf"(?:every|each) (?:({_LENGTHS})|{_UNIT})"
 _PIECE = re.compile(
     r"(?:(?:at|by|on|in the|this|next|around|about|for|until|till) )*(?:"
-    r"(?P<every>every|each|daily|everyday)|(?P<day>today|tomorrow|days?)"
+    r"(?P<every>every|each|daily|everyday)|(?:the )?(?P<day>day after tomorrow|today|tomorrow|days?)"
+    r"|in (?P<ahead>\d\d?) days?|(?:the )?(?P<date>\d\d?)(?:st|nd|rd|th)(?: of)?"
+    rf"|(?P<month>{'|'.join(MONTHS)})(?: (?P<of_month>\d\d?)\b(?!:| ?[ap]m))?"
     rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})s?|(?:to)?(?P<part>{'|'.join(_PARTS)})"
     r"|(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d))? ?(?:(?P<half>[ap])m)?"
     r")(?: |$)"
@@ -43,9 +48,12 @@ def read_future(words: str, now: float, *, early: bool = False) -> Future | None
         return Future(now + seconds, seconds) if seconds else None
     said: dict[str, str] = {}
     while text and (piece := _PIECE.match(text)):
-        said |= {name: value for name, value in piece.groupdict().items() if value}
+        new = {name: value for name, value in piece.groupdict().items() if value}
+        if new.keys() & said.keys():  # two times are not one
+            return None
+        said |= new
         text = text[piece.end() :]
-    if early and "hour" in said and said.keys() & {"day", "weekday", "every"}:
+    if early and "hour" in said and said.keys() & _OF_THE_DAY:
         said.setdefault("part", "morning")
     return None if text or not said.keys() - {"every"} else _by_the_calendar(said, now)
 
@@ -55,13 +63,8 @@ def _seconds_in(lengths: str) -> float:
 
 
 def _by_the_calendar(said: dict[str, str], now: float) -> Future | None:
-    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
-    days = [today + timedelta(days=ahead) for ahead in range(8)]
-    if "weekday" in said:
-        days = [day for day in days if day.weekday() == _WEEKDAYS.index(said["weekday"])]
-    elif said.get("day") in ("today", "tomorrow"):
-        days = days[1:2] if said["day"] == "tomorrow" else days[:1]
-    names_a_later_day = "weekday" in said or "every" in said or said.get("day") == "tomorrow"
+    days = _days_meant(said, now)
+    names_a_later_day = bool(said.keys() & _OF_THE_DAY) and said.get("day") != "today"
     hours = _hours_meant(said, by_day=names_a_later_day)
     minute = int(said.get("minute", 0))
     walls = [day.replace(hour=hour, minute=minute).timestamp() for day in days for hour in hours]
@@ -70,6 +73,21 @@ def _by_the_calendar(said: dict[str, str], now: float) -> Future | None:
         return None
     period = _UNITS["w"] if "weekday" in said else DAY_SECONDS
     return Future(wall, period if "every" in said else None)
+
+
+def _days_meant(said: dict[str, str], now: float) -> list[datetime]:
+    """Those of the coming year that fit all that was said. None do for a month alone, or a date that repeats."""
+    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    ahead = int(said["ahead"]) if "ahead" in said else _AHEAD.get(said.get("day", ""))
+    days = [today + timedelta(days=each) for each in (range(367) if ahead is None else [ahead])]
+    date = said.get("date") or said.get("of_month")
+    if "weekday" in said:
+        days = [day for day in days if day.weekday() == _WEEKDAYS.index(said["weekday"])]
+    if "month" in said:
+        days = [day for day in days if date and day.month == MONTHS.index(said["month"]) + 1]
+    if date:
+        days = [day for day in days if day.day == int(date) and "every" not in said]
+    return days[:2]
 
 
 def _hours_meant(said: dict[str, str], *, by_day: bool) -> list[int]:

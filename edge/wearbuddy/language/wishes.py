@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from wearbuddy.language import words
 from wearbuddy.language.conditions import WHEN, read_condition, trimmed
-from wearbuddy.language.future import Future, read_future
+from wearbuddy.language.future import read_future
 from wearbuddy.language.numbers import in_figures
+from wearbuddy.language.reminders import read_reminder, task_in
 from wearbuddy.records.watches import MAX_WORDS_CHARACTERS, Wish
 
 _POLITE = (
@@ -21,7 +22,10 @@ _TELL = (
 _REMIND = (
     r"\b(?:remind me|do not let me forget|(?:set|add|make|create|(?:i )?(?:need|want))(?: up| me)? an? reminder)\b"
 )
-_ALARM = r"(?:\b(?:set|start|put on|give me|make it)(?: me)? )?(?:\b(?:an?|the|my) )?\b(?:timer|alarm|count ?down)\b(?! code)"
+_ALARM = (
+    r"(?:\b(?:set|start|put on|give me|make it)(?: me)? (?:(?:an?|the|my) )?|(?<!the )(?<!my )(?<!that )(?:\ban? )?)"
+    r"\b(?:timer|alarm|count ?down)\b(?! code| clock)"
+)
 _LOOK_OUT = (
     r"\b(?:(?P<ears>listen|keep (?:an ear|your ears?|listening))|watch|scan|look out|be on the look ?out"
     r"|keep (?:an eye|a look ?out|your eyes?|watch|looking|watching))(?: out| open| peeled)?"
@@ -34,7 +38,7 @@ _ASKS_TO_RECALL = (
 _IS_A_QUESTION = (
     r"^(?:what|where|who|which|how|why|did|was|were|is|are|have|has|do|does|when (?:did|was|were|is|does))\b"
 )
-_IS_A_NOTE = r"^(?:remember|note|(?:make|take|add) a note|write|jot|forget|do not let me forget that)\b"
+_IS_A_NOTE = r"^(?:remember|note|(?:make|take|add) a note|write|jot|do not let me forget that)\b"
 _IS_A_PAUSE = (
     r"\bfor (?:now|(?:the|a|\w+)(?: \w+)? (?:bit|while|moment|minutes?|sec(?:ond)?s?|hours?|time being|day|night))\b"
 )
@@ -49,25 +53,39 @@ _LISTING = (
     r"(?: (?:do|i|have|are|is|there|still|set|got|running|going|active|pending|left|on|for|today|up|coming))*$"
     r"|^what (?:are you going to|will you|did i ask you to) remind me"
 )
-_DROP = r"cancel|stop|delete|remove|clear|drop|scrap|scratch|kill|end|get rid of|(?:turn|switch|call) off|never ?mind|forget"
+_DROP = (
+    r"cancel|stop|delete|remove|clear|drop|scrap|scratch|kill|end|get rid of|(?:turn|switch|call) off|never ?mind"
+    r"|forget"
+)
 _CANCELLING = (
     rf"(?:^|\byou can |, )(?:{_DROP})\b(?P<before>.*?){_THEY}(?P<after>.*)"
     rf"|\b(?:stop|quit|no need to|no longer|do not(?: need to| have to| bother)?)(?: keep)? "
-    rf"(?:{_WAITING}|reminding me|remind me(?= about)|(?:telling|alerting) me (?:when|about))(?P<topic>.*)"
+    rf"(?:{_WAITING}|reminding me|remind me(?= about| to)|(?:telling|alerting) me (?:when|about))(?P<topic>.*)"
 )
 _OF_NO_TOPIC = frozenset("last latest one set just anymore any more longer please looking see everything".split())
-_LONGEST_TIME = 8  # words
-_CONNECTING = r"^\W*(?:(?:to|that|about|of|for|please|then|just|and|so)\b\W*)*"
+_BEFORE_THE_TASK = rf".*?{_REMIND}.*?\bto\b"
+_WANTS_A_REMINDER = (
+    r"\bremind me (?:(?:on|at|in|every|next|after|before|later)\b.*)?to\b"
+    r"|\b(?:set|start) (?:an? |the )?(?:timer|alarm|reminder)"
+)
+_PLAINLY_A_TIME = r"\b(?:at|in|every|o'?clock|[ap]\.?m|minutes?|seconds?|hours?)\b|\d:\d"
+
+Sort: TypeAlias = Literal["any", "reminder", "timer"]
 
 
 @dataclass(frozen=True)
 class WatchRequest:
-    """To `add`, it has a `wish`, or else says what it `lacks`. To `cancel`, it has a `topic` or means `everything`."""
+    """To `add`, it has a `wish`, or else says what it `lacks`.
+
+    To `cancel`, it has a `topic`, a `time` in words, or only the `sort` of watch, of which it may mean `everything`.
+    """
 
     action: Literal["add", "list", "cancel"]
     wish: Wish | None = None
     lacks: Literal["a time", "a thing"] | None = None
     topic: tuple[str, ...] = ()
+    time: str = ""
+    sort: Sort = "any"
     everything: bool = False
 
 
@@ -76,22 +94,35 @@ def read_watch_request(request: str, now: float) -> WatchRequest | None:
     text = trimmed(_without(_POLITE, words.expand(request).strip()))
     if _find(_LISTING, text):
         return WatchRequest("list")
-    if _find(_IS_A_QUESTION, text) and not _find(r"^do not\b", text):
+    if _find(_IS_A_NOTE, text) or (_find(_IS_A_QUESTION, text) and not _find(r"^do not\b", text)):
         return None
-    if found := _find(_CANCELLING, text):
-        return None if _find(rf"{_IS_A_PAUSE}|\bnotes?\b", text) else _cancelling(found)
-    if _find(rf"{_IS_A_NOTE}|{_ASKS_TO_RECALL}", text) or _find(_ASKS_OF_THE_VIEW, words.expand(request)):
+    found = _find(_CANCELLING, text)
+    if found and found.start() < len(_asking_part(text)):
+        return None if _find(rf"{_IS_A_PAUSE}|\bnotes?\b", text) else _cancelling(found, now)
+    if _find(rf"^forget\b|{_ASKS_TO_RECALL}", _asking_part(text)):
+        return None
+    if _find(_ASKS_OF_THE_VIEW, _asking_part(words.expand(request))):
         return None
     fields = _watch(text, now) or _reminder(text, now)
     if fields is None:
         # "Remind me that the code is 4417" is a note.
-        wants_one = _find(r"\bremind me to\b|\b(?:set|start) (?:an? |the )?(?:timer|alarm|reminder)", text)
-        return WatchRequest("add", lacks="a time") if wants_one else None
+        return WatchRequest("add", lacks="a time") if _find(_WANTS_A_REMINDER, text) else None
     if fields["kind"] != "time" and not fields["target"]:
         return WatchRequest("add", lacks="a thing")
     if any(len(fields.get(name) or "") > MAX_WORDS_CHARACTERS for name in ("target", "say")):
         return None
     return WatchRequest("add", Wish(**fields))
+
+
+def asks_to_be_told(text: str) -> bool:
+    """Whether some words are a request, understood or not, rather than the name of a thing."""
+    return bool(_find(rf"{_REMIND}|{_TELL}", words.expand(text)))
+
+
+def _asking_part(text: str) -> str:
+    """A request without the task of its reminder, in which any words may come."""
+    found = _find(_BEFORE_THE_TASK, text)
+    return found[0] if found else text
 
 
 def _watch(text: str, now: float) -> dict[str, Any] | None:
@@ -107,10 +138,9 @@ def _watch(text: str, now: float) -> dict[str, Any] | None:
             clause, _, task = re.sub(r"(?i)(?:, | (?=to (?!the |a |my |work\b|school\b)))", "\n", after).partition("\n")
             task = f"{text[asking.end() : when.start()]} {task}"
         if condition := read_condition(clause, before):
-            return condition | common | {"say": _task(task)}
-    if (found := _find(_LOOK_OUT, text)) and not _find(
-        r"\b(?:i|we|should|did)\b", text[: found.start()].split(",")[-1]
-    ):
+            return condition | common | {"say": task_in(task)}
+    found = _find(_LOOK_OUT, text)
+    if found and not _find(r"\b(?:i|we|should|did)\b|\b(?:this|that|my|the) $", text[: found.start()].split(",")[-1]):
         target = re.split(rf"(?i),| and (?={_TELL})", found["target"])[0]
         verb = "hear" if found["ears"] else "read" if found["signs"] else "see"
         condition = read_condition(f"you {verb} {target}", "")
@@ -119,38 +149,25 @@ def _watch(text: str, now: float) -> dict[str, Any] | None:
 
 
 def _reminder(text: str, now: float) -> dict[str, Any] | None:
-    """The fields of a watch for a time: the longest run of words that says one, the last of equals."""
-    asking = _find(rf"{_REMIND}|{_ALARM}|{_TELL}", text)
-    if asking is None or _find(r"\b(?:ago|did|was|were|saw|had|last)\b", text):
+    """The fields of a watch for a time."""
+    if _find(r"\b(?:ago|did|was|were|saw|had|last|past \w+ (?:min|hour|sec|day)\w*)\b", _asking_part(text)):
         return None
     text = re.sub(r"(?i)\bwhen (?:it is (.+)|(.+) (?:are up|is up|ha(?:ve|s) passed))", r"\1\2", text)
-    parts = _without(rf"{_REMIND}|{_ALARM}|{_TELL}", text).replace(",", " ").split()
-    waking = bool(_find(r"\b(?:wake|alarm)\b", text))
-    for length in range(min(len(parts), _LONGEST_TIME), 0, -1):
-        for start in reversed(range(len(parts) - length + 1)):
-            time = " ".join(parts[start : start + length])
-            if _is_plainly_a_time(time, asking[0]) and (future := read_future(time, now, early=waking)):
-                return _at(future, " ".join([*parts[:start], *parts[start + length :]]))
-    return None
-
-
-def _is_plainly_a_time(time: str, asking: str) -> bool:
-    """A number may count pills. And "tell me about today" sets nothing."""
-    if _find(_TELL, asking):
-        return bool(_find(r"^(?:at|in|every) |\b(?:o'?clock|[ap]\.?m|minutes?|seconds?|hours?)\b|\d:\d", time))
-    return " " in time or not words.is_number(time.lower())
-
-
-def _at(future: Future, task: str) -> dict[str, Any]:
-    repeating = {"standing": True, "cooldown_seconds": future.every} if future.every else {}
-    return {"kind": "time", "due": future.wall, "say": _task(task), **repeating}
-
-
-def _task(text: str) -> str | None:
-    """What to remind the wearer of, if the rest of the request says anything."""
-    task = trimmed(_without(r"\b(?:can|could|will|would) you\b|\bthen\W*$", _without(_CONNECTING, text)))
-    says_something = set(task.lower().split()) - words.FUNCTION_WORDS - {"set", "start"}
-    return " ".join(task.split()) if says_something else None
+    asking = _find(rf"{_REMIND}|{_ALARM}|{_TELL}", text)
+    if asking is None:
+        return None
+    before, after = text[: asking.start()], _without(rf"{_ALARM}|{_TELL}", text[asking.end() :])
+    # "Tell me about today" sets nothing.
+    if _find(_TELL, asking[0]) and (_find(r"^about\b", after) or not _find(_PLAINLY_A_TIME, text)):
+        return None
+    expires = None
+    if until := _find(r"(?P<every>\b(?:every|each) .+?) (?:until|till) (?P<end>.+?)(?= to |$)", after):
+        end = read_future(until["end"], now)
+        if end is None:
+            return None
+        after, expires = after.replace(until[0], until["every"]), end.wall
+    fields = read_reminder(before, after, now, early=bool(_find(r"\b(?:wake|alarm)\b", text)))
+    return fields and fields | {"expires": expires}
 
 
 def _without_expiry(text: str, now: float) -> tuple[str, float | None]:
@@ -159,13 +176,25 @@ def _without_expiry(text: str, now: float) -> tuple[str, float | None]:
     return (found[1], future.wall) if found and future else (text, None)
 
 
-def _cancelling(found: re.Match[str]) -> WatchRequest | None:
+def _cancelling(found: re.Match[str], now: float) -> WatchRequest | None:
     they = (found["they"] or "").lower()
     if they == "watch" and _find(r"\bmy\s*$", found["before"]):
         return None  # the one on the wrist
+    if they == "alerts" and _find(r"\b(?:clear|delete|remove|forget)\b", found[0]):
+        return WatchRequest("cancel", topic=(they,))  # those that were raised, which names no watch
     said = " ".join(filter(None, (found["before"], found["after"], found["topic"])))
+    time = _without(r"\b(?:my|the|that)\b", said)
+    if read_future(" ".join(time.split()), now):
+        return WatchRequest("cancel", time=" ".join(time.split()))
     topic = tuple(word for word in words.content_words(in_figures(said)) if word not in _OF_NO_TOPIC)
-    return WatchRequest("cancel", topic=topic, everything=not topic and (they.endswith("s") or "everything" in said))
+    everything = not topic and (they.endswith("s") or "everything" in said)
+    return WatchRequest("cancel", topic=topic, sort=_sort_of(they), everything=everything)
+
+
+def _sort_of(noun: str) -> Sort:
+    if noun.startswith("reminder"):
+        return "reminder"
+    return "timer" if noun.startswith(("timer", "alarm", "count")) else "any"
 
 
 def _find(pattern: str, text: str) -> re.Match[str] | None:

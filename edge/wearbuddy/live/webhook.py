@@ -40,17 +40,15 @@ class Webhook:
         alert = next((each for each in owed if self._resting.get(each.id, (0, 0))[1] <= time.monotonic()), None)
         if alert is None:
             return
+        # First, so that it also rests if the store cannot count the try.
+        last_rest = self._resting[alert.id][0] if alert.id in self._resting else None
+        rest = min(3 * last_rest, _LONGEST_REST_SECONDS) if last_rest else FIRST_REST_SECONDS
+        self._resting[alert.id] = rest, time.monotonic() + rest
         failure = self._post(alert)
         tries_left = self._store.alerts.tried(alert.id, is_delivered=not failure)
         if not failure:
             self._problems.clear("webhook")
             return
-        rest = (
-            min(3 * self._resting[alert.id][0], _LONGEST_REST_SECONDS)
-            if alert.id in self._resting
-            else FIRST_REST_SECONDS
-        )
-        self._resting[alert.id] = rest, time.monotonic() + rest
         then = "It will be tried again." if tries_left else "That alert was given up."
         self._problems.report("webhook", f"The webhook did not take an alert: {failure}. {then}")
 
@@ -59,8 +57,10 @@ class Webhook:
         url = httpx.URL(str(self._settings.webhook))
         record = {"wall": round(time.time(), 3), "host": url.host, "job": "alert", "pictures": [], "answer": None}
         log_sent(self._settings.home, record | {"alerts": [alert.id]})
+        body = alert.model_dump(mode="json")
         try:
-            with httpx.stream("POST", url, json=alert.model_dump(mode="json"), timeout=_TIMEOUT_SECONDS) as response:
+            # No proxy from the environment, so that the log names all who got it.
+            with httpx.stream("POST", url, json=body, timeout=_TIMEOUT_SECONDS, trust_env=False) as response:
                 return "" if response.is_success else f"it replied {response.status_code}"
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, UnicodeError) as error:  # the second, for a host name with an empty label
             return f"it cannot be reached ({type(error).__name__})"

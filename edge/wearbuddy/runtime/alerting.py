@@ -34,6 +34,7 @@ class Alerting:
     recorder: Recorder
     events: EventLog
     _looked_through: object = None  # the notes and watches of the last look
+    _taught: object = None  # the bank's names when watches were last matched to them
 
     def add(self, wish: Wish, now: float, drew_on: Iterable[StreamSpan] = ()) -> Watch:
         if wish.kind == "heard" and not self.settings.hear:
@@ -73,6 +74,7 @@ class Alerting:
             if not watches:
                 return
             now = self.recorder.now() if now is None else now
+            self._match_to_the_bank(watches)
             self._look_through_notes([watch for watch in watches if watch.kind in ("read", "heard")])
             for watch in self.store.watches.all():
                 if watch.due is not None and watch.due <= min(now, watch.expires or now):
@@ -84,6 +86,16 @@ class Alerting:
         is_late = now - due > _LATE_SECONDS
         moment = self.recorder.empty_view(now).frame.moment
         self.raise_alert(NewAlert(watch.id, moment, time_alert(watch, now, is_late=is_late), late=is_late))
+
+    def _match_to_the_bank(self, watches: list[Watch]) -> None:
+        """A thing that is taught after its watch was set is looked for by its pictures from then on."""
+        taught = self.store.bank.names()
+        if taught == self._taught:
+            return
+        for watch in watches:
+            if watch.subject is None and (subject := self._subject_of(watch)):
+                self.store.watches.bind(watch.id, subject)
+        self._taught = taught
 
     def _look_through_notes(self, watches: list[Watch]) -> None:
         notes = self.store.notes.newest(_NOTES) if watches else []
@@ -100,6 +112,7 @@ class Alerting:
 
     def reset(self) -> None:
         self._looked_through = None
+        self._taught = None
 
     def _go_on(self, watch: Watch, wall: float) -> None:
         if not watch.standing:
@@ -131,7 +144,9 @@ def _fulfils(note: Note, watch: Watch) -> bool:
 
 def _next_after(due: float, every: float, now: float) -> float:
     """Times that were missed are passed over. Whole days keep their hour when the clocks change."""
-    steps = max(round(now - due, 2), 0) // every + 1
     if every % DAY_SECONDS:
-        return due + steps * every
-    return (datetime.fromtimestamp(due) + timedelta(seconds=steps * every)).timestamp()
+        return due + (max(round(now - due, 2), 0) // every + 1) * every
+    following = datetime.fromtimestamp(due) + timedelta(seconds=every)
+    while following.timestamp() <= now:
+        following += timedelta(seconds=every)
+    return following.timestamp()

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 _RESERVE_BYTES = 256 << 20  # left free for answers, for ageing and for forgetting
 _LONGEST_ABSENCE = 366 * 86400
+_OUTLASTING_FRAMES = ("notes", "exchanges", "alerts", "whereabouts", "handled")
 _GLANCES = 8  # at segments, in each round
 
 
@@ -60,7 +61,7 @@ class Housekeeper:
             )
             return None
         self._problems.clear("retention")
-        has_words = any(self._store.provenance.rows_from(table, old) for table in ("notes", "exchanges"))
+        has_words = any(self._store.provenance.rows_from(table, old) for table in _OUTLASTING_FRAMES)
         return old.end if last or has_words else None
 
     def look_for_damage(self) -> None:

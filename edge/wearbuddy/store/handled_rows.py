@@ -38,9 +38,11 @@ class HandledRows:
         """Returns whether its thing has just become a proposal."""
         frame = new.frame
         with self._database.transaction():
+            dismissed = self._database.rows("SELECT 1 FROM handled WHERE thing = ? AND dismissed", new.thing)
             row = self._database.insert(
                 "handled",
                 thing=new.thing or 0,
+                dismissed=bool(dismissed),
                 recording=frame.recording,
                 t=frame.t,
                 frame=frame.id,

@@ -15,6 +15,9 @@ _MOST_PROBES = 1_000_000
 _OWN_SPANS = """
     INSERT OR IGNORE INTO provenance
     SELECT 'notes', id, recording, start_t, end_t FROM notes
+    UNION SELECT 'alerts', id, recording, t, t FROM alerts
+    UNION SELECT 'whereabouts', id, recording, t, t FROM whereabouts
+    UNION SELECT 'handled', id, recording, t, t FROM handled
     UNION SELECT 'exchanges', id, recording, t, t FROM exchanges
     UNION SELECT 'exchanges', exchanges.id, json_extract(value, '$.frame') >> 32,
                  json_extract(value, '$.t'), json_extract(value, '$.t')

@@ -39,6 +39,9 @@ class WatchRows:
         record = watch.model_dump_json(exclude=_IN_COLUMNS)
         self._database.rows("UPDATE watches SET record = ? WHERE id = ?", record, watch.id)
 
+    def bind(self, watch: int, subject: int) -> None:
+        self._database.rows("UPDATE watches SET subject = ? WHERE id = ?", subject, watch)
+
     def remove(self, watch: int) -> None:
         if not self._database.rows("DELETE FROM watches WHERE id = ? RETURNING 1", watch):
             raise NotFound(f"No watch has the id {watch}. `wearbuddy watch list` shows them.")

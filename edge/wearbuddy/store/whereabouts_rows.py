@@ -9,7 +9,7 @@ from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy_models.prompt import Box
 
-_KEPT = 8  # for each subject
+_KEPT = 16  # for each subject
 
 
 class Whereabouts(Record):
@@ -44,25 +44,30 @@ class WhereaboutsRows:
         self._provenance = provenance
 
     def add(self, new: Whereabouts) -> None:
-        """It takes the place of one with the same frame. Nothing is added for a subject that has gone."""
+        """Nothing is added for a subject that has gone.
+
+        A stay has two rows: its first sighting, and the same with the latest `until_t`. So the first outlasts a
+        forgetting of the last.
+        """
         with self._database.transaction():
             subject = self._database.value("SELECT id FROM bank_subjects WHERE name = ?", new.subject)
             if subject is None:
                 return
-            same = "DELETE FROM whereabouts WHERE subject = ? AND json_extract(record, '$.frame') = ?"
-            self._database.rows(same, subject, new.frame)
+            outdated = """DELETE FROM whereabouts WHERE subject = ? AND json_extract(record, '$.frame') = ?
+                          AND (json_extract(record, '$.until_t') > t OR ?)"""
+            self._database.rows(outdated, subject, new.frame, new.until_t == new.t)
             record = new.model_dump_json(exclude={"wall"})
             row = self._database.insert(
                 "whereabouts", subject=subject, recording=recording_of(new.frame), t=new.t, record=record
             )
             self._provenance.add("whereabouts", row, new.drew_on)
             older = """SELECT w.id FROM whereabouts w JOIN recordings r ON r.id = recording WHERE subject = ?
-                       ORDER BY r.started + t DESC LIMIT -1 OFFSET ?"""
+                       ORDER BY r.started + t DESC, w.id DESC LIMIT -1 OFFSET ?"""
             self._database.rows(f"DELETE FROM whereabouts WHERE id IN ({older})", subject, _KEPT)
 
     def all(self) -> list[Whereabouts]:
         """Oldest first."""
-        query = "SELECT record, started + t FROM whereabouts JOIN recordings r ON r.id = recording ORDER BY 2"
+        query = "SELECT record, started + t FROM whereabouts w JOIN recordings r ON r.id = recording ORDER BY 2, w.id"
         return [Whereabouts(**json.loads(record), wall=wall) for record, wall in self._database.rows(query)]
 
     def last(self, subject: str) -> Whereabouts | None:

@@ -13,6 +13,7 @@ from wearbuddy_tools.commands.reaching import companion
 
 if TYPE_CHECKING:
     from wearbuddy.runtime.companion import Companion
+    from wearbuddy.store.store import Access
 
 
 def mcp(
@@ -31,8 +32,8 @@ def mcp(
     one_at_a_time = threading.Lock()  # without a service, each call opens the memory for itself
 
     @contextmanager
-    def reach() -> "Iterator[Companion]":
-        with one_at_a_time, companion(flags, "write") as memory:
+    def reach(access: "Access") -> "Iterator[Companion]":
+        with one_at_a_time, companion(flags, access) as memory:
             yield memory
 
     make_server(reach, may_change=allow_changes).run()

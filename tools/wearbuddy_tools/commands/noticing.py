@@ -13,6 +13,7 @@ from wearbuddy_tools.commands.summary import print_summary
 from wearbuddy_tools.console import say
 
 _Videos = Annotated[Path, typer.Argument(help="A video, or a folder of them.")]
+_Backdrop = Annotated[Path, typer.Argument(help="The things are placed in its frames.")]
 _Personal = Annotated[Path, typer.Argument(help="Cases of `object_id`, as for `personal`.")]
 
 
@@ -29,6 +30,17 @@ def watches(
     _report(run_watches(flags.for_evaluation(), read_cases(file, videos)), summarise_watches, as_json)
 
 
+def appearances(flags: Flags, file: _Personal, video: _Backdrop, as_json: Json = False) -> None:
+    """Watch for taught things by their pictures and by words, as they and their lookalikes come into a clip."""
+    from wearbuddy.runtime.local_runtime import LocalRuntime
+    from wearbuddy_tools.evaluation.personal import read_personal
+    from wearbuddy_tools.evaluation.watch_scenes import run_watch_scenes, summarise_watch_scenes
+
+    cases = read_personal(file)
+    with closing(LocalRuntime(flags.for_evaluation())) as runtime:
+        _report(run_watch_scenes(runtime, cases, file.parent, video), summarise_watch_scenes, as_json)
+
+
 def routines(flags: Flags, videos: _Videos, as_json: Json = False) -> None:
     """Teach each 32 s of the videos as a routine, and do it again: whole, and without each phase."""
     from wearbuddy.runtime.local_runtime import LocalRuntime
@@ -40,12 +52,7 @@ def routines(flags: Flags, videos: _Videos, as_json: Json = False) -> None:
         _report(run_routines(runtime, clips), summarise_routines, as_json)
 
 
-def growth(
-    flags: Flags,
-    file: _Personal,
-    video: Annotated[Path, typer.Argument(help="The things are placed in its frames.")],
-    as_json: Json = False,
-) -> None:
+def growth(flags: Flags, file: _Personal, video: _Backdrop, as_json: Json = False) -> None:
     """Tell taught things from lookalikes, before and after the bank has met both in the stream."""
     from wearbuddy.runtime.local_runtime import LocalRuntime
     from wearbuddy_tools.evaluation.growth import run_growth, summarise_growth

@@ -39,7 +39,7 @@ class CaseMaker:
             raise InputError("The videos are too short. At least one needs 32 seconds.")
 
     def write(self, objects: Sequence[PersonalCase], beside: Path, photos: Sequence[ThingsCase], album: Path) -> Path:
-        """`objects` are cases of identity, with their files `beside` them. The `photos`, in `album`, have boxed people."""
+        """`objects` are cases of identity, with their files `beside` them. `photos`, in `album`, have boxed people."""
         portraits = [
             crop(read_photo(album / photo.image, photo.image), largest)
             for photo in photos

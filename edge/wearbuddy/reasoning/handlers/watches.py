@@ -2,8 +2,9 @@
 
 from wearbuddy.engines.engine import Commission
 from wearbuddy.language.alerts import promise_of
+from wearbuddy.language.future import read_future
 from wearbuddy.language.plan import Plan
-from wearbuddy.language.wishes import WatchRequest
+from wearbuddy.language.wishes import Sort, WatchRequest
 from wearbuddy.reasoning.deeds import AddingWatch, RemovingWatches
 from wearbuddy.reasoning.findings import Findings, unanswered
 from wearbuddy.reasoning.handlers.handler import Talk
@@ -13,6 +14,9 @@ from wearbuddy.search.wording import share_in
 
 _NONE_SET = "You have no watches or reminders."
 _READ_OUT = 5
+_MOST_OF_IT = 0.5  # of a topic's words, beyond which a watch must have
+_JUST_NOW_SECONDS = 120.0
+_SLACK_SECONDS = 20.0  # between a request's arrival and its watch being stored
 _LACKING = {
     "a time": 'I have set nothing, since I did not catch when. Say, for example, "remind me at 8 to call home".',
     "a thing": 'I have set nothing, since I did not catch what to look for. Name it, as in "watch for my keys".',
@@ -43,19 +47,33 @@ class Watches(Talk):
         return Findings(statement=f"I will {promise_of(wish, inquiry.wall)}", deed=AddingWatch(wish))
 
     def _cancel(self, request: WatchRequest, watches: list[Watch], inquiry: Inquiry) -> Findings:
-        """With no topic, it is the newest that is meant."""
-        meant = watches if request.everything else watches[-1:]
-        if request.topic:
-            fits = [share_in(promise_of(watch, inquiry.wall), request.topic) for watch in watches]
-            meant = [watch for watch, fit in zip(watches, fits, strict=True) if fit == max(fits) > 0]
+        """The reply names what went, so that a mistake is noticed."""
+        meant = self._meant(request, watches, inquiry.wall)
         if not meant:
             return self._naming(watches, "I found no such watch, so I cancelled nothing. ", inquiry)
-        what = f"no longer {promise_of(meant[0], inquiry.wall)}"
+        named = meant[-_READ_OUT:]
+        opening = f"I have cancelled {len(meant)} watches and reminders. " if len(meant) > 1 else ""
         return Findings(
-            statement=f"I will {what}" if len(meant) == 1 else f"I have cancelled {len(meant)} watches and reminders.",
+            statement=opening + " ".join(f"I will no longer {promise_of(watch, inquiry.wall)}" for watch in named),
             deed=RemovingWatches(tuple(watch.id for watch in meant)),
             drew_on=self.means.store.watches.drew_on(meant),
+            subjects=frozenset(watch.subject for watch in named if watch.subject),
         )
+
+    def _meant(self, request: WatchRequest, watches: list[Watch], now: float) -> list[Watch]:
+        """With no topic, it is the one that has just alerted, or else the newest."""
+        if request.time:
+            return [watch for watch in watches if _is_set_for(request.time, watch, now)]
+        if request.topic:
+            fits = [share_in(promise_of(watch, now), request.topic) for watch in watches]
+            return [watch for watch, fit in zip(watches, fits, strict=True) if fit == max(fits) > _MOST_OF_IT]
+        of_the_sort = [watch for watch in watches if _is_of(request.sort, watch)]
+        if request.everything:
+            return of_the_sort
+        for alert in self.means.store.alerts.newest(1):
+            if alert.wall > max(now - _JUST_NOW_SECONDS, watches[-1].created):
+                return [watch for watch in of_the_sort if watch.id == alert.watch]
+        return of_the_sort[-1:]
 
     def _naming(self, watches: list[Watch], opening: str, inquiry: Inquiry) -> Findings:
         newest = watches[-_READ_OUT:]
@@ -66,3 +84,15 @@ class Watches(Talk):
             drew_on=self.means.store.watches.drew_on(newest),
             subjects=frozenset(watch.subject for watch in newest if watch.subject),
         )
+
+
+def _is_of(sort: Sort, watch: Watch) -> bool:
+    if sort == "timer":
+        return watch.kind == "time" and not watch.standing
+    return sort == "any" or watch.kind == "time" or watch.say is not None
+
+
+def _is_set_for(time: str, watch: Watch, now: float) -> bool:
+    """A length, as in "the ten minute timer", counts from when it was set."""
+    futures = (read_future(time, start) for start in (now, watch.created))
+    return any(future and watch.due and abs(future.wall - watch.due) <= _SLACK_SECONDS for future in futures)

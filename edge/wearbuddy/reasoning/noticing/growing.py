@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from wearbuddy.bank.lessons import bank_jpeg
 from wearbuddy.bank.likeness import Likeness, Match, noun_of
+from wearbuddy.bank.people import is_mostly_a_person
 from wearbuddy.records.subjects import MAX_DESCRIPTOR, Anchor, Subject
 from wearbuddy.skills.describing import describe
 from wearbuddy.store.bank_rows import Footage, Grown
@@ -35,10 +36,13 @@ class Growing:
         signature = likeness.signature(match.picture, noun, cancel)
         if signature @ likeness.reference(taught, cancel) < self._beyond_same(_CONFIDENT):
             return None
+        if is_mostly_a_person(likeness.encoder, likeness.encoder.embed_picture(match.picture, cancel)[0]):
+            return None
         alike = {entry: float(signature @ likeness.of_entry(entry, noun, cancel)) for entry in subject.active}
         likest = max(alike, key=alike.__getitem__)
         repeats = alike[likest] >= self._beyond_same(_THE_SAME_VIEW)
-        descriptor = likest.descriptor if repeats else describe(self.describer, match.picture, cancel)[:MAX_DESCRIPTOR]
+        # Always in its own words: the entry's may come from a clip that is later forgotten.
+        descriptor = describe(self.describer, match.picture, cancel)[:MAX_DESCRIPTOR]
         seen = Anchor(clip=0, type="owned_object", descriptor=descriptor, frames=(frame.id,), box=match.picture.box)
         footage = Footage((bank_jpeg(self.store.image(match.picture)),), cut_from=frame.moment)
         return Grown(subject.name, footage, likeness.signed(seen, noun, cancel), likest.id if repeats else None)

@@ -41,6 +41,7 @@ class Supervising:
         self._frames = NewFrames(lookout.store)
         self._runs: dict[tuple[str, ...], _Run] = {}  # by the ids of the phases
         self._before: dict[tuple[str, ...], frozenset[int]] = {}  # what the frame before showed
+        self._interrupted: set[tuple[str, ...]] = set()  # runs whose start was dropped by an erasure
 
     def due(self, progress: Progress) -> Iterator[int]:
         if progress.recording and self._frames.are_waiting(progress) and "routine" in self._store.bank.names().values():
@@ -57,6 +58,7 @@ class Supervising:
         return alerts
 
     def reset(self) -> None:
+        self._interrupted |= self._runs.keys()
         self._runs = {}
         self._before = {}
 
@@ -80,6 +82,9 @@ class Supervising:
                 del self._runs[key]
             if steady:
                 run = self._runs[key] = run or _Run(frame, frame)
+                if key in self._interrupted:
+                    self._interrupted.remove(key)
+                    run.told.update(range(max(steady)))
                 yield from self._go_on(routine, run, frame, steady)
 
     def _go_on(self, routine: Subject, run: _Run, frame: FrameRef, shown: frozenset[int]) -> Iterator[NewAlert]:

@@ -5,6 +5,7 @@ import { $, clock, el, on, smallButton, toast } from "./dom.js";
 import { thumbnail } from "./pictures.js";
 import { sayNext } from "./speech.js";
 
+const STILL_NEWS_SECONDS = 600;
 const VERBS = { seen: "See", read: "Read", heard: "Hear" };
 const dated = (wall) => `${new Date(1000 * wall).toLocaleDateString()} ${clock(wall)}`;
 let drawnWatches = "";
@@ -25,7 +26,9 @@ export async function loadAlerts() {
   if (drawn === drawnAlerts) return;
   drawnAlerts = drawn;
   $("#alert-list").replaceChildren(...alerts.map(renderAlert).reverse());
-  const news = newestAlert === null ? [] : alerts.filter(({ id }) => id > newestAlert);
+  // A reminder that fell due during a stop is raised before any page is open.
+  const wasMissed = ({ late, wall }) => late && Date.now() / 1000 - wall < STILL_NEWS_SECONDS;
+  const news = alerts.filter(newestAlert === null ? wasMissed : ({ id }) => id > newestAlert);
   newestAlert = Math.max(newestAlert ?? 0, ...alerts.map(({ id }) => id));
   if (news.length) toast(news.map(({ text }) => text).join(" "));
   for (const { text } of news) sayNext(text);
