@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -51,6 +52,19 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("WEARBUDDY_READING_MODEL", "none")
     monkeypatch.setenv("WEARBUDDY_FINDING_MODEL", "none")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+@pytest.fixture
+def in_zone():
+    """Sets the process's time zone until the test ends."""
+    with pytest.MonkeyPatch.context() as patch:
+
+        def set_zone(name):
+            patch.setenv("TZ", name)
+            time.tzset()
+
+        yield set_zone
+    time.tzset()
 
 
 @pytest.fixture(scope="session")

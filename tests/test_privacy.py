@@ -72,6 +72,8 @@ BEHIND = {
     "The page loads": "test_the_service_is_on_loopback_and_a_deleted_token_is_replaced",
     "It speaks only": "test_the_page_speaks_only_with_a_voice_that_works_offline",
     "A `webhook` gets": "test_a_watch_set_while_stopped_fires_at_the_start_and_a_webhook_is_retried_and_logged",
+    "Those words include": "test_words_alert_though_misspelt_but_not_those_from_before",
+    "A watch for a taught": "test_a_taught_thing_is_watched_for_by_its_pictures_and_goes_with_its_subject",
     "Each try is": "test_a_watch_set_while_stopped_fires_at_the_start_and_a_webhook_is_retried_and_logged",
     "A watch that was set": "test_a_watch_set_by_a_call_belongs_to_no_span",
     "An agent that": "test_an_agent_can_look_and_ask_but_not_change_anything",
