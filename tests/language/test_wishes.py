@@ -54,6 +54,8 @@ def test_a_watch(said, kind, target, say):
         ("remind me on May 4 to buy fireworks", "Sat 09:00", "buy fireworks", None),
         ("remind me at 8 to take the last pill", "Wed 20:00", "take the last pill", None),
         ("remind me at 8 to check if there is milk", "Wed 20:00", "check if there is milk", None),
+        ("remind me to ask when the bus comes at 8", "Wed 20:00", "ask when the bus comes", None),
+        ("remind me about mother's day at 8", "Wed 20:00", "mother's day", None),
         ("Remind me at 8 to stop looking for a job", "Wed 20:00", "stop looking for a job", None),
     ],
 )
@@ -110,6 +112,7 @@ def test_listing_and_cancelling(said, action, topic, everything):
         "Tell me about this morning at 9",
         "Show me the alarm clock from this morning",
         "Look at this watch for a second",
+        "Remind me when parents' evening is.",
     ],
 )
 def test_what_only_sounds_like_one(said):

@@ -3,11 +3,13 @@
 from datetime import datetime
 
 import pytest
+from PIL import Image
 
 from support.live import all_bytes
 from support.world import COLOURS, ColourDetector, footage, view
 from wearbuddy import InputError, NotFound
-from wearbuddy.perception import perceiver
+from wearbuddy.bank import people
+from wearbuddy.perception import gate, perceiver
 from wearbuddy.reasoning.noticing import handling
 from wearbuddy.records.watches import Wish
 from wearbuddy.runtime.companion import Asker
@@ -241,6 +243,13 @@ def test_a_later_sighting_beats_the_note_and_forgetting_it_brings_the_earlier_ba
     assert world.ask("Where did I leave my gizmo?").evidence[0].t == 2
 
 
+def test_a_thing_is_followed_though_frames_are_minutes_apart(world):
+    world = world()
+    world.runtime.teach("gizmo", "object", [footage(view("stove"))])
+    world.see("wall", 600, step=300).see("stove", 300, step=300).see("wall", 600, step=300)
+    assert world.runtime.store.whereabouts.last("gizmo").t == 899
+
+
 def test_forgetting_the_end_of_a_stay_keeps_its_start(world):
     world = world().see("wall")
     world.runtime.teach("gizmo", "object", [footage(view("stove"))])
@@ -259,7 +268,8 @@ def test_sightings_confirm_an_entry_once_an_occasion_and_go_with_their_time(worl
     world = world(grow_bank=grows).see("wall")
     runtime = world.runtime
     runtime.teach("gizmo", "object", [footage(view("stove"))])
-    world.see("stove", 30).see("door", 700, step=100).see("stove", 12, box=(0, 0, 1, 0.95)).see("wall", 12)
+    in_other_light = Image.new("RGB", (128, 128), "whitesmoke")  # the very same picture would count once
+    world.see("stove", 30).see("door", 700, step=100).show(in_other_light).see("wall", 12)
     assert [entry.support for entry in runtime.subject("gizmo").entries] == [3 if grows else 1]
     runtime.store.expire(runtime.recorder.now())
     assert [entry.support for entry in runtime.subject("gizmo").entries] == [1]
@@ -290,13 +300,13 @@ def test_a_view_is_held_against_the_lesson_so_the_bank_cannot_drift(world):
     world = world().see("wall")
     world.runtime.teach("gizmo", "object", [footage(view("stove"))])
     world.see("wall", 12)
-    for step in range(1, 9):  # it turns blue, a little at a time
+    for step in range(1, 9):  # it turns yellow, a little at a time
         mixed = view("stove")
         for x in range(0, 128, 16):
-            mixed.paste(COLOURS["door"], (x, 0, x + 2 * step, 128))
+            mixed.paste(COLOURS["keys"], (x, 0, x + 2 * step, 128))
         world.show(mixed).see("wall", 700, step=350)
     assert 0 < len(world.runtime.store.bank.grown_clips()) <= 3
-    assert world.see("door").ask("Is this my gizmo?").verdict == "no"
+    assert world.see("keys").ask("Is this my gizmo?").verdict == "no"
 
 
 @pytest.fixture
@@ -305,6 +315,8 @@ def handled(finding, monkeypatch):
 
     def hold(thing):
         monkeypatch.setattr(handling, "_THING", thing)
+        monkeypatch.setattr(people, "_LOOKALIKES", ("mug",))
+        monkeypatch.setattr(gate, "_REMEMBERED", 1)  # this world has too few sights to push one out
         world = finding(keyframe_gap_seconds=0)
         for _ in range(3):
             world.show(in_hand(thing)).show(view("door", (0, 0, 1, 0.5))).see("wall", 150)

@@ -53,6 +53,8 @@ def read_future(words: str, now: float, *, early: bool = False) -> Future | None
             return None
         said |= new
         text = text[piece.end() :]
+    if said.get("day") in ("day", "days") and "every" not in said:  # "mother's day"
+        return None
     if early and "hour" in said and said.keys() & _OF_THE_DAY:
         said.setdefault("part", "morning")
     return None if text or not said.keys() - {"every"} else _by_the_calendar(said, now)

@@ -16,6 +16,7 @@ _OF_THE_CALENDAR = (
     r"|(?:twenty-|thirty-)?(?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)"
     r"|tenth|eleventh|twelfth|\w+teenth|twentieth|thirtieth)"
 )
+_PARTS_OF_THE_DAY = ("morning", "afternoon", "evening", "night")
 _LINKS = frozenset("on the of in next this and".split())
 
 
@@ -62,17 +63,22 @@ def task_in(text: str) -> str | None:
 
 
 def _times_in(parts: list[str], now: float) -> list[_Run]:
-    """Each is as long as it can be. A number by itself is none, since it may count pills."""
+    """Each is as long as it can be."""
     runs: list[_Run] = []
     for start in range(len(parts)):
         if runs and start < runs[-1].end:
             continue
         for end in range(min(len(parts), start + _LONGEST_TIME), start, -1):
             time = " ".join(parts[start:end])
-            if (" " in time or not words.is_number(time.lower())) and read_future(time, now):
+            if not _says_too_little(time.lower()) and read_future(time, now):
                 runs.append(_Run(start, end))
                 break
     return runs
+
+
+def _says_too_little(time: str) -> bool:
+    """A number by itself may count pills, and "evening" may be parents' evening."""
+    return " " not in time and (words.is_number(time) or time in _PARTS_OF_THE_DAY)
 
 
 def _is_cut_short(run: _Run, parts: list[str]) -> bool:

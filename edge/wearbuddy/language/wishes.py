@@ -63,6 +63,7 @@ _CANCELLING = (
     rf"(?:{_WAITING}|reminding me|remind me(?= about| to)|(?:telling|alerting) me (?:when|about))(?P<topic>.*)"
 )
 _OF_NO_TOPIC = frozenset("last latest one set just anymore any more longer please looking see everything".split())
+_NOT_A_TASKS_OWN = r"(?<!to check )(?<!to see )(?<!to ask )(?<!find out )"  # "to check if there is milk"
 _BEFORE_THE_TASK = rf".*?{_REMIND}.*?\bto\b"
 _WANTS_A_REMINDER = (
     r"\bremind me (?:(?:on|at|in|every|next|after|before|later)\b.*)?to\b"
@@ -130,7 +131,7 @@ def _watch(text: str, now: float) -> dict[str, Any] | None:
     text, expires = _without_expiry(text, now)
     common = {"standing": bool(_find(_STANDING, text)), "expires": expires}
     asking = _find(rf"{_REMIND}|{_TELL}", text)
-    if asking and (when := _find(rf"\b{WHEN}\b", text)):
+    if asking and (when := _find(rf"{_NOT_A_TASKS_OWN}\b{WHEN}\b", text)):
         before, after = text[: when.start()], text[when.end() :]
         if asking.start() > when.start():
             clause, task = text[when.end() : asking.start()], text[asking.end() :]

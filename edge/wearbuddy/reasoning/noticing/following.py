@@ -42,14 +42,11 @@ class Following:
         recording = progress.recording
         if recording is None or "object" not in self._store.bank.names().values():
             return
-        done = self._store.sensed.until(FOLLOWING, recording)
-        if done < 0 and math.isfinite(progress.until_t):
-            done = max(done, _FIRST_REACH_SECONDS * (progress.until_t // _FIRST_REACH_SECONDS - 1) - 1)
-        while (
-            first := self._store.frames.first_after(recording, done)
-        ) and first.t + _WINDOW_SECONDS <= progress.until_t:
-            done = first.t + _WINDOW_SECONDS
-            yield StreamSpan(recording, first.t, done)
+        first = self._first_waiting(recording, progress.until_t)
+        while first and first.t + _WINDOW_SECONDS <= progress.until_t:
+            end_t = first.t + _WINDOW_SECONDS
+            yield StreamSpan(recording, first.t, end_t)
+            first = self._store.frames.first_after(recording, end_t)
 
     def do(self, target: StreamSpan, cancel: Cancellation) -> Product:
         """One subject a step, so that an interruption loses little."""
@@ -69,6 +66,15 @@ class Following:
     def reset(self) -> None:
         self._window = None
         self._found = {}
+
+    def _first_waiting(self, recording: int, until_t: float) -> FrameRef | None:
+        frames = self._store.frames
+        done = self._store.sensed.until(FOLLOWING, recording)
+        if done >= 0 or not math.isfinite(until_t):
+            return frames.first_after(recording, done)
+        # In whole steps, so that the first window stays the same while it is worked on.
+        reach = _FIRST_REACH_SECONDS * (until_t // _FIRST_REACH_SECONDS - 1)
+        return frames.last_by(recording, reach) or frames.first_after(recording, done)
 
     def _follow(self, subject: Subject, frames: list[FrameRef], cancel: Cancellation) -> list[Whereabouts | Grown]:
         sighted = self._last_sighting(subject, frames, cancel) if subject.active else None

@@ -8,6 +8,7 @@ from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.jobs import AnswerJob
 from wearbuddy.language.alerts import thing_in
 from wearbuddy.language.reference import mentions
+from wearbuddy.language.voicing import to_wearer
 from wearbuddy.language.words import singular
 from wearbuddy.reasoning.measuring import Measuring
 from wearbuddy.records.subjects import Subject
@@ -17,6 +18,7 @@ from wearbuddy.store.frames import FrameRef
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Box, Picture
 
+_MOST_WORDS = 25
 _A_PLACE = r"(?i)\b(?:on top of|next to|in front of|on|in|inside|under|by|at|beside|near|behind) [^.,!?]{1,60}"
 
 
@@ -33,8 +35,9 @@ class Placing:
         parts = []
         if not is_held:
             commission = Commission(cancel, on_device=True)  # nobody asked, so nothing leaves for it
-            self.engine.run(AnswerJob(brief=Brief(f"Where is the {noun}?", (picture,), subject=noun)), commission)
-            surfaces = re.findall(_A_PLACE, commission.utterance.reply)
+            question = f"Where is the {noun}?"
+            self.engine.run(AnswerJob(brief=Brief(question, (picture,), subject=noun)), commission)
+            surfaces = re.findall(_A_PLACE, "".join(to_wearer([commission.utterance.reply], _MOST_WORDS, question)))
             parts += [surface[0].lower() + surface[1:] for surface in surfaces[:1]]
         if self.measuring and not is_held:
             landmark = self.measuring.landmark(f"{noun} {' '.join(parts)}", box, picture, cancel)
