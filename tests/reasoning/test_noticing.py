@@ -11,6 +11,7 @@ from wearbuddy import InputError, NotFound
 from wearbuddy.bank import people
 from wearbuddy.perception import gate, perceiver
 from wearbuddy.reasoning.noticing import handling
+from wearbuddy.reasoning.noticing.lookout import Lookout
 from wearbuddy.records.watches import Wish
 from wearbuddy.runtime.companion import Asker
 from wearbuddy.store.notes import NewNote
@@ -54,6 +55,15 @@ def test_the_careful_test_has_the_last_word(finding, monkeypatch):
         ColourDetector, "embed_name", lambda self, name: -ColourDetector.detect(self, view("keys"), None).vectors[0]
     )
     assert alerts(world.see("keys", 3)) == []
+
+
+def test_a_lookalike_that_stays_in_view_is_looked_at_ever_less_often(world, monkeypatch):
+    looked = []
+    monkeypatch.setattr(Lookout, "confirm_words", lambda self, name, frame, cancel: looked.append(frame.t))
+    world = world().see("wall")
+    world.ask("Watch for my keys")
+    world.see("keys", 75).see("wall").see("keys", 4)
+    assert looked == [1, 4, 10, 22, 46, 70, 77, 80]
 
 
 def test_a_standing_watch_cools_down_and_expires(world):

@@ -16,7 +16,7 @@ from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Box, Picture
 
-_WORTH_A_LOOK = 0.6  # of the match that an alert needs
+_WORTH_A_LOOK = 0.8  # of the match that an alert needs
 _LEAST_MARGIN = -1.0  # of the detector's logit, below which no close-up is made
 _A_TAUGHT_GLIMPSE = 0.68  # of `same`
 _HAND = "a hand"

@@ -18,9 +18,11 @@ from wearbuddy_models.prompt import WHOLE
 
 _LOOKS_AT_A_TIME = 3
 _AWAY_FRAMES = 3  # without a trace of a thing, after which the wearer can arrive at it
-# After a careful look has found nothing, the next waits for a better frame, or for this long.
+_A_TRACE = 0.75  # of the promise that is worth a look, for a thing that is sought by its name
+# After a careful look has found nothing, the next waits for a better frame, or for a rest.
 _BETTER = 1.1
-_REST_SECONDS = 3.0
+_FIRST_REST_SECONDS = 3.0  # doubled for as long as a lookalike stays in view
+_LONGEST_REST_SECONDS = 24.0
 
 
 @dataclass
@@ -30,11 +32,24 @@ class _Vigil:
     sought: Subject | str
     vector: Floats
     away: int = 0
-    refuted: tuple[float, float] = (0.0, 0.0)  # a promise, and the wall time until which it stands
+    refuted: float = 0.0  # the promise of the last frame that came to nothing
+    resting_until: float = 0.0
+    next_rest: float = _FIRST_REST_SECONDS
 
     def is_worth(self, promise: float, frame: FrameRef) -> bool:
-        refuted, until = self.refuted
-        return promise >= 1 and (frame.wall >= until or promise >= _BETTER * refuted)
+        return promise >= 1 and (frame.wall >= self.resting_until or promise >= _BETTER * self.refuted)
+
+    def has_no_trace(self, promise: float) -> bool:
+        return promise < (_A_TRACE if isinstance(self.sought, str) else 1)
+
+    def rest_after(self, promise: float, frame: FrameRef) -> None:
+        self.refuted = promise
+        self.resting_until = frame.wall + self.next_rest
+        self.next_rest = min(2 * self.next_rest, _LONGEST_REST_SECONDS)
+
+    def wake(self) -> None:
+        self.resting_until = 0.0
+        self.next_rest = _FIRST_REST_SECONDS
 
 
 class Watching:
@@ -65,8 +80,9 @@ class Watching:
                 evidence = sighting.as_evidence(sighting.box if sighting.is_boxed else WHOLE)
                 alerts.append(NewAlert(watch.id, frame.moment, seen_alert(watch), (evidence,)))
                 vigil.away = 0
+                vigil.wake()
             else:
-                vigil.refuted = promise, frame.wall + _REST_SECONDS
+                vigil.rest_after(promise, frame)
         self._frames.last = frames[-1] if frames else self._frames.last
         return alerts
 
@@ -101,9 +117,11 @@ class Watching:
             if frame.wall < watch.created:
                 continue
             promise = promise_of(regions, vigil.vector)
+            if vigil.has_no_trace(promise):
+                vigil.wake()
             may_arrive = vigil.away >= _AWAY_FRAMES or not watch.on_arrival
             if not may_arrive:
-                vigil.away = vigil.away + 1 if promise < 1 else 0
+                vigil.away = vigil.away + 1 if vigil.has_no_trace(promise) else 0
             elif watch.is_ready(frame.wall) and vigil.is_worth(promise, frame):
                 leads.append((promise, frame))
         return max(leads, default=None)
