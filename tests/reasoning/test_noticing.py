@@ -260,10 +260,18 @@ def test_a_thing_is_followed_though_frames_are_minutes_apart(world):
     assert world.runtime.store.whereabouts.last("gizmo").t == 899
 
 
+def test_a_thing_elsewhere_in_the_same_view_has_a_new_place(finding):
+    world = finding({"Where is the": [" on the desk.", *[" on my shelf."] * 9]}).see("wall")
+    world.runtime.teach("mug", "object", [footage(view("mug"))])
+    world.see("mug", 10, box=(0, 0.5, 0.375, 0.875)).see("mug", 11, box=(0.625, 0.5, 1, 0.875)).see("wall", 20)
+    assert world.ask("Where is my mug?").answer.startswith("I last saw your mug on your shelf")
+
+
 def test_forgetting_the_end_of_a_stay_keeps_its_start(world):
     world = world().see("wall")
     world.runtime.teach("gizmo", "object", [footage(view("stove"))])
-    world.see("stove", 60).see("wall", 20).runtime.forget(50, 80, everything=False)
+    assert world.see("stove", 60).see("wall", 20).ask("Where did I leave my gizmo?").evidence[0].t == 60
+    world.runtime.forget(50, 80, everything=False)
     assert world.ask("Where did I leave my gizmo?").evidence[0].t == 10
 
 

@@ -143,6 +143,11 @@ class Likeness:
         """The mean signature of an entry's evidence."""
         return unit(np.sum([self.of_anchor(anchor, noun, cancel) for anchor in entry.evidence], axis=0))
 
+    def scenes_of(self, entry: Entry, cancel: Cancellation) -> Floats:
+        """A row for each frame of an entry's evidence, whose product with a scene is compared with `same`."""
+        pictures = [Picture(frame, anchor.box) for anchor in entry.evidence for frame in anchor.frames]
+        return np.array([self._embed_whole(picture, cancel) for picture in pictures]) * np.float32(ONE_VIEW)
+
     def signed(self, anchor: Anchor, noun: str | None, cancel: Cancellation) -> Anchor:
         """The anchor with its signature stored in it, so that its pictures need not be embedded again."""
         vector = self.of_anchor(anchor, noun, cancel).astype(np.float16)

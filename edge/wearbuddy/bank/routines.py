@@ -38,9 +38,8 @@ def usual_phases(routine: Subject) -> list[Entry]:
     return lasting or usual
 
 
-def phases_in(frame: Floats, phases: Floats, same: float) -> frozenset[int]:
-    """The phases that a frame may show. A routine's scenes are often alike, so only the likest count."""
-    alike = phases @ frame
+def phases_in(alike: Floats, same: float) -> frozenset[int]:
+    """The phases that a frame may show, from its likeness to each. Scenes are often alike, so only the likest count."""
     return frozenset(np.flatnonzero(alike >= max(same, alike.max() - _AS_GOOD)).tolist())
 
 

@@ -123,7 +123,7 @@ class ScoredJudge:
         usual = usual_phases(query.subjects[0])
         phases = np.array([likeness.of_entry(phase, None, cancel) for phase in usual])
         frames = [likeness.encoder.embed_picture(Picture(frame), cancel)[0] for frame in query.frames]
-        course = course_in([phases_in(frame, phases, likeness.same) for frame in frames])
+        course = course_in([phases_in(phases @ frame, likeness.same) for frame in frames])
         missing = course.missing_before(len(usual))
         if not missing:
             answer = "No, I saw every phase, in order."

@@ -34,8 +34,12 @@ class Whereabouts(Record):
         return self.wall + self.until_t - self.t
 
     @property
+    def last_moment(self) -> StreamSpan:
+        return StreamSpan(recording_of(self.frame), self.until_t, self.until_t)
+
+    @property
     def drew_on(self) -> frozenset[StreamSpan]:
-        return frozenset(StreamSpan(recording_of(self.frame), t, t) for t in (self.t, self.until_t))
+        return frozenset([self.frame_ref.moment, self.last_moment])
 
 
 class WhereaboutsRows:

@@ -59,7 +59,8 @@ class Locate(Handler):
         allowed = self.means.tiers.allowed(Span(), inquiry.now)
         if noted is None or not allowed.start <= noted.wall <= allowed.end:
             return None
-        return None if noted.frame_ref.id in [frame.id for frame in self.means.corrections.doubted(plan)] else noted
+        doubted = {frame.moment for frame in self.means.corrections.doubted(plan)}
+        return None if doubted & noted.drew_on else noted
 
     def _from_whereabouts(self, subject: Subject, noted: Whereabouts, inquiry: Inquiry, unseen: Findings) -> Findings:
         if noted.held:
@@ -68,7 +69,9 @@ class Locate(Handler):
             told = f"You put {subject.spoken} down {noted.place or 'here'}"
         else:
             told = f"I last saw {subject.spoken} {noted.place or 'here'}"
-        sighting = replace(self.means.tiers.whole(noted.frame_ref, inquiry.now), box=noted.box, is_boxed=True)
+        last_seen = None if noted.put_down else self.means.store.frames.at(noted.last_moment)
+        frame = last_seen or noted.frame_ref
+        sighting = replace(self.means.tiers.whole(frame, inquiry.now), box=noted.box, is_boxed=True)
         return replace(
             unseen,
             sightings=[sighting],

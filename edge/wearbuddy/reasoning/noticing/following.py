@@ -16,6 +16,7 @@ from wearbuddy.store.sensed import Reached
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.whereabouts_rows import Whereabouts
 from wearbuddy_models.cancellation import Cancellation
+from wearbuddy_models.prompt import Box
 
 FOLLOWING = "following"  # its name among the senses
 _WINDOW_SECONDS = 10.0
@@ -108,8 +109,7 @@ class Following:
         held = self._lookout.is_held(box, frame, cancel)
         last = self._store.whereabouts.last(subject.name)
         since = frame.wall - last.until_wall if last and last.frame_ref.recording == frame.recording else math.inf
-        may_lie_there_still = last and since <= _STAYED_SECONDS and not (held or last.held)
-        if last and may_lie_there_still and self._lookout.tiers.same_view(last.frame_ref, frame):
+        if last and since <= _STAYED_SECONDS and not held and self._lies_there_still(last, frame, box):
             return last.model_copy(update={"until_t": frame.t})
         return Whereabouts(
             subject=subject.name,
@@ -122,3 +122,8 @@ class Following:
             held=held,
             put_down=bool(last and last.held) and not held and since <= _PUT_DOWN_SECONDS,
         )
+
+    def _lies_there_still(self, last: Whereabouts, frame: FrameRef, box: Box) -> bool:
+        """All views of one room can be alike, so the thing must also be in the same part of the picture."""
+        is_in_place = box.common_area(last.box) > 0
+        return not last.held and is_in_place and self._lookout.tiers.same_view(last.frame_ref, frame)

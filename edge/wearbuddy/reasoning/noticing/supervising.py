@@ -9,10 +9,11 @@ from wearbuddy.bank.routines import course_in, fault_in, phases_in, usual_phases
 from wearbuddy.reasoning.chores import Product, Progress
 from wearbuddy.reasoning.noticing.lookout import Lookout
 from wearbuddy.reasoning.noticing.new_frames import NewFrames
-from wearbuddy.records.subjects import Subject
+from wearbuddy.records.subjects import Entry, Subject
 from wearbuddy.store.alert_rows import NewAlert
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import StreamSpan
+from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 
 _LEAST_PHASES = 3  # with fewer, a skipped one cannot be told from a routine that was never begun
@@ -41,6 +42,7 @@ class Supervising:
         self._frames = NewFrames(lookout.store)
         self._runs: dict[tuple[str, ...], _Run] = {}  # by the ids of the phases
         self._before: dict[tuple[str, ...], frozenset[int]] = {}  # what the frame before showed
+        self._scenes: dict[Entry, Floats] = {}
         self._interrupted: set[tuple[str, ...]] = set()  # runs whose start was dropped by an erasure
 
     def due(self, progress: Progress) -> Iterator[int]:
@@ -61,17 +63,16 @@ class Supervising:
         self._interrupted |= self._runs.keys()
         self._runs = {}
         self._before = {}
+        self._scenes = {}
 
     def _follow(self, routine: Subject, frames: list[FrameRef], cancel: Cancellation) -> Iterator[NewAlert]:
         phases = usual_phases(routine)
         if len(phases) < _LEAST_PHASES:
             return
-        likeness = self._lookout.likeness
-        vectors = np.array([likeness.of_entry(phase, None, cancel) for phase in phases])
+        scenes = [self._scenes_of(phase, cancel) for phase in phases]
         key = tuple(phase.id for phase in phases)
         for frame in frames:
-            regions = self._lookout.regions(frame)
-            shown = frozenset() if regions is None else phases_in(regions[0], vectors, likeness.same)
+            shown = self._shown_in(frame, scenes)
             steady = shown & self._before.get(key, frozenset())  # a glance neither does a phase nor skips one
             self._before[key] = shown
             run = self._runs.get(key)
@@ -86,6 +87,18 @@ class Supervising:
                     self._interrupted.remove(key)
                     run.told.update(range(max(steady)))
                 yield from self._go_on(routine, run, frame, steady)
+
+    def _scenes_of(self, phase: Entry, cancel: Cancellation) -> Floats:
+        if phase not in self._scenes:
+            self._scenes[phase] = self._lookout.likeness.scenes_of(phase, cancel)
+        return self._scenes[phase]
+
+    def _shown_in(self, frame: FrameRef, scenes: list[Floats]) -> frozenset[int]:
+        """Each phase counts by its likest frame, since the mean of a long phase is like everything in the room."""
+        regions = self._lookout.regions(frame)
+        if regions is None:
+            return frozenset()
+        return phases_in(np.array([(each @ regions[0]).max() for each in scenes]), self._lookout.likeness.same)
 
     def _go_on(self, routine: Subject, run: _Run, frame: FrameRef, shown: frozenset[int]) -> Iterator[NewAlert]:
         run.last = frame
