@@ -1,5 +1,6 @@
 """The page in real Chromium, with its fake camera and microphone."""
 
+import json
 import re
 from contextlib import ExitStack
 
@@ -10,6 +11,7 @@ from support.chat_server import chat_server, stream
 from support.media import scene
 from support.programs import program, until
 from support.speech import said, spoken
+from support.world import opinion
 from wearbuddy.engines.keys import Keys
 from wearbuddy.sources.sound import to_wav
 from wearbuddy_tools.running_host import running_host
@@ -89,12 +91,11 @@ def test_ask_correct_follow_up_open_evidence_and_forget(serve, visit, video):
 
 
 def test_a_phone_is_the_camera_over_https_and_teaches_and_markup_stays_text(serve, visit, tmp_path):
-    with (
-        chat_server(
-            lambda body: stream('{"descriptor": "<b>bold</b>"}' if "response_format" in body else MARKUP)
-        ) as url,
-        running_host(tmp_path / "host", "--server", url) as host,
-    ):
+    def respond(body):
+        is_a_question = "spoken_answer" in json.dumps(body)
+        return stream(json.dumps(opinion(MARKUP, "P1") if is_a_question else {"descriptor": "<b>bold</b>"}))
+
+    with chat_server(respond) as url, running_host(tmp_path / "host", "--server", url) as host:
         (keys := Keys(tmp_path / "home")).pair(host.pairing)
         host.keys.allow("wearer", keys.own("device")[0])
         page = visit(serve("browser", "--https"), viewport={"width": 360, "height": 740})

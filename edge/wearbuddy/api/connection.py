@@ -108,6 +108,8 @@ def _refusal(response: httpx.Response) -> WearbuddyError:
     try:
         message = str(response.json()["detail"])
     except (ValueError, KeyError, TypeError):
+        if response.status_code == httpx.codes.NOT_FOUND:  # ours always say what is missing
+            return Unavailable("What answers there is not a wearbuddy service. Check the address.")
         message = f"The service replied {response.status_code}: {response.text[:200]}"
     if access.ERROR_HEADER in response.headers:
         return error_named(response.headers[access.ERROR_HEADER], message)

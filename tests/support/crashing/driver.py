@@ -38,7 +38,10 @@ def contents(folder):
         held = set(store.database.rows(query))
         held |= {("answer", each.answer.question) for each in store.history.newest()}
         held |= set(store.database.rows("SELECT 'note', recording, start_t FROM notes WHERE recording = 1"))
-        held |= set(store.database.rows("SELECT 'clip', digest FROM bank_clips"))
+        # Like its summaries, a view that grows from an imported recording is idle work, which may fail by itself.
+        of_the_morning = "SELECT row FROM provenance WHERE owner = 'bank_clips' AND recording = 1"
+        clips = f"SELECT 'clip', digest FROM bank_clips WHERE NOT grown OR id IN ({of_the_morning})"
+        held |= set(store.database.rows(clips))
     found = check(folder)
     assert found.sound, found
     return held
