@@ -395,8 +395,9 @@ def test_the_steps_are_listed_in_order_and_can_be_edited(tea):
     [
         ("door stove mug cat mug stove", None, ""),
         ("cat", None, ""),
-        ("door mug cat", 5, "seem to have skipped this: At the stove."),
-        ("stove door mug cat", 8, "did this out of order"),
+        ("door stove cat mug cat", None, ""),
+        ("door mug cat wall", 10, "seem to have skipped this: At the stove."),
+        ("stove door mug cat wall", 13, "did this out of order"),
         ("door stove mug", 79, "seem to have skipped this: The cat."),
     ],
 )

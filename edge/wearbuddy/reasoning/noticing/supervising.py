@@ -18,6 +18,7 @@ from wearbuddy_models.cancellation import Cancellation
 
 _LEAST_PHASES = 3  # with fewer, a skipped one cannot be told from a routine that was never begun
 _LEFT_SECONDS = 60.0  # without any of its scenes, after which a run is over
+_PATIENCE_SECONDS = 5.0  # a look ahead to a later phase is no mistake, if the missing one then comes
 _MOST_CHANGES = 200
 
 
@@ -29,6 +30,23 @@ class _Run:
     last: FrameRef
     shown: list[frozenset[int]] = field(default_factory=list)
     told: set[int] = field(default_factory=set)
+    amiss_since: float | None = None
+
+    def go_on(self, frame: FrameRef, shown: frozenset[int]) -> None:
+        self.last = frame
+        if self.shown[-1:] != [shown]:
+            self.shown = [*self.shown[-_MOST_CHANGES:], shown]
+        if not self.untold_before(self.reached):
+            self.amiss_since = None
+        elif self.amiss_since is None:
+            self.amiss_since = frame.t
+
+    @property
+    def reached(self) -> int:
+        return course_in(self.shown).followed[-1]
+
+    def untold_before(self, end: int) -> list[int]:
+        return [place for place in course_in(self.shown).missing_before(end) if place not in self.told]
 
 
 class Supervising:
@@ -86,7 +104,9 @@ class Supervising:
                 if key in self._interrupted:
                     self._interrupted.remove(key)
                     run.told.update(range(max(steady)))
-                yield from self._go_on(routine, run, frame, steady)
+                run.go_on(frame, steady)
+            if run and run.amiss_since is not None and frame.t - run.amiss_since >= _PATIENCE_SECONDS:
+                yield from self._faults(routine, run, run.reached, frame)
 
     def _scenes_of(self, phase: Entry, cancel: Cancellation) -> Floats:
         if phase not in self._scenes:
@@ -100,22 +120,15 @@ class Supervising:
             return frozenset()
         return phases_in(np.array([(each @ regions[0]).max() for each in scenes]), self._lookout.likeness.same)
 
-    def _go_on(self, routine: Subject, run: _Run, frame: FrameRef, shown: frozenset[int]) -> Iterator[NewAlert]:
-        run.last = frame
-        if run.shown[-1:] != [shown]:
-            run.shown = [*run.shown[-_MOST_CHANGES:], shown]
-        reached = course_in(run.shown).followed[-1]
-        if reached in shown:
-            yield from self._faults(routine, run, reached, frame)
-
     def _faults(self, routine: Subject, run: _Run, end: int, frame: FrameRef) -> Iterator[NewAlert]:
         """An alert for the first phase before `end` that has not come in its place, and has not been named."""
         phases = usual_phases(routine)
         course = course_in(run.shown)
-        missing = [place for place in course.missing_before(end) if place not in run.told]
+        missing = run.untold_before(end)
         if not missing or not course.says_enough(min(end + 1, len(phases))):
             return
         run.told.update(missing)
+        run.amiss_since = None
         fault = fault_in(phases[missing[0]], is_misplaced=missing[0] in course.misplaced)
         yield NewAlert(
             None,
