@@ -28,7 +28,7 @@ def finding(world, finding_bundle, monkeypatch):
 
 def in_hand(thing, box=LOW):
     image = view(thing, box)
-    image.paste(COLOURS["person"], (round(128 * box[2]), 104, round(128 * box[2]) + 16, 128))
+    image.paste(COLOURS["person"], (round(128 * box[2]) - 8, 104, round(128 * box[2]) + 8, 128))
     return image
 
 
@@ -332,7 +332,7 @@ def handled(finding, monkeypatch):
     """Holds a thing on three occasions. The coloured detector knows it, and the person's colour, by their names."""
 
     def hold(thing):
-        monkeypatch.setattr(handling, "_THING", thing)
+        monkeypatch.setattr(handling, "_PORTABLE", [thing])
         monkeypatch.setattr(people, "_LOOKALIKES", ("mug",))
         monkeypatch.setattr(gate, "_REMEMBERED", 1)  # this world has too few sights to push one out
         world = finding(keyframe_gap_seconds=0)

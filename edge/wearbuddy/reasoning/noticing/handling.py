@@ -8,7 +8,7 @@ from wearbuddy.bank.likeness import centred
 from wearbuddy.bank.people import is_mostly_a_person
 from wearbuddy.perception.senses.spotter import Spotter
 from wearbuddy.reasoning.chores import Product, Progress
-from wearbuddy.reasoning.noticing.lookout import Lookout, touches
+from wearbuddy.reasoning.noticing.lookout import Lookout
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.handled_rows import OCCASIONS, Handled
 from wearbuddy.store.sensed import Reached
@@ -26,7 +26,14 @@ _AREAS = (0.005, 0.25)  # of the frame, between which a thing can be held
 _OWN_HANDS_BELOW = 0.5  # of the frame's height. A hand that ends above it is someone else's.
 _MARGIN = 1.2
 _HAND = "a hand"
-_THING = "an object held in a hand"
+# Asked for "an object held in a hand", the detector boxes the hand. Most small things are like one of these.
+_PORTABLE = (
+    "a phone, a cup, a bottle, a jug, a key, a wallet, a book, a tool, a bag, a box, a toy, a pen, a remote control, "
+    "glasses, a plate, a camera"
+).split(", ")
+_LEEWAY = 1.0  # logits below a plain sighting of one
+_GRIP = 0.33  # of the smaller of a hand and a thing, which they share. What is only beside a hand is not in it.
+_THE_SAME_BOX = 0.5  # intersection over union
 _PEOPLE = (_HAND, "an arm", "a person", "a face")
 
 
@@ -66,7 +73,7 @@ class Handling:
         """It holds nothing."""
 
     def _in_the_hand(self, frame: FrameRef) -> tuple[float, FrameRef, Box] | None:
-        """The likeliest box that touches one of the wearer's hands and is no part of a person, after its logit."""
+        """The likeliest box that is in one of the wearer's hands and is no part of a person, after its logit."""
         name = self._lookout.encoder.embed_name
         kept = dict(self._store.boxes.of([frame.id], self._finding.identity, len(self._finding.background)))
         if not kept:
@@ -77,12 +84,13 @@ class Handling:
         hands = [box for box, own in zip(edges, is_a_hand, strict=True) if own and box.y1 >= _OWN_HANDS_BELOW]
         if not hands:
             return None
-        as_a_thing = boxes.logits(name(_THING))
+        as_a_thing = np.max([boxes.logits(name(kind)) for kind in _PORTABLE], axis=0)
         as_a_person = np.max([boxes.logits(name(part)) for part in _PEOPLE], axis=0)
+        to_beat = np.maximum(as_a_person, self._finding.calibration.spotted - _LEEWAY)
         candidates = [
             (float(thing), frame, box)
-            for box, thing, person in zip(edges, as_a_thing, as_a_person, strict=True)
-            if thing > person and _AREAS[0] <= box.area <= _AREAS[1] and any(touches(hand, box) for hand in hands)
+            for box, thing, least in zip(edges, as_a_thing, to_beat, strict=True)
+            if thing > least and _may_be_held(box, hands)
         ]
         return max(candidates, default=None)
 
@@ -107,3 +115,15 @@ class Handling:
         likeness = self._lookout.likeness
         things = [each for each in self._store.bank.subjects() if each.kind == "object" and each.active]
         return any(vector @ likeness.reference(thing, cancel) >= likeness.same for thing in things)
+
+
+def _may_be_held(box: Box, hands: list[Box]) -> bool:
+    def is_that_of(hand: Box) -> bool:
+        common = hand.common_area(box)
+        return common > _THE_SAME_BOX * (hand.area + box.area - common)
+
+    def is_gripped_by(hand: Box) -> bool:
+        return hand.common_area(box) >= _GRIP * min(hand.area, box.area)
+
+    is_of_a_size = _AREAS[0] <= box.area <= _AREAS[1]
+    return is_of_a_size and any(map(is_gripped_by, hands)) and not any(map(is_that_of, hands))

@@ -71,8 +71,8 @@ class Lookout:
 
     def is_held(self, box: Box, frame: FrameRef, cancel: Cancellation) -> bool:
         hands = self.finder.each(_HAND, Picture(frame.id), cancel) if self.finder else []
-        return any(touches(hand, box) for hand in hands)
+        return any(_touches(hand, box) for hand in hands)
 
 
-def touches(hand: Box, box: Box) -> bool:
+def _touches(hand: Box, box: Box) -> bool:
     return Box(hand.x0 - _REACH, hand.y0 - _REACH, hand.x1 + _REACH, hand.y1 + _REACH).common_area(box) > 0
