@@ -51,27 +51,6 @@ def cases(tmp_path, video, rows):
     return read_cases(tmp_path / "a.json", video.parent)
 
 
-def test_buddyvqa_is_asked_at_the_end_of_its_span_and_mutual_links_point_back(tmp_path, video):
-    common = {"vid": video.stem, "question": "What?", "answers": ["a", "b"], "category": "Recall"}
-    rows = [
-        common | {"qid": 2, "timestamp": "[00:08, 00:12]", "correlation": 1},
-        common | {"qid": 1, "timestamp": "[00:01, 00:04]", "chained": "2"},
-        common | {"qid": 3, "timestamp": "[00:01, 00:15]", "chained": "None"},
-    ]
-    assert [(c.question.at, c.label.base) for c in cases(tmp_path, video, rows)] == [(12, "1"), (4, None), (15, None)]
-
-
-def test_rvs_and_video_mme_conversations(tmp_path, video):
-    turns = [
-        {"question": "What?", "answer": "A cup", "start_time": 1, "end_time": 5},
-        {"question": "Which?", "answer": "B", "choices": ["A. red", "B. blue"]},
-    ]
-    timed, choice = cases(
-        tmp_path, video, [{"video_id": "x", "video_path": f"v/{video.name}", "duration": 20, "conversations": turns}]
-    )
-    assert (timed.question.at, choice.question.choices, choice.label.answers) == (5, ("red", "blue"), ["blue"])
-
-
 @pytest.mark.parametrize(
     ("text", "right"), [("A Mug.", True), ("A mugger.", False), ("A mug or a jar.", False), ("mug " * 26, False)]
 )

@@ -19,6 +19,17 @@ def test_a_total_is_never_added_to_its_parts_and_a_sensor_that_is_off_is_left_ou
     assert (power.samples, power.watts, power.max_celsius) == (3, [5, 7], {"cpu": 50.5, "tj": 40})
 
 
+@pytest.mark.parametrize(
+    ("rails", "watts"),
+    [
+        ("IRAM 0/252kB(lfb 252kB) SWAP 9/99MB POM_5V_IN 4100/1 POM_5V_GPU 1000/1 POM_5V_CPU 1500/1", 4.1),
+        ("GPU@39C GPU 600/1 CPU 500/1 SOC 3000/1 CV 0/0 VDDRQ 300/1 SYS5V 3200/1", 7.6),
+    ],
+)
+def test_the_rails_of_the_first_nano_and_of_a_xavier(rails, watts):
+    assert summarise_power(parse_tegrastats([f"RAM 1000/4000MB {rails}"])).watts == [watts]
+
+
 @pytest.mark.parametrize("name", ["orin_nano_jp6", "thor_r38.4"])
 def test_real_tegrastats_logs(cli, name):
     log = development_file(f"tegrastats/{name}.lines.txt")

@@ -4,8 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -30,6 +31,10 @@ class Row:
     line: int
     fields: dict[str, Any]
 
+    @classmethod
+    def of(cls, line: int, fields: dict[str, Any]) -> "Row":
+        return cls(line, {_name(name): value for name, value in fields.items() if value is not None and value != ""})
+
 
 class _Header(NamedTuple):
     line: int
@@ -44,6 +49,10 @@ def read_table(path: Path, key_columns: Collection[str], convert: Callable[[dict
     """
     text = read_text(path)
     rows = _json_rows(path, text) if _JSON_START.match(text) else _csv_rows(path, text, key_columns)
+    return convert_rows(path, rows, convert)
+
+
+def convert_rows(path: Path, rows: Iterable[Row], convert: Callable[[dict[str, Any]], _Record]) -> list[_Record]:
     records = []
     for row in rows:
         try:
@@ -57,14 +66,10 @@ def read_table(path: Path, key_columns: Collection[str], convert: Callable[[dict
     return records
 
 
+@lru_cache(1024)
 def _name(field: str) -> str:
     """A field's name as the code spells it: "Gaze X" becomes "gaze_x"."""
     return re.sub(r"[\s-]+", "_", field.strip().strip("\ufeff").lower())
-
-
-def _row(line: int, fields: dict[str, Any]) -> Row:
-    filled = {_name(name): value for name, value in fields.items() if value is not None and value != ""}
-    return Row(line, filled)
 
 
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
@@ -101,12 +106,14 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
         for record in _unwrapped(value):
             if not isinstance(record, dict):
                 raise InputError(f"{path}, line {line}: expected an object with named fields.")
-            yield _row(line, record)
+            yield Row.of(line, record)
         line += text.count("\n", start, position)
 
 
 def _unwrapped(value: Any) -> list[Any]:
-    """The records of {"questions": [...]} and the like, or else the value itself."""
+    """The records of {"questions": [...]} and the like, or of an inner list, or else the value itself."""
+    if isinstance(value, list):
+        return value
     if isinstance(value, dict) and len(value) == 1:
         (inner,) = value.values()
         if isinstance(inner, list):
@@ -136,7 +143,7 @@ def _csv_rows(path: Path, text: str, key_columns: Collection[str]) -> Iterator[R
             is_blank = not any(cells) or cells == [_END]
             repeats_header = [_name(cell) for cell in cells] == names
             if not is_blank and not repeats_header:
-                yield _row(line, dict(zip(names, cells, strict=False)))
+                yield Row.of(line, dict(zip(names, cells, strict=False)))
             line = header_line + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}.") from error

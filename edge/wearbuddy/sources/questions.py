@@ -30,7 +30,7 @@ def to_question(fields: dict[str, Any]) -> Question:
     for required in ("question", "at"):
         if required not in fields:
             raise InputError(f"there is no {required!r}. Each question needs `at` (a time) and `question`.")
-    choices = tuple(to_list(fields.get("choices", [])))
+    choices = tuple(to_list(fields.get("choices", fields.get("options", []))))
     return Question(id=fields.get("id"), at=fields["at"], question=fields["question"], choices=choices)
 
 

@@ -16,7 +16,7 @@ from wearbuddy.telemetry.sensors import OFF_CELSIUS, rail_watts, temperatures, t
 _INTERVAL = 0.5  # seconds between readings
 _MAX_CURVE_POINTS = 1000
 _TEGRASTATS_LINE = re.compile(r"\bRAM \d+/\d+")
-_TEGRASTATS_RAIL = re.compile(r"\b((?:VDD|VIN|POM)\w*) (\d+)(?:mW)?/")
+_TEGRASTATS_RAIL = re.compile(r"\b(?!NC )([A-Z]\w*) (\d+)(?:mW)?/\d+(?:mW)?\b")  # memory has a unit: MB or kB
 _TEGRASTATS_ZONE = re.compile(r"(\w+)@(-?\d+(?:\.\d+)?)C")
 
 

@@ -52,7 +52,7 @@ def total_watts(rails: dict[str, float]) -> float | None:
     if not rails:
         return None
     # Where a board reports its input, that includes the other rails.
-    for name in ("VDD_IN", "VIN"):
+    for name in ("VDD_IN", "VIN", "POM_5V_IN"):
         if name in rails:
             return rails[name]
     # On an AGX the memory's rail, VDDQ, is part of the 5 V rail.

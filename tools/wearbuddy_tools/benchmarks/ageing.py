@@ -21,7 +21,7 @@ from wearbuddy.store.segments import Observation
 from wearbuddy.store.spans import Span
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_tools.benchmarks.result import Result
-from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.cases import Case
 from wearbuddy_tools.evaluation.scoring import has_the_evidence
 
 _SCALE = 200  # the quota and each day are both this many times smaller

@@ -23,7 +23,7 @@ from wearbuddy_tools.benchmarks.scale import bench_scale
 from wearbuddy_tools.benchmarks.soak import bench_soak
 from wearbuddy_tools.benchmarks.start_up import bench_help
 from wearbuddy_tools.benchmarks.watches import bench_watches
-from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.cases import Case
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,8 @@ def bench(
     from wearbuddy_tools.benchmarks.result import MissingPeer
     from wearbuddy_tools.benchmarks.suites import Bench
     from wearbuddy_tools.demo import demo_scene
-    from wearbuddy_tools.evaluation.datasets import read_cases, videos_in
+    from wearbuddy_tools.evaluation.datasets import read_cases
+    from wearbuddy_tools.evaluation.videos import videos_in
 
     if unknown := set(suite or ()) - {*_USUAL, *_OTHERS}:
         raise InputError(f"There is no suite {unknown.pop()!r}. Choose from {', '.join(_USUAL + _OTHERS)}.")

@@ -14,7 +14,7 @@ from wearbuddy.records.record import Record, clean_text
 from wearbuddy.skills.decisions import Decisions, Pair
 from wearbuddy.sources.questions import from_json_cell
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_tools.evaluation.datasets import Texts
+from wearbuddy_tools.evaluation.cases import Texts
 from wearbuddy_tools.evaluation.totals import share
 
 

@@ -24,7 +24,7 @@ from wearbuddy.sources.recording import open_recording
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Box, Picture, chat
 from wearbuddy_tools.evaluation.bank_ablations import ablated
-from wearbuddy_tools.evaluation.datasets import Texts
+from wearbuddy_tools.evaluation.cases import Texts
 
 Regime: TypeAlias = Literal[
     "bank", "descriptors-only", "all-evidence", "none", "language-1", "language", "visual-1", "visual"

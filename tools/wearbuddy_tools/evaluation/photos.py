@@ -19,7 +19,7 @@ from wearbuddy.sources.photo import read_photo
 from wearbuddy.sources.questions import to_list
 from wearbuddy.sources.recording import open_recording
 from wearbuddy_models.prompt import Box
-from wearbuddy_tools.evaluation.datasets import Texts
+from wearbuddy_tools.evaluation.cases import Texts
 from wearbuddy_tools.evaluation.stems import agrees
 from wearbuddy_tools.evaluation.totals import share, trust_in
 

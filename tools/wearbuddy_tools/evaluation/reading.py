@@ -10,7 +10,7 @@ from wearbuddy import Buddy
 from wearbuddy.files.table import read_table
 from wearbuddy.records.record import Record
 from wearbuddy.sources.recording import open_recording
-from wearbuddy_tools.evaluation.datasets import Texts
+from wearbuddy_tools.evaluation.cases import Texts
 from wearbuddy_tools.evaluation.totals import share
 
 _REQUEST = "Read everything here."

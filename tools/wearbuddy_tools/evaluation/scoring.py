@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from wearbuddy.language.words import content_words, singular
 from wearbuddy.records.answers import Answer
-from wearbuddy.records.record import Record
+from wearbuddy.records.record import Record, one_line
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import ModelError
 from wearbuddy_models.prompt import LanguageModel, chat
-from wearbuddy_tools.evaluation.datasets import Case, Label
+from wearbuddy_tools.evaluation.cases import Case, Label
 
 MAX_WORDS = 25  # or a long enough answer would hold every keyword
 _TOP_EVIDENCE = 3
@@ -43,7 +43,7 @@ def score(case: Case, answer: Answer, judge: LanguageModel | None) -> Score:
     if label.category == "absent":
         verdicts = [not answer.seen]
     elif case.question.choices:
-        verdicts = [text.casefold() == reference.casefold() for reference in label.answers]
+        verdicts = [text.casefold() == one_line(reference).casefold() for reference in label.answers]
     elif judge and label.answers:
         judgements = [_judge(judge, case.question.question, reference, text) for reference in label.answers]
         verdicts, judged = [correct for correct, _ in judgements], judgements[0][1]

@@ -24,7 +24,7 @@ from wearbuddy_models.arrays import unit
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
 from wearbuddy_models.references import textured_picture
-from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.cases import Case
 from wearbuddy_tools.evaluation.personal import PersonalCase
 from wearbuddy_tools.evaluation.scenes import paste
 from wearbuddy_tools.evaluation.things import Album, ThingsCase, kinds_in

@@ -10,7 +10,7 @@ from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.runtime.player import Player
 from wearbuddy.settings import Settings
 from wearbuddy.sources.recording import open_recording
-from wearbuddy_tools.evaluation.datasets import Case
+from wearbuddy_tools.evaluation.cases import Case
 from wearbuddy_tools.evaluation.totals import share
 
 _SOON_SECONDS = 3.0
