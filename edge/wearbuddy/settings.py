@@ -43,6 +43,12 @@ def _unless_none(value: object) -> object:
     return None if str(value).lower() in ("none", "") else value
 
 
+def _quarter_turns(degrees: int) -> int:
+    if degrees % 90:
+        raise ValueError("should be 0, 90, 180 or 270")
+    return degrees % 360
+
+
 class Settings(BaseSettings):
     """docs/commands.md describes each setting."""
 
@@ -117,6 +123,7 @@ class Settings(BaseSettings):
     retention_days: float | None = Field(None, gt=0, le=36500)
 
     fps: float = Field(1.0, ge=0.01, le=10)
+    rotate: Annotated[int, AfterValidator(_quarter_turns)] = 0
     active_seconds: float = Field(30.0, ge=1, le=3600)
     semi_active_seconds: float = Field(120.0, ge=1, le=3600)
     eps: float | None = Field(None, gt=0, lt=2)
@@ -199,7 +206,7 @@ class Settings(BaseSettings):
 
     @property
     def stale_seconds(self) -> float:
-        """With no frame for this long, the stream has a gap."""
+        """With no frame for this long, a stream that keeps up with `fps` has a gap."""
         return max(4.0, 4 / self.fps)
 
     @property

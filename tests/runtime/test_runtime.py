@@ -6,10 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from support.media import scene
 from support.world import footage, view
 from wearbuddy import StoreError
 from wearbuddy.errors import NotFound
 from wearbuddy.runtime.companion import Asker
+from wearbuddy.store.spans import Span
 
 
 def test_a_reopened_memory_counts_from_the_clock_and_knows_that_its_view_is_stale(world, tmp_path, monkeypatch):
@@ -86,3 +88,21 @@ def test_events_that_were_missed_show_as_a_jump_in_the_ids_and_an_id_from_anothe
     assert [event.id for event in kept] == list(range(kept[0].id, kept[0].id + 256))
     assert list(runtime.events(kept[-3].id, 0)) == kept[-2:]
     assert list(runtime.events(kept[-1].id + 10**9, 0)) == kept
+
+
+def test_a_camera_with_a_frame_every_half_minute_is_fresh_between_them(world):
+    slow = world()
+    recorder = slow.runtime.recorder
+    for t in range(0, 300, 30):
+        recorder.take(t, scene(1))
+    newest = recorder.last_frame().wall
+    assert [recorder.view(newest + age).stale for age in (29, 100)] == [False, True]
+    recorder.take(600, scene(1))
+    assert [gap.t for gap in slow.runtime.store.recordings.gaps(Span()) if gap.t > 60] == [270]
+
+
+def test_a_slow_cameras_few_frames_of_a_scene_make_a_cluster(world):
+    runtime = world().runtime
+    for t in range(0, 300, 30):
+        runtime.recorder.take(t, scene(1))
+    assert any(stretch.cluster is not None and stretch.cluster >= 0 for stretch in runtime.timeline(None, None))

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from support.media import development_file, difference, scene, write_scenes, write_video
 from wearbuddy.errors import InputError
 from wearbuddy.sources.frame import MAX_KEPT_PIXELS
+from wearbuddy.sources.hdr import tone_mapped
 from wearbuddy.sources.recording import open_recording, probe, require_within
 
 
@@ -31,6 +32,8 @@ def test_probe_agrees_with_every_real_file():
             continue
         found = probe(open_recording(path), 1)
         expected = [int(row[name]) for name in ("width", "height", "frames_at_1fps")]
+        if "non-square pixels" in row["trap"]:
+            expected[0] = 1137
         assert [found.width, found.height, found.frames] == expected, path.name
         assert found.seconds == pytest.approx(float(row["seconds"]), abs=0.002), path.name
         assert first_image(path).size == (found.width, found.height)
@@ -149,3 +152,40 @@ def test_a_time_past_the_end_names_the_length(video):
     require_within(open_recording(video), 20, 1)
     with pytest.raises(InputError, match=r"0:21 is past the end.* 0:20 long"):
         require_within(open_recording(video), 21, 1)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize(("stills", "width", "warnings"), [(2, 96, 0), (40, 192, 1)])
+def test_a_moving_track_comes_before_a_larger_one_of_stills(tmp_path, caplog, suffix, stills, width, warnings):
+    with av.open(tmp_path / f"a.{suffix}", "w") as container:
+        tracks = {container.add_stream("mpeg4", rate=20): count for count in (40, stills)}
+        for track, size in zip(tracks, [(96, 64), (192, 128)], strict=True):
+            track.width, track.height = size
+        for track, count in tracks.items():
+            for image in [scene(1, (track.width, track.height))] * count:
+                container.mux(track.encode(av.VideoFrame.from_image(image)))
+            container.mux(track.encode())
+    assert probe(open_recording(tmp_path / f"a.{suffix}"), 1).width == width
+    assert caplog.text.count("2 video tracks") == warnings
+
+
+@pytest.mark.parametrize(("aspect", "width"), [(Fraction(4, 3), 128), (Fraction(1, 2), 48), (Fraction(90), 96)])
+def test_pixels_are_made_square(tmp_path, aspect, width):
+    path = write_video(
+        tmp_path / "a.mp4", [scene(1)], prepare=lambda s: setattr(s.codec_context, "sample_aspect_ratio", aspect)
+    )
+    assert difference(first_image(path), scene(1, (width, 64))) < 8
+
+
+# BT.2408 puts paper white at 58% of PQ's signal and 75% of HLG's, and an 18% grey card (26 nits) at 38% of both.
+@pytest.mark.parametrize(("transfer", "white"), [(16, 0.58), (18, 0.75)])
+def test_hdr_greys_look_as_in_ordinary_video_and_highlights_keep_their_order(transfer, white):
+    signals = np.array([[[level] * 3 for level in (0, 0.38, white, white + 0.07, 1)]])
+    black, grey, paper, bright, peak = tone_mapped((65535 * signals).astype(np.uint16), transfer)[0, :, 0].tolist()
+    assert (black, grey) == (0, pytest.approx(100, abs=4))
+    assert 235 < paper < bright < peak
+
+
+def test_a_real_hlg_file_has_its_colours_back():
+    bars = first_image(development_file("reports/layouts/hlg.mov"))
+    assert bars.getpixel((230, 30)) == pytest.approx((230, 210, 40), abs=5)

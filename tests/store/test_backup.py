@@ -8,7 +8,7 @@ from support.live import all_bytes, at_home
 from support.stores import STARTED, observation, whole_times
 from support.world import footage, view
 from wearbuddy import WearbuddyError
-from wearbuddy.api.file_import import FileImport
+from wearbuddy.api.card_import import CardImport
 from wearbuddy.files.archive import Member, save_archive, zipped
 from wearbuddy.store import backup
 from wearbuddy.store.bank_import import import_bank
@@ -89,23 +89,22 @@ def test_an_import_resumes_keeps_to_the_quota_and_is_never_stored_twice(world, v
 
     runtime = world(begin=False).runtime
     with pytest.raises(KeyboardInterrupt):
-        FileImport(video, 1).run(runtime, interrupt)
+        CardImport([video], 1).run(runtime, interrupt)
     renamed = tmp_path / "copy.mp4"
     renamed.write_bytes(video.read_bytes())
     for added in (12, 0):
-        again = FileImport(renamed, 1)
-        again.run(runtime)
+        (again,) = CardImport([renamed], 1).run(runtime)
         assert again.added == added
     assert [round(frame.t) for frame in runtime.store.frames.within(Span())] == list(range(20))
     small = world(begin=False, quota_gb=1e-5).runtime
-    FileImport(video, 1).run(small)
+    CardImport([video], 1).run(small)
     assert len(small.store.frames.within(Span())) < 5
 
 
 def test_forgetting_stops_an_import(world, video):
     runtime = world(begin=False).runtime
     with pytest.raises(WearbuddyError, match="import was stopped"):
-        FileImport(video, 1).run(runtime, lambda _: runtime.forget(None, None, everything=True))
+        CardImport([video], 1).run(runtime, lambda _: runtime.forget(None, None, everything=True))
     assert runtime.store.frames.newest() is None
 
 

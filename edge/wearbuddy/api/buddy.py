@@ -15,9 +15,9 @@ from wearbuddy.records.answers import Answer, Question
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.runtime.player import Player
 from wearbuddy.settings import Settings
-from wearbuddy.sources.gaze import read_gaze
+from wearbuddy.sources.gaze_files.fitting import read_gaze
 from wearbuddy.sources.questions import read_questions
-from wearbuddy.sources.recording import open_recording, require_within
+from wearbuddy.sources.recording import Recording, open_recording, require_within
 
 OnProgress: TypeAlias = Callable[[float], object]
 
@@ -47,13 +47,13 @@ class Buddy(Calls):
         gaze: PathLike | None = None,
         progress: OnProgress | None = None,
     ) -> None:
-        """Takes in a video, a photo or a folder of photos as a new recording. `progress` hears each frame's time."""
+        """Takes in a video, a photo or a folder of them as a new recording. `progress` hears each frame's time."""
         recording = open_recording(to_path(source))
         end = math.inf
         if until is not None:
             end = parse_time(until)
             require_within(recording, end, self._runtime.settings.fps)
-        self._player(gaze, progress).watch(recording, end)
+        self._player(recording, gaze, progress).watch(recording, end)
 
     @checked
     def replay(
@@ -70,11 +70,13 @@ class Buddy(Calls):
         recording = open_recording(to_path(source))
         end = max((question.at for question in asked), default=0.0)
         require_within(recording, end, self._runtime.settings.fps)
-        return _in_order(self._player(gaze, progress, realtime=realtime).play(recording, asked, end))
+        return _in_order(self._player(recording, gaze, progress, realtime=realtime).play(recording, asked, end))
 
-    def _player(self, gaze: PathLike | None, progress: OnProgress | None, *, realtime: bool = False) -> Player:
+    def _player(
+        self, recording: Recording, gaze: PathLike | None, progress: OnProgress | None, *, realtime: bool = False
+    ) -> Player:
         self._require_open()
-        track = read_gaze(to_path(gaze)) if gaze else None
+        track = read_gaze(to_path(gaze), recording) if gaze else None
         return Player(self._runtime, realtime=realtime, gaze=track, progress=progress)
 
 

@@ -1,83 +1,88 @@
-"""Adding a recording that was made earlier to a memory, whether that is in this process or in a service."""
+"""Adding one recording that was made earlier to a memory, whether that is in this process or in a service."""
 
 import hashlib
 import math
-import time
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 
-from wearbuddy.clock import parse_moment
 from wearbuddy.errors import InputError
 from wearbuddy.records.memories import Imported
 from wearbuddy.runtime.companion import Companion
-from wearbuddy.sources.recording import Photos, Probe, open_recording, probe
-from wearbuddy.sources.soundtrack import Soundtrack, is_only_sound
+from wearbuddy.sources.card import Part
+from wearbuddy.sources.recording import open_part, probe
+from wearbuddy.sources.soundtrack import Soundtrack
 from wearbuddy_models.bundle import sha256
 
 _SOUND_SECONDS = 20.0  # sent at a time
 
 
 class FileImport:
-    """Making one checks the file and the date, before any model is loaded. `recorded` is when the recording began."""
+    """`seconds` is the recording's length: by its header until it has been measured or read."""
 
-    def __init__(self, path: Path, fps: float, recorded: str | float | None = None) -> None:
-        self._fps = fps
-        self._path = path = path.expanduser()
-        self._recording = None if is_only_sound(path) else open_recording(path)
-        self._started = None if recorded is None else _past_date(recorded)
-        self.probe = probe(self._recording, fps) if self._recording else _probe_sound(path)
+    def __init__(self, part: Part, fps: float) -> None:
+        self.part = part
+        self.seconds = part.seconds
         self.added = 0
         self.heard_seconds = 0.0
+        self._fps = fps
+        self._path = part.files[0]
 
-    def run(self, companion: Companion, progress: Callable[[float], object] | None = None) -> Imported:
-        """Takes in what the memory does not have yet. Without a date, the recording ends now."""
-        source = str(self._path).encode(errors="replace").decode()  # a file's name need not be UTF-8
-        imported = companion.begin_import(source, self._digest(), self.probe.seconds, self._started)
+    def measure(self) -> None:
+        """Reads all of it, to learn its true length."""
+        if self.part.kind != "sound":
+            self.seconds = probe(open_part(self.part), self._fps).seconds
+            return
+        with closing(Soundtrack(self._path)) as soundtrack:
+            self.seconds = round(sum(sound.seconds for sound in soundtrack.in_steps(_SOUND_SECONDS)), 3)
+        if not self.seconds:
+            raise InputError(f"{self._path} has no sound that can be decoded. The file is damaged or cut short.")
+
+    def check(self) -> None:
+        """Refuses a file of which nothing can be read."""
+        if self.part.kind == "sound":
+            self.measure()
+        else:
+            next(open_part(self.part).frames(self._fps))
+
+    def run(
+        self, companion: Companion, started: float | None, seconds_to_now: float, progress: Callable[[float], object]
+    ) -> Imported:
+        """Takes in what the memory does not have yet. Without `started`, it is dated `seconds_to_now` ago."""
+        named = self._path if len(self.part.files) == 1 else self._path.parent
+        source = str(named).encode(errors="replace").decode()  # a file's name need not be UTF-8
+        imported = companion.begin_import(source, self._digest(), seconds_to_now, started)
         if imported.finished:
             return companion.finish_import(imported.recording)
-        if imported.wants_sound:
-            self._add_sound(companion, imported.recording, progress)
-        elif self._recording is None:
+        if self.part.kind == "sound" and not imported.wants_sound:
             raise InputError(f"{self._path} has sound but no video. Give a video or a photo, or set `hear`.")
-        for frame in self._recording.frames(self._fps) if self._recording else ():
+        if imported.wants_sound and self.part.kind != "photos":
+            self._add_sound(companion, imported.recording, progress)
+        if self.part.kind != "sound":
+            self._add_frames(companion, imported, progress)
+        return companion.finish_import(imported.recording)
+
+    def _add_frames(self, companion: Companion, imported: Imported, progress: Callable[[float], object]) -> None:
+        recording = open_part(self.part)
+        for frame in recording.frames(self._fps):
             if frame.t > imported.until_t:
                 companion.import_frame(imported.recording, frame.t, frame.load())
                 self.added += 1
-            if progress:
-                progress(frame.t)
-        return companion.finish_import(imported.recording)
+            progress(frame.t)
+        self.seconds = round(recording.seconds, 3)
 
-    def _add_sound(self, companion: Companion, recording: int, progress: Callable[[float], object] | None) -> None:
+    def _add_sound(self, companion: Companion, recording: int, progress: Callable[[float], object]) -> None:
         with closing(Soundtrack(self._path)) as soundtrack:
             for sound in soundtrack.in_steps(_SOUND_SECONDS):
                 companion.import_sound(recording, sound, is_last=False)
                 self.heard_seconds = sound.end_t
-                if progress and self._recording is None:
+                if self.part.kind == "sound":
                     progress(sound.end_t)
             if self.heard_seconds:
                 companion.import_sound(recording, soundtrack.until(math.inf), is_last=True)
 
     def _digest(self) -> str:
         """The same for the same contents, under any name."""
-        files = self._recording.files if isinstance(self._recording, Photos) else [self._path]
         try:
-            return hashlib.sha256("".join(map(sha256, files)).encode()).hexdigest()
+            return hashlib.sha256("".join(map(sha256, self.part.files)).encode()).hexdigest()
         except OSError as error:
             raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
-
-
-def _probe_sound(path: Path) -> Probe:
-    with closing(Soundtrack(path)) as soundtrack:
-        seconds = sum(sound.seconds for sound in soundtrack.in_steps(_SOUND_SECONDS))
-    if not seconds:
-        raise InputError(f"{path} has no sound that can be decoded. The file is damaged or cut short.")
-    return Probe(width=0, height=0, seconds=round(seconds, 3), frames=0)
-
-
-def _past_date(recorded: str | float) -> float:
-    now = time.time()
-    wall = parse_moment(recorded, math.nan, now)  # a stream time means nothing here, and comes out as NaN
-    if math.isnan(wall) or wall > now:
-        raise InputError('--recorded should be a date and time that has passed, such as "yesterday 14:00".')
-    return wall

@@ -14,7 +14,7 @@ from wearbuddy.records.watches import Proposal
 from wearbuddy.sequences import spread
 from wearbuddy.sources.frame import to_jpeg
 from wearbuddy.sources.photo import read_photo
-from wearbuddy.sources.recording import Photos, open_recording, probe
+from wearbuddy.sources.recording import Folder, Photos, open_recording, probe
 from wearbuddy.store.bank_rows import Footage
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span, StreamSpan
@@ -52,8 +52,10 @@ def sent_jpeg(data: bytes, name: str, max_pixels: int) -> bytes:
 def sample_clip(path: Path) -> tuple[list[Image.Image], float]:
     """Up to 16 evenly spaced frames, and the clip's length."""
     recording = open_recording(path)
-    if isinstance(recording, Photos):
+    if isinstance(recording, Photos | Folder) and recording.files:
         return [read_photo(file, str(file)) for file in spread(recording.files, FRAMES_PER_CLIP)], 0.0
+    if isinstance(recording, Folder):
+        recording = recording.without_waits()
     seconds = probe(recording, 1).seconds
     images = [frame.load() for frame in recording.frames(FRAMES_PER_CLIP / seconds)]
     return images[:FRAMES_PER_CLIP], seconds

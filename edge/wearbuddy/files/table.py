@@ -170,11 +170,3 @@ def _find_header(path: Path, lines: list[str], key_columns: Collection[str]) -> 
 def _column_names(line: str, delimiter: str) -> list[str]:
     reader = csv.reader([line[:_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True)
     return [_name(cell) for cell in next(reader, [])]
-
-
-def to_number(value: object, name: str) -> float:
-    """Reads a number written with a decimal point or a decimal comma. `name` is what the error message calls it."""
-    try:
-        return float(str(value).replace("\u2212", "-").replace(",", "."))
-    except ValueError as error:
-        raise InputError(f"{name} is {value!r}, which is not a number.") from error

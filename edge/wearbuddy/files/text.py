@@ -1,6 +1,8 @@
 """A text file's contents, whatever its encoding and line ends."""
 
 import codecs
+import gzip
+import zlib
 from pathlib import Path
 
 from wearbuddy.errors import InputError
@@ -10,10 +12,12 @@ _DOS_END_OF_FILE = "\x1a"
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    """Reads a user's file, and refuses one of more than `limit` bytes."""
+    """Reads a user's file, unpacked if it is a .gz, and refuses one of more than `limit` bytes."""
     try:
-        with path.open("rb") as file:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             data = file.read(limit + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be unpacked. It is damaged or cut short: {error}.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if len(data) > limit:

@@ -15,17 +15,16 @@ from wearbuddy.errors import InputError
 from wearbuddy.live.hub import Hub, Parent
 from wearbuddy.live.sample_queue import Sample, SourceState
 from wearbuddy.perception.frame_ring import FrameRing
-from wearbuddy.sources.frame import Frame
+from wearbuddy.sources.frame import Frame, Point
+from wearbuddy.sources.pace import STALL_SECONDS
 from wearbuddy.sources.sound import Sound
-from wearbuddy.sources.source import STALL_SECONDS, Source, redact
+from wearbuddy.sources.source import Lull, Source, redact
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.speech import SAMPLE_RATE
 
 log = logging.getLogger(__name__)
 
-_MAX_BACKOFF = 8.0
 _PIECE_SECONDS = 0.5
-_STUCK_SECONDS = 4 * STALL_SECONDS
 
 
 class _Relay:
@@ -44,7 +43,9 @@ class _Relay:
             self._send(is_last=False)
 
     def close(self) -> None:
+        """Ends the sound so far. More may follow."""
         self._send(is_last=True)
+        self._end_t = None
 
     def _send(self, *, is_last: bool) -> None:
         if self._end_t is not None:
@@ -81,14 +82,14 @@ class Capturer:
             self.release()
         elif self._stop.is_set():
             self._connect()
-        elif uptime() - self._last_progress > max(_STUCK_SECONDS, 3 / self._fps):
+        elif uptime() - self._last_progress > max(self._source.stuck_seconds, 3 / self._fps):
             # It is stuck in a driver, where no timeout reaches, so only a new process helps.
             log.warning("%r has stalled.", self._source)
             self._parent.hang_up()
 
-    def push(self, image: Image.Image, captured: float) -> bool:
+    def push(self, image: Image.Image, captured: float, gaze: Point | None) -> bool:
         """Takes a client's frame, and says whether it was sampled."""
-        return self._offer(Frame(captured, image.size, lambda: image), self._stop)
+        return self._offer(Frame(captured, image.size, lambda: image, gaze=gaze), self._stop)
 
     def grab(self) -> None:
         """Samples the newest frame out of turn."""
@@ -123,13 +124,13 @@ class Capturer:
             outcome = self._read(stop)
             if stop.is_set():
                 return
-            if self._state == SourceState("live"):
+            if self._state and self._state.name != "lost":
                 backoff = 0.0
             self._tell(outcome)
             if outcome.name == "ended":
                 self._last_progress = math.inf
                 return
-            backoff = min(2 * backoff + 0.25, _MAX_BACKOFF)
+            backoff = min(2 * backoff + 0.25, self._source.most_backoff_seconds)
 
     def _read(self, stop: threading.Event) -> SourceState:
         """Reads one connection to its end, and returns how that came."""
@@ -143,6 +144,9 @@ class Capturer:
                     if stop.is_set():
                         break
                     self._last_progress = uptime()
+                    if isinstance(frame, Lull):
+                        self._rest(frame, relay)
+                        continue
                     self._tell(SourceState("live"))
                     relay.pass_on(frame)
                     self._offer(replace(frame, sound=()), stop)
@@ -154,11 +158,20 @@ class Capturer:
             return SourceState("ended", "the file ended")
         return SourceState("lost", "the stream ended")
 
+    def _rest(self, lull: Lull, relay: _Relay) -> None:
+        if lull.reason:
+            with self._lock:
+                self._newest = None
+            relay.close()
+            self._tell(SourceState("waiting", lull.reason))
+
     def _tell(self, state: SourceState) -> None:
         if state == self._state:
             return
         if state.name == "lost":
             log.warning("%r is lost: %s. Reconnecting.", self._source, state.reason)
+        elif state.name == "waiting":
+            log.info("%r has no frames: %s.", self._source, state.reason)
         else:
             log.info("%r %s.", self._source, "is live" if state.name == "live" else "has ended")
         self._state = state
@@ -171,16 +184,22 @@ class Capturer:
             if stop.is_set():
                 return False
             self._newest = frame
-            if interval < self._last_interval + self._slowdown:
+            if interval < self._last_interval + self._slowdown or not self._publish():
                 return False
             self._last_interval = interval
-            self._publish()
             return True
 
-    def _publish(self) -> None:
+    def _publish(self) -> bool:
+        """False if there is no new frame, or it turns out to be damaged."""
         frame = self._newest
-        if frame:
-            self._newest = None
+        if frame is None:
+            return False
+        self._newest = None
+        try:
             with self._parent.timer.span("decode"):
                 number = self._frames.write(frame.load())
-            self._parent.notices.call(Hub.sample_ready, Sample(number, frame.t, frame.size))
+        except InputError as error:
+            log.debug("%s", error)
+            return False
+        self._parent.notices.call(Hub.sample_ready, Sample(number, frame.t, frame.size, frame.gaze))
+        return True

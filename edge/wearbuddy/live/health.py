@@ -29,7 +29,7 @@ def status_of(service: Service) -> Status:
     settings = service.settings
     t = runtime.recorder.t
     times = list(runtime.recorder.times)
-    recording = bool(times) and t - times[-1] <= settings.stale_seconds and not runtime.paused
+    recording = bool(times) and t - times[-1] <= runtime.recorder.stale_seconds and not runtime.paused
     fps = (len(times) - 1) / (times[-1] - times[0]) if recording and len(times) > 1 else 0
     processes = _processes(service)
     newest = runtime.store.frames.newest()

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from wearbuddy.clock import uptime
+from wearbuddy.sources.frame import Point
 
 _IDLE_SECONDS = 0.25
 
@@ -17,10 +18,11 @@ class Sample(NamedTuple):
     number: int
     captured: float
     size: tuple[int, int]
+    gaze: Point | None = None
 
 
 class SourceState(NamedTuple):
-    name: Literal["connecting", "live", "lost", "ended"]
+    name: Literal["connecting", "live", "waiting", "lost", "ended"]
     reason: str = ""
 
 

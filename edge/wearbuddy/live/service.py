@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -31,7 +32,9 @@ from wearbuddy.runtime.problems import Problems
 from wearbuddy.runtime.recorder import STORING
 from wearbuddy.runtime.runtime import Runtime
 from wearbuddy.settings import Settings
+from wearbuddy.sources.frame import Point
 from wearbuddy.sources.gaze import GazeTrack
+from wearbuddy.sources.pace import SLOWEST_SECONDS
 from wearbuddy.sources.sound import Sound, read_sound
 from wearbuddy.sources.source import Source
 from wearbuddy.store.frames import FrameRef
@@ -45,6 +48,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_SPEECH_SECONDS = 900.0  # the model may have to be downloaded
 _TEND_SECONDS = 0.5
+_CLOCK_SLACK_SECONDS = 2.0
 _EXPIRY_SECONDS = 3600.0
 
 
@@ -129,6 +133,17 @@ class Service:
                 "The service is starting or stopping. Wait until `wearbuddy status` says that it is ready."
             )
 
+    def uptime_of(self, captured: float) -> float:
+        """When a client says that it captured something, in Unix seconds, as an uptime."""
+        age = time.time() - captured
+        if not -_CLOCK_SLACK_SECONDS <= age <= SLOWEST_SECONDS:
+            raise InputError(
+                f"`captured` is {abs(age):.0f} s in the {'past' if age > 0 else 'future'}. "
+                f"Give Unix seconds by a clock that is set, at most {SLOWEST_SECONDS:.0f} s ago. "
+                "For what is older, use `wearbuddy memory import`."
+            )
+        return uptime() - max(age, 0.0)
+
     def require_pushed_source(self) -> None:
         if not self.source.pushed:
             raise InputError("This service has a source of its own. Start it with `wearbuddy run push` to push frames.")
@@ -148,18 +163,29 @@ class Service:
             self.runtime.conversation.unpin(asker)
         return text
 
-    def listen(self, sound: bytes, channel: str, ended: float, *, is_last: bool) -> Heard:
-        """Hears a piece from a client's microphone, which `ended` at that uptime."""
+    def listen(self, sound: bytes, channel: str, arrived: float, began: float | None, *, is_last: bool) -> Heard:
+        """Hears a piece from a client's microphone. It `began` at that uptime, or else ended as it `arrived`."""
         if not self.settings.listens:
             raise InputError("This service is not set to listen. Start it with `hear` or `wake_phrase` set.")
-        piece = Sound.ending_at(ended, read_sound(sound, "The sound"))
+        samples = read_sound(sound, "The sound")
+        latest = Sound.ending_at(arrived, samples)
+        piece = latest if began is None else Sound(min(began, latest.t), samples)
         requests = self.runtime.hearing.take_live(f"client {channel}", piece, is_last=is_last)
         return Heard(requests=requests, paused=self.runtime.paused)
 
-    def push(self, image: Image.Image, captured: float) -> bool:
+    def push(self, image: Image.Image, captured: float, gaze: Point | None) -> bool:
         """Offers a client's frame for sampling, and says whether it was taken."""
-        is_wanted = not self.runtime.paused and captured >= self.runtime.recorder.fence
-        return is_wanted and self._capture.remote().call(Capturer.push, image, captured)
+        recorder = self.runtime.recorder
+        is_wanted = not recorder.paused and captured >= max(recorder.fence, recorder.origin or 0.0)
+        return is_wanted and self._capture.remote().call(Capturer.push, image, captured, gaze)
+
+    def keep(self, image: Image.Image, captured: float, gaze: Point | None, *, is_timed: bool) -> None:
+        """Stores a client's frame without sampling. Unless the client timed it, it is dated now."""
+        origin = self.runtime.recorder.origin
+        assert origin is not None
+        if is_timed and captured < origin:
+            raise InputError("The frame was captured before this recording began. Use `wearbuddy memory import`.")
+        self.runtime.observe(image, captured - origin if is_timed else None, gaze, captured)
 
     def set_paused(self, paused: bool) -> None:
         """A pause also releases the source."""
@@ -238,3 +264,6 @@ class Service:
             capture.call(Capturer.tend, recorder.origin, wanted=not self.runtime.paused, slowdown=self.heat.slowdown)
         else:
             recorder.expect_gap("capture restarted")
+        # Again, since a frame that was on its way when the source stopped has cleared the reason.
+        if reason := self.samples.source.reason:
+            recorder.expect_gap(reason)

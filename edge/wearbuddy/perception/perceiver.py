@@ -13,8 +13,7 @@ from wearbuddy.perception.perception import RingSlot
 from wearbuddy.perception.rings import Rings
 from wearbuddy.perception.semi_active import SemiActiveWindow
 from wearbuddy.settings import Settings
-from wearbuddy.sources.frame import to_jpeg
-from wearbuddy.sources.gaze import Point
+from wearbuddy.sources.frame import Point, to_jpeg, turned, turned_point
 from wearbuddy.store.frames import recording_of
 from wearbuddy.store.segments import Observation
 from wearbuddy.store.spans import Span
@@ -136,6 +135,7 @@ class Perceiver:
         if image is None:
             return None
         with self._timer.span("resize"):
+            image = turned(image, self._settings.rotate)
             small = self._index.resize(image)
         with self._timer.span("index encoder"):
             vectors = self._index.embed_pixels(small)
@@ -144,11 +144,12 @@ class Perceiver:
         self._remember(frame, t, vectors)
         with self._timer.span("jpeg"):
             jpeg = to_jpeg(image)
-        return Observation(frame, t, jpeg, vectors, keyframe, gaze)
+        return Observation(frame, t, jpeg, vectors, keyframe, gaze and turned_point(gaze, self._settings.rotate))
 
     def index(self, frame: int, t: float, image: Image.Image) -> Observation:
         gate = self._import_gates.setdefault(recording_of(frame), self._new_gate())
         with self._timer.span("import"):
+            image = turned(image, self._settings.rotate)
             small = self._index.resize(image)
             vectors = self._index.embed_pixels(small)
             return Observation(frame, t, to_jpeg(image), vectors, gate.judge(t, small, vectors[0]) == "keyframe")

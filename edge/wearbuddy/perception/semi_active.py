@@ -1,15 +1,18 @@
 """Moves frames from active memory into the clustered window, and out of it again."""
 
 from collections import deque
+from functools import partial
 
 import numpy as np
 
 from wearbuddy.perception.rings import Rings
 from wearbuddy.settings import Settings
+from wearbuddy.sources.pace import Pace
 from wearbuddy_kernels.dbscan import IncrementalDbscan
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.manifest import IndexManifest
 
+_SLOW_SECONDS = 2.0  # between frames
 _SHORTEST_NORM = 1e-12  # keeps a centroid of zeros from being divided by zero
 
 
@@ -25,20 +28,36 @@ class SemiActiveWindow:
         self._enters = settings.active_seconds
         self._leaves = settings.active_seconds + settings.semi_active_seconds
         eps = settings.eps or index.calibration.eps
-        self._dbscan = IncrementalDbscan(len(self._frames), index.dimensions, eps, settings.min_points)
+        self._new_dbscan = partial(IncrementalDbscan, len(self._frames), index.dimensions, eps)
+        self._usual_points = self._min_points = settings.min_points
+        self._dbscan = self._new_dbscan(self._min_points)
+        self._pace = Pace()
         # Number, time and embedding of the frames that are too young to enter, oldest first.
         self._active: deque[tuple[int, float, Floats]] = deque(maxlen=rings.embeddings.shape.slots)
-        self._clustered: deque[tuple[int, float]] = deque()  # slot and time, oldest first
+        self._clustered: deque[tuple[int, float, Floats]] = deque()  # slot, time and embedding, oldest first
         self._inserted = 0
 
     def add(self, frame: int, t: float, vector: Floats) -> None:
         """Takes the newest frame, moves older ones into and out of the window, and publishes the clusters."""
+        if self._active:
+            self._keep_pace(t - self._active[-1][1])
         self._active.append((frame, t, vector))
         while self._active[0][1] <= t - self._enters:
             self._insert(*self._active.popleft())
         while self._clustered and self._clustered[0][1] <= t - self._leaves:
             self._expire_oldest()
         self._publish()
+
+    def _keep_pace(self, interval: float) -> None:
+        """A slow camera has few frames of any scene, so fewer make a cluster."""
+        self._pace.add(interval)
+        slowness = max(1.0, self._pace.interval / _SLOW_SECONDS)
+        min_points = min(self._usual_points, max(2, round(self._usual_points / slowness)))
+        if min_points != self._min_points:
+            self._min_points = min_points
+            self._dbscan = self._new_dbscan(min_points)
+            for slot, _, vector in self._clustered:
+                self._dbscan.insert(slot, vector)
 
     def _insert(self, frame: int, t: float, vector: Floats) -> None:
         if len(self._clustered) == len(self._frames):
@@ -47,10 +66,10 @@ class SemiActiveWindow:
         self._inserted += 1
         self._dbscan.insert(slot, vector)
         self._frames[slot] = frame
-        self._clustered.append((slot, t))
+        self._clustered.append((slot, t, vector))
 
     def _expire_oldest(self) -> None:
-        slot, _ = self._clustered.popleft()
+        slot, _, _ = self._clustered.popleft()
         self._dbscan.expire(slot)
         self._frames[slot] = 0
 

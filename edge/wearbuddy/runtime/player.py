@@ -39,9 +39,9 @@ class Player:
         self._origin = 0.0
         self.dropped = 0
 
-    def watch(self, recording: Recording, until: float = math.inf, started: float | None = None) -> None:
+    def watch(self, recording: Recording, until: float = math.inf) -> None:
         """Takes a recording in, with no questions. One that is watched to its end is summarised to its end."""
-        for _ in self.play(recording, until=until, started=started):
+        for _ in self.play(recording, until=until):
             pass
         if until == math.inf:
             self._runtime.finish_recording()
@@ -51,7 +51,6 @@ class Player:
         recording: Recording,
         questions: Sequence[Question] = (),
         until: float = math.inf,
-        started: float | None = None,
     ) -> Iterator[tuple[int, Answer]]:
         """Yields each answer, in order of time, with its question's place in `questions`."""
         waiting = deque(sorted(range(len(questions)), key=lambda place: questions[place].at))
@@ -63,7 +62,7 @@ class Player:
                 if frame.t > until:
                     break
                 if number == 0:
-                    self._runtime.recorder.begin(str(recording.path), started)
+                    self._runtime.recorder.begin(str(recording.path), recording.started)
                     self._origin = time.monotonic()
                 while waiting and questions[waiting[0]].at < frame.t:
                     place = waiting.popleft()

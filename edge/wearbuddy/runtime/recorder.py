@@ -15,6 +15,7 @@ from wearbuddy.runtime.faculties import Faculties
 from wearbuddy.runtime.housekeeper import Housekeeper
 from wearbuddy.runtime.problems import Problems
 from wearbuddy.settings import Settings
+from wearbuddy.sources.pace import SLOWEST_SECONDS, Pace
 from wearbuddy.store.folder import is_paused
 from wearbuddy.store.frames import FrameRef, frame_id
 from wearbuddy.store.spans import StreamSpan
@@ -69,6 +70,7 @@ class Recorder:
         self._next_frame = 0
         self._gap_reason = ""
         self._booted = 0.0
+        self._pace = Pace()
 
     @property
     def recording(self) -> int | None:
@@ -89,6 +91,11 @@ class Recorder:
         if self.origin is not None:
             return uptime() - self.origin
         return self.times[-1] if self.times else 0.0
+
+    @property
+    def stale_seconds(self) -> float:
+        """With no frame for this long, the stream has a gap. A slow camera is allowed longer."""
+        return max(self._settings.stale_seconds, self._pace.late_seconds)
 
     def begin(self, source: str, started: float | None = None) -> None:
         """Opens a recording. Unless `started` is given, it follows the last one, even if that was played fast."""
@@ -132,7 +139,7 @@ class Recorder:
         if frame is None:
             raise InputError(self._nothing_seen)
         age = (self.now() if wall is None else wall) - frame.wall
-        return View(frame, stale=age > self._settings.stale_seconds)
+        return View(frame, stale=age > self.stale_seconds)
 
     def empty_view(self, wall: float) -> View:
         """Stands in for a view. Every row needs a recording, so if none is open, one is entered that has no frames."""
@@ -171,6 +178,8 @@ class Recorder:
             if stored:
                 if self._problems.clear(STORING):
                     log.info("Storing has resumed.")
+                if self.times and not self._gap_reason:
+                    self._pace.add(t - self.times[-1])
                 self._gap_reason = ""
                 self.times.append(t)
                 self.stored += 1
@@ -188,6 +197,7 @@ class Recorder:
     def _opened(self, recording: int, origin: float | None) -> None:
         self.origin = origin
         self.times.clear()
+        self._pace = Pace()
         self._next_frame = frame_id(recording, 0)
 
     def _store_frame(self, t: float, pixels: Image.Image | RingSlot, gaze: tuple[float, float] | None) -> bool:
@@ -201,7 +211,13 @@ class Recorder:
         if seen is None:
             return False
         with self._timer.span("store"), self._store.segments.adding(seen):
-            if self.times and t - self.times[-1] > self._settings.stale_seconds:
+            if self.times and self._is_a_gap(t - self.times[-1]):
                 gap = StreamSpan(self.recording, self.times[-1], t)
                 self._store.recordings.add_gap(gap, self._gap_reason or "no frames arrived")
         return True
+
+    def _is_a_gap(self, seconds: float) -> bool:
+        if self._gap_reason:
+            return seconds > self._settings.stale_seconds
+        may_be_a_slow_camera = self.live and not self._pace.is_known
+        return seconds > max(self.stale_seconds, SLOWEST_SECONDS if may_be_a_slow_camera else 0)

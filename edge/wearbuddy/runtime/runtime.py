@@ -102,7 +102,7 @@ class Runtime:
             if self.recorder.recording is None:
                 self.recorder.begin("pictures")
             if not self.recorder.take(self._time_of_next_picture(t), image, gaze):
-                raise Unavailable("Another frame arrived at the same moment. Send this one again.")
+                raise Unavailable("Another frame was captured at the same moment or later. This one was not stored.")
         self.settle()
 
     def set_paused(self, paused: bool) -> None:
@@ -377,7 +377,7 @@ class Runtime:
             # A caller is waiting, so only the recording just before this one is finished off.
             return Progress(recorder.last_frame(), recorder.recording, last_t, earlier=1)
         # Time goes on when the frames stop, but a frame may still be on its way.
-        until_t = max(last_t, recorder.t - self.settings.stale_seconds)
+        until_t = max(last_t, recorder.t - recorder.stale_seconds)
         return Progress(recorder.last_frame(), recorder.recording, until_t, earlier=None, reindexes=True)
 
     def _time_of_next_picture(self, t: float | None) -> float:
@@ -385,7 +385,7 @@ class Runtime:
         if self.paused if recorder.live else recorder.told_to_stop:
             raise Unavailable("Recording is paused, so the picture was not stored. Resume it first.")
         if recorder.live:
-            return round(recorder.t, 3)
+            return round(recorder.t if t is None else t, 3)
         if not recorder.times:
             return t or 0.0
         if t is None:

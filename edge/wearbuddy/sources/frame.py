@@ -4,11 +4,14 @@ import io
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from PIL import Image
 
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.prompt import Box
+
+Point: TypeAlias = tuple[float, float]  # fractions of the frame, from its top left corner
 
 MAX_SOURCE_PIXELS = 120_000_000
 MAX_KEPT_PIXELS = 1920 * 1440
@@ -20,13 +23,14 @@ class Frame:
     """One picture of a stream, at `t` seconds.
 
     `size` is the source's, as displayed. Pixels are converted only if `load` is called. `sound` is what was heard
-    since the frame before, if the source was asked for it.
+    since the frame before, if the source was asked for it. `gaze` comes from glasses that track the eyes.
     """
 
     t: float
     size: tuple[int, int]
     load: Callable[[], Image.Image]
     sound: tuple[Floats, ...] = field(default=(), compare=False)
+    gaze: Point | None = None
 
 
 def kept_size(width: int, height: int) -> tuple[int, int]:
@@ -35,6 +39,19 @@ def kept_size(width: int, height: int) -> tuple[int, int]:
     scale_for_side = _MAX_KEPT_SIDE / max(width, height)
     scale = min(1.0, scale_for_area, scale_for_side)
     return max(1, int(width * scale)), max(1, int(height * scale))
+
+
+def turned(image: Image.Image, degrees: int) -> Image.Image:
+    """A picture after clockwise quarter turns."""
+    return image.rotate(-degrees, expand=True) if degrees else image
+
+
+def turned_point(point: Point, degrees: int) -> Point:
+    """Where a point of a picture is once that is `turned`."""
+    x, y = point
+    for _ in range(degrees // 90):
+        x, y = 1 - y, x
+    return x, y
 
 
 def crop(image: Image.Image, box: Box) -> Image.Image:

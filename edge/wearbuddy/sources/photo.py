@@ -18,7 +18,8 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
 SUFFIXES = frozenset(suffix for suffix, name in Image.registered_extensions().items() if name in _FORMATS)
 
 
-def _open(source: Path | IO[bytes]) -> Image.Image:
+def open_photo(source: Path | IO[bytes]) -> Image.Image:
+    """Reads only its header."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # its size limit is below ours
         return Image.open(source, formats=[name for name in _FORMATS if name in Image.OPEN])
@@ -29,7 +30,7 @@ def is_photo(path: Path) -> bool:
     if path.suffix.lower() in (".mjpg", ".mjpeg"):
         return False
     try:
-        with _open(path) as image:
+        with open_photo(path) as image:
             is_animation = image.format in ("GIF", "PNG") and getattr(image, "is_animated", False)
             return not is_animation
     except (OSError, ValueError, Image.DecompressionBombError):
@@ -41,7 +42,7 @@ def read_photo(source: Path | IO[bytes], name: str, max_pixels: int = MAX_SOURCE
     """Reads a picture as upright RGB, at its full size. `name` is what error messages call it."""
     too_large = InputError(f"{name} has more than {max_pixels // 10**6} megapixels. Scale it down.")
     try:
-        with _open(source) as image:
+        with open_photo(source) as image:
             if image.width * image.height > max_pixels:
                 raise too_large
             return to_rgb(ImageOps.exif_transpose(image) or image)

@@ -1,4 +1,4 @@
-"""A video or a folder of photos, played in real time as if it were a camera."""
+"""A video or a folder of photos and videos, played in real time as if it were a camera."""
 
 import threading
 from collections.abc import Generator
@@ -8,9 +8,10 @@ from pathlib import Path
 
 from wearbuddy.clock import uptime
 from wearbuddy.sources.frame import Frame
-from wearbuddy.sources.recording import Photos, open_recording, require_within
+from wearbuddy.sources.pace import STALL_SECONDS
+from wearbuddy.sources.recording import Folder, Photos, open_recording, require_within
 from wearbuddy.sources.soundtrack import Soundtrack
-from wearbuddy.sources.source import STALL_SECONDS, Source
+from wearbuddy.sources.source import Source
 
 _EVERY_FRAME = 240  # a rate at which sampling leaves none out
 
@@ -26,7 +27,9 @@ class PlayedFile(Source):
 
     def frames(self, origin: float, fps: float, stop: threading.Event) -> Generator[Frame, None, None]:
         recording = open_recording(self.address)
-        rate = fps if isinstance(recording, Photos) else _EVERY_FRAME
+        if isinstance(recording, Folder):
+            recording = recording.without_waits()
+        rate = fps if isinstance(recording, Photos | Folder) else _EVERY_FRAME
         just_started = uptime() - origin < 1
         joined = origin if just_started else uptime()  # what played during a pause stays unseen
         while True:

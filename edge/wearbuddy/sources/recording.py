@@ -1,29 +1,39 @@
-"""A video, a photo or a folder of photos, as one kind of thing."""
+"""A video, a photo or a folder of them, as one kind of thing."""
 
 import logging
+import math
 import os
-import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
 from wearbuddy.clock import format_time
 from wearbuddy.errors import InputError
 from wearbuddy.records.record import Record
+from wearbuddy.sources.aria import AriaFile, is_vrs
+from wearbuddy.sources.card import Part, is_folder, part_of, read_card
 from wearbuddy.sources.frame import Frame
-from wearbuddy.sources.photo import SUFFIXES, is_photo, read_photo, shrink
+from wearbuddy.sources.photo import read_photo, shrink
 from wearbuddy.sources.video import VideoFile
 
 log = logging.getLogger(__name__)
 
+_LEAST_STEP_SECONDS = 0.01  # between photos of the same date
 _END_SLACK_SECONDS = 0.05  # the length is shown to a tenth of a second, and must be accepted as shown
 
 
 class Recording(Protocol):
-    """A source of frames on disk. `seconds` is its length as far as it has been read."""
+    """A source of frames on disk. `seconds` is its length as far as it has been read.
+
+    `started` is the wall time of its first frame, if its times are those of a calendar.
+    """
 
     path: Path
     seconds: float
+
+    @property
+    def started(self) -> float | None: ...
 
     def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
         """Frames in order of time, sampled at `fps`. Those on screen at each of `moments` are among them."""
@@ -34,6 +44,8 @@ class Recording(Protocol):
 
 class Photos:
     """Photos as a recording: they follow each other at the sampling rate. One photo has no length."""
+
+    started = None
 
     def __init__(self, path: Path, files: list[Path]) -> None:
         self.path = path
@@ -60,6 +72,50 @@ class Photos:
         return False
 
 
+class Folder:
+    """A folder's photos and videos as one recording. Each comes at its date, or else follows the one before."""
+
+    def __init__(self, path: Path, parts: list[Part]) -> None:
+        self.path = path
+        self.seconds = 0.0
+        self.started = parts[0].taken.wall if parts[0].taken else None
+        self._parts = parts
+
+    @property
+    def files(self) -> list[Path]:
+        """Its photos."""
+        return [file for part in self._parts if part.kind == "photos" for file in part.files]
+
+    def without_waits(self) -> "Folder":
+        return Folder(self.path, [part._replace(taken=None) for part in self._parts])
+
+    def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
+        """A file that cannot be read is skipped with a warning, unless no other is left."""
+        wanted = list(moments)
+        end = 0.0
+        last_t = -math.inf
+        for part in list(self._parts):
+            start = end
+            if part.taken and self.started:
+                start = max(round(part.taken.wall - self.started, 3), last_t + _LEAST_STEP_SECONDS)
+            recording = open_part(part)
+            try:
+                for frame in recording.frames(fps, [moment - start for moment in wanted if moment >= start]):
+                    last_t = start + frame.t
+                    self.seconds = max(self.seconds, start + recording.seconds)
+                    yield replace(frame, t=last_t)
+            except InputError as error:
+                if len(self._parts) == 1:
+                    raise
+                log.warning("%s Skipping it.", error)
+                self._parts.remove(part)
+                continue
+            self.seconds = end = start + (recording.seconds or 1 / fps)
+
+    def surely_reaches(self, t: float) -> bool:
+        return False
+
+
 class Probe(Record):
     """A recording's frame size, its length, and the number of frames that sampling it gives."""
 
@@ -70,44 +126,27 @@ class Probe(Record):
 
 
 def open_recording(source: str | os.PathLike[str]) -> Recording:
-    """Opens a video, a photo or a folder of photos. No frame is decoded yet."""
+    """Opens a video, a photo or a folder of them. No frame is decoded yet."""
     path = Path(source).expanduser()
-    try:
-        if path.is_dir():
-            return Photos(path, _photos_in(path))
-        if not path.stat().st_size:
-            raise InputError(f"{path} is empty.")
-    except FileNotFoundError as error:
-        raise InputError(f"{path} does not exist. Check the path.") from error
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if is_photo(path):
-        return Photos(path, [path])
-    if _is_an_archive(path):  # FFmpeg would find the JPEGs in it, and play them
-        raise InputError(f"{path} is a ZIP file, not a recording. For a backup, use `wearbuddy memory restore`.")
-    return VideoFile(path)
+    if not is_folder(path):
+        return open_part(part_of(path, None))
+    card = read_card([path])
+    for skipped in card.skipped:
+        if skipped.is_fault:
+            log.warning("%s Skipping it.", skipped.reason)
+    parts = [part for part in card.parts if part.kind != "sound"]
+    if not parts:
+        raise InputError(f"{path} holds no photos or videos.")
+    if len(parts) == 1 and parts[0].kind == "photos":
+        return Photos(path, list(parts[0].files))
+    return Folder(path, parts)
 
 
-def _is_an_archive(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(4) == b"PK\x03\x04"
-    except OSError:  # reading it as a video will say why
-        return False
-
-
-def _photos_in(folder: Path) -> list[Path]:
-    """A folder's photos, without the hidden ones, in order of name."""
-    files = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
-    if not files:
-        raise InputError(f"{folder} holds no photos. Give a video, a photo, or a folder of photos.")
-    return sorted(files, key=_natural_order)
-
-
-def _natural_order(path: Path) -> tuple[str, str]:
-    """A sort key that ignores case, and puts 2 before 10."""
-    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower())
-    return padded, path.name
+def open_part(part: Part) -> Recording:
+    first = part.files[0]
+    if part.kind == "photos":
+        return Photos(first.parent if len(part.files) > 1 else first, list(part.files))
+    return AriaFile(first) if is_vrs(first) else VideoFile(first)
 
 
 def probe(recording: Recording, fps: float) -> Probe:

@@ -7,18 +7,25 @@ from wearbuddy.errors import InputError
 from wearbuddy.sources.camera import Camera
 from wearbuddy.sources.csi_camera import CsiCamera
 from wearbuddy.sources.gstreamer import GStreamer
+from wearbuddy.sources.http_camera import HttpCamera
+from wearbuddy.sources.neon import Neon
 from wearbuddy.sources.network_stream import NetworkStream
 from wearbuddy.sources.played_file import PlayedFile
 from wearbuddy.sources.pushed_frames import PushedFrames
+from wearbuddy.sources.rtmp.listener import RtmpListener
 from wearbuddy.sources.source import Source
+from wearbuddy.sources.udp_listener import UdpListener
 
 SCHEMES: dict[str, type[Source]] = {
     "rtsp": NetworkStream,
     "rtsps": NetworkStream,
     "rtmp": NetworkStream,
     "rtmps": NetworkStream,
-    "http": NetworkStream,
-    "https": NetworkStream,
+    "http": HttpCamera,
+    "https": HttpCamera,
+    "rtmp+listen": RtmpListener,
+    "udp": UdpListener,
+    "neon": Neon,
     "v4l2": Camera,
     "csi": CsiCamera,
     "gst": GStreamer,
@@ -46,5 +53,5 @@ def _scheme_of(text: str) -> str:
         return "csi"
     if text.startswith("gst:") or " ! " in text:
         return "gst"
-    written = re.match(r"(\w+)://", text)
+    written = re.match(r"([\w+]+)://", text)
     return written[1].lower() if written else "file"

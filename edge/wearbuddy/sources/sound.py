@@ -55,11 +55,15 @@ class Mixer:
         with suppress(av.FFmpegError, ValueError):
             for frame in packet.decode():
                 assert isinstance(frame, av.AudioFrame)
-                form = frame.format.name, frame.layout.name, frame.sample_rate
-                if form not in self._resamplers:
-                    self._resamplers[form] = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-                for piece in self._resamplers[form].resample(frame):
-                    yield frame.time, np.nan_to_num(piece.to_ndarray()[0].astype(np.float32))
+                for samples in self.resample(frame):
+                    yield frame.time, samples
+
+    def resample(self, frame: av.AudioFrame) -> Iterator[Floats]:
+        form = frame.format.name, frame.layout.name, frame.sample_rate
+        if form not in self._resamplers:
+            self._resamplers[form] = av.AudioResampler("flt", "mono", SAMPLE_RATE)
+        for piece in self._resamplers[form].resample(frame):
+            yield np.nan_to_num(piece.to_ndarray()[0].astype(np.float32))
 
 
 def to_wav(samples: Floats) -> bytes:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
 
+from wearbuddy.sources.aria import AriaFile, is_vrs
 from wearbuddy.sources.sound import Mixer, Sound
+from wearbuddy.sources.tracks import open_media, video_tracks
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.speech import SAMPLE_RATE
 
@@ -43,30 +44,31 @@ class Soundtrack:
 
 def is_only_sound(path: Path) -> bool:
     """Whether a file has sound, and no picture but its cover."""
-    with suppress(av.FFmpegError, OSError), _opened(path) as container:
-        has_video = any(not stream.disposition & Disposition.attached_pic for stream in container.streams.video)
-        return bool(container.streams.audio) and not has_video
+    with suppress(av.FFmpegError, OSError), open_media(path) as container:
+        return bool(container.streams.audio) and not video_tracks(container)
     return False
-
-
-def _opened(path: Path) -> InputContainer:
-    # A name may hold a colon, and a playlist may name a URL: neither may reach the network.
-    return av.open(f"file:{path.resolve()}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
 
 
 def _pieces_of(path: Path) -> Generator[Floats, None, None]:
     """With silence where the track has none, so that it keeps time."""
     shortest, longest = _DROPOUT_SECONDS
+    reached = 0.0
+    with closing(AriaFile(path).sound() if is_vrs(path) else _timed_pieces(path)) as pieces:
+        for t, samples in pieces:
+            gap = 0.0 if t is None else t - reached
+            if shortest < gap < longest:
+                yield from np.array_split(np.zeros(round(gap * SAMPLE_RATE), np.float32), math.ceil(gap))
+            yield samples
+            reached = (reached if t is None else t) + len(samples) / SAMPLE_RATE
+
+
+def _timed_pieces(path: Path) -> Generator[tuple[float | None, Floats], None, None]:
     mixer = Mixer()
-    with suppress(av.FFmpegError, OSError, IndexError), _opened(path) as container:
-        reached = _start_of(container)
+    with suppress(av.FFmpegError, OSError, IndexError), open_media(path) as container:
+        start = _start_of(container)
         for packet in container.demux(container.streams.audio[0]):
             for stamp, samples in mixer.decode(packet):
-                gap = 0.0 if stamp is None else stamp - reached
-                if shortest < gap < longest:
-                    yield from np.array_split(np.zeros(round(gap * SAMPLE_RATE), np.float32), math.ceil(gap))
-                yield samples
-                reached = (reached if stamp is None else stamp) + len(samples) / SAMPLE_RATE
+                yield None if stamp is None else stamp - start, samples
 
 
 def _start_of(container: InputContainer) -> float:

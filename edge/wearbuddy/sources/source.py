@@ -5,11 +5,18 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
+from urllib.parse import urlsplit
 
+from wearbuddy.errors import InputError
 from wearbuddy.sources.frame import Frame
+from wearbuddy.sources.pace import STALL_SECONDS
 
-STALL_SECONDS = 5.0  # without a frame, after which a connection is given up
+
+class Lull(NamedTuple):
+    """A source is at work, and has no frame to give. Its `reason`, if any, is shown, and kept with the gap."""
+
+    reason: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,6 +31,8 @@ class Source(ABC):
     pushed: ClassVar[bool] = False  # clients send its frames, so there is nothing to connect to
     finite: ClassVar[bool] = False  # the end of its frames is not a fault
     release_seconds: ClassVar[float] = 1.2  # that it may take to let go of its device
+    stuck_seconds: ClassVar[float] = 4 * STALL_SECONDS  # without a frame or a lull, after which its process is replaced
+    most_backoff_seconds: ClassVar[float] = 8.0  # between tries to connect
 
     def __repr__(self) -> str:
         return redact(self.address)
@@ -34,13 +43,22 @@ class Source(ABC):
         return cls(text, loop)
 
     @abstractmethod
-    def frames(self, origin: float, fps: float, stop: threading.Event) -> Generator[Frame, None, None]:
+    def frames(self, origin: float, fps: float, stop: threading.Event) -> Generator[Frame | Lull, None, None]:
         """Connects once, and yields every frame, timed by the uptime of its capture. The stream began at `origin`."""
+
+
+def host_and_port(address: str, usage: str) -> tuple[str, int | None]:
+    """Those of a URL. `usage` is the message for one that cannot be read."""
+    try:
+        parts = urlsplit(address)
+        return parts.hostname or "", parts.port
+    except ValueError as error:
+        raise InputError(usage) from error
 
 
 def redact(text: str) -> str:
     """Hides a URL's user, password, query and RTMP stream key, and a pipeline's passwords."""
     text = re.sub(r"://\S*@", "://***@", text)
     text = re.sub(r"(://[^\s?]*\?)\S+", r"\1***", text)
-    text = re.sub(r"(?i)(rtmps?://[^\s/]+/[^\s/]+/)\S+", r"\1***", text)
+    text = re.sub(r"(?i)(rtmp[\w+]*://[^\s/]+/[^\s/]+/)\S+", r"\1***", text)
     return re.sub(r"""(?i)(pw|pwd|password|passphrase)\s*=\s*("[^"]*"|'[^']*'|[^\s&]+)""", r"\1=***", text)

@@ -4,17 +4,19 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
 from av.video import VideoStream
 
 from wearbuddy.clock import format_time
 from wearbuddy.errors import InputError
+from wearbuddy.sources.display import displayed
 from wearbuddy.sources.frame import MAX_SOURCE_PIXELS, Frame
-from wearbuddy.sources.orientation import upright
+from wearbuddy.sources.tracks import moving_tracks, open_media, video_tracks
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +26,26 @@ _CLOCK_RESTART_SECONDS = 1  # a longer jump back is where two recordings were jo
 _CUT_SHORT_SECONDS = 0.5  # a file that ends so much earlier than its header says is cut short
 
 
+class Header(NamedTuple):
+    tags: dict[str, str]
+    seconds: float  # as it says, or 0
+
+
+def header_of(path: Path) -> Header:
+    with _opened(path) as container:
+        return Header(dict(container.metadata), (container.duration or 0) / av.time_base)
+
+
 class VideoFile:
     """A video as a recording. Of a damaged file, what can be read is used, with one warning."""
+
+    started = None
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.seconds = 0.0  # as far as it has been read
         self._warned = False
+        self._pixel_aspect: Fraction | None = None
 
     def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
         """The first frame of each 1/fps interval, and the frame on screen at each of `moments`."""
@@ -43,15 +58,15 @@ class VideoFile:
             while pending and pending[-1] < float(t):
                 pending.pop()
                 if skipped:
-                    yield upright(*skipped)
+                    yield displayed(*skipped, self._pixel_aspect)
                     skipped = None
             skipped = frame, float(t)
             if t * rate >= next_interval:
                 next_interval = int(t * rate) + 1
-                yield upright(*skipped)
+                yield displayed(*skipped, self._pixel_aspect)
                 skipped = None
         if pending and skipped:
-            yield upright(*skipped)
+            yield displayed(*skipped, self._pixel_aspect)
 
     def surely_reaches(self, t: float) -> bool:
         """Whether the packets, without being decoded, reach `t`. False means only that decoding must tell."""
@@ -71,37 +86,25 @@ class VideoFile:
 
     @contextmanager
     def _open(self) -> Iterator[tuple[InputContainer, VideoStream]]:
-        """Yields the open file and its largest video stream. Cover art does not count as one."""
-        try:
-            # A name may hold a colon, and a playlist may name a URL: neither may reach the network.
-            container = av.open(
-                f"file:{self.path.resolve()}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-            )
-        except av.FFmpegError as error:
-            raise InputError(f"{self.path} cannot be read as a video or a photo: {self._why(error)}") from error
-        with container:
-            streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+        """Yields the open file, and the largest of its moving tracks."""
+        with _opened(self.path) as container:
+            tracks = video_tracks(container)
             is_text = container.format.name in _TEXT_ART_FORMATS
-            has_media = bool(streams or container.streams.audio)
+            has_media = bool(tracks or container.streams.audio)
             if is_text or not has_media:
                 raise InputError(f"{self.path} is not a video or a photo.")
-            if not streams:
+            if not tracks:
                 raise InputError(f"{self.path} has sound but no video. Give a video or a photo.")
-            stream = max(streams, key=_decodable_pixels)
-            if not stream.codec_context:
+            moving = moving_tracks(self.path, tracks)
+            if not moving:
                 raise InputError(f"{self.path} uses a codec that cannot be decoded. Convert it to H.264.")
+            stream = moving[0]
             if stream.width * stream.height > MAX_SOURCE_PIXELS:
                 raise InputError(f"{self.path} has more than {MAX_SOURCE_PIXELS // 10**6} megapixels. Scale it down.")
+            if len(moving) > 1:
+                _warn_of_other_tracks(self.path, len(moving), stream.index)
+            self._pixel_aspect = stream.sample_aspect_ratio
             yield container, stream
-
-    def _why(self, error: av.FFmpegError) -> str:
-        """Why the file did not open, as the end of a sentence."""
-        if not isinstance(error, OSError):
-            with self.path.open("rb") as file:
-                starts_like_mp4 = file.read(8)[4:] == b"ftyp"
-                if starts_like_mp4:
-                    return "its index is missing or damaged, as when a recording or a copy is cut short."
-        return f"{error.strerror}."
 
     def _timed_frames(self) -> Iterator[tuple[av.VideoFrame, Fraction]]:
         """Each frame with its stream time, which starts at 0 and only rises. A frame out of order is left out."""
@@ -163,5 +166,24 @@ class VideoFile:
         log.warning("%s is cut short or damaged. Using the %s that can be read.", self.path, format_time(self.seconds))
 
 
-def _decodable_pixels(stream: VideoStream) -> int:
-    return stream.width * stream.height if stream.codec_context else 0
+@lru_cache(64)  # a file is opened several times, and one warning is enough
+def _warn_of_other_tracks(path: Path, count: int, chosen: int) -> None:
+    log.warning("%s has %d video tracks, as from several lenses. Only track %d is used.", path, count, chosen)
+
+
+def _opened(path: Path) -> InputContainer:
+    try:
+        with path.open("rb") as file:
+            start = file.read(8)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if start.startswith(b"PK\x03\x04"):  # FFmpeg would find the JPEGs in it, and play them
+        raise InputError(f"{path} is a ZIP file, not a recording. For a backup, use `wearbuddy memory restore`.")
+    try:
+        return open_media(path)
+    except av.FFmpegError as error:
+        is_like_mp4 = start[4:] == b"ftyp"
+        why = "its index is missing or damaged, as when a recording or a copy is cut short"
+        raise InputError(
+            f"{path} cannot be read as a video or a photo: {why if is_like_mp4 else error.strerror}."
+        ) from error

@@ -17,7 +17,7 @@ from wearbuddy.records.status import Heard
 from wearbuddy.runtime.companion import Asker, Companion
 from wearbuddy.search.sighting import Sighting
 from wearbuddy.web.bodies import AskBody, FeedbackBody
-from wearbuddy.web.uploads import Uploads, takes
+from wearbuddy.web.uploads import Captured, Uploads, takes
 from wearbuddy.web.whole_bodies import began
 from wearbuddy_models.errors import WearbuddyError
 
@@ -67,11 +67,17 @@ def asking_routes(service: Service, uploads: Uploads) -> APIRouter:
             return {"text": await run_in_threadpool(service.transcribe, await request.body(), name)}
 
     @router.post("/sound", openapi_extra=takes("audio/*"))
-    async def listen(request: Request, name: AskerName, last: bool = False) -> Heard:
-        """The body is the next piece from this client's microphone, which ends now. None follows the `last`."""
+    async def listen(request: Request, name: AskerName, last: bool = False, captured: Captured = None) -> Heard:
+        """The body is the next piece from this client's microphone. None follows the `last`.
+
+        It starts at `captured`, or else ends now.
+        """
         service.require_started()
+        start = None if captured is None else service.uptime_of(captured)
         with microphones.slot():
-            return await run_in_threadpool(service.listen, await request.body(), name, began(request), is_last=last)
+            return await run_in_threadpool(
+                service.listen, await request.body(), name, began(request), start, is_last=last
+            )
 
     @router.post("/feedback")
     def feedback(body: FeedbackBody) -> PastAnswer:

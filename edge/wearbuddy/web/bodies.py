@@ -32,6 +32,7 @@ class GazeBody(Body):
 
     x: float = Field(ge=0, le=1)
     y: float = Field(ge=0, le=1)
+    captured: float | None = Field(None, description="when the wearer looked there, in Unix seconds; by default now")
 
 
 class ForgetBody(Body):

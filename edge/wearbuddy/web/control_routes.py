@@ -16,11 +16,11 @@ from wearbuddy.sources.photo import read_photo, shrink
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy.web.bodies import GazeBody
 from wearbuddy.web.metrics import prometheus
-from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Uploads, takes
+from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Captured, Uploads, takes
 from wearbuddy.web.whole_bodies import began
 
 Keep = Annotated[bool, Query(description="store it however soon it comes, and reply only once it is stored")]
-GazeFraction = Annotated[float | None, Query(ge=0, le=1, description="with `keep`, where the wearer looked in it")]
+GazeFraction = Annotated[float | None, Query(ge=0, le=1, description="where the wearer looked in it")]
 
 
 def control_routes(service: Service, uploads: Uploads) -> APIRouter:
@@ -28,30 +28,30 @@ def control_routes(service: Service, uploads: Uploads) -> APIRouter:
 
     @router.post("/frames", status_code=202, openapi_extra=takes("image/jpeg"))
     async def push(
-        request: Request, keep: Keep = False, x: GazeFraction = None, y: GazeFraction = None
+        request: Request, keep: Keep = False, x: GazeFraction = None, y: GazeFraction = None, captured: Captured = None
     ) -> dict[str, bool]:
         """The body is one picture. `sampled` is false if it came too soon after the last, or during a pause."""
-        captured = began(request)
+        taken = _taken(service, request, captured)
         gaze = None if x is None or y is None else (x, y)
-        if (x is not None or y is not None) and not (gaze and keep):
-            raise InputError("A frame's gaze needs `x`, `y` and `keep`. For a stream of frames, use /gaze.")
+        if (x is not None or y is not None) and not gaze:
+            raise InputError("A frame's gaze needs both `x` and `y`.")
 
         def take(data: bytes) -> bool:
             service.require_started()
             service.require_pushed_source()
             image = shrink(read_photo(io.BytesIO(data), "The frame", MAX_UPLOAD_PIXELS))
             if not keep:
-                return service.push(image, captured)
-            service.runtime.observe(image, None, gaze, captured)
+                return service.push(image, taken, gaze)
+            service.keep(image, taken, gaze, is_timed=captured is not None)
             return True
 
         with uploads.slot():
             return {"sampled": await run_in_threadpool(take, await request.body())}
 
     @router.post("/gaze", status_code=204)
-    def gaze(body: GazeBody) -> None:
-        """Where the wearer looks now. It holds for a second."""
-        service.intake.add_gaze((body.x, body.y))
+    def gaze(request: Request, body: GazeBody) -> None:
+        """Where the wearer looks now, or looked when it was `captured`. It holds for a second."""
+        service.intake.add_gaze((body.x, body.y), _taken(service, request, body.captured))
 
     @router.post("/pause")
     async def pause() -> Status:
@@ -86,3 +86,8 @@ def control_routes(service: Service, uploads: Uploads) -> APIRouter:
         return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
     return router
+
+
+def _taken(service: Service, request: Request, captured: float | None) -> float:
+    """The uptime of the capture, which is no later than the request."""
+    return began(request) if captured is None else min(began(request), service.uptime_of(captured))

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Annotated, Any
+
+from fastapi import Query
 
 from wearbuddy.errors import Busy
 
 MAX_UPLOAD_PIXELS = 50_000_000
 _AT_ONCE = 3
+
+Captured = Annotated[float | None, Query(allow_inf_nan=False, description="when it was captured, in Unix seconds")]
 
 
 class Uploads:

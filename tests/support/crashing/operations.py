@@ -8,7 +8,7 @@ from typing import NamedTuple
 from support.stored import FIXTURES
 from support.world import World, footage, view
 from wearbuddy import Settings
-from wearbuddy.api.file_import import FileImport
+from wearbuddy.api.card_import import CardImport
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.sources.frame import to_jpeg
 from wearbuddy.store.backup import back_up, restore
@@ -120,7 +120,7 @@ OPERATIONS = {
     "ageing": Operation(age, atomic=False),
     "re-indexing": Operation(reindex, atomic=False),
     "import": Operation(
-        lambda runtime, scene: FileImport(scene / "photos", 1, STARTED - 99).run(runtime), atomic=False
+        lambda runtime, scene: CardImport([scene / "photos"], 1, STARTED - 99).run(runtime), atomic=False
     ),
     "migration": Operation(lambda folder, _: Store(folder).close(), start=format_1, opened=folder_alone),
     "restore": Operation(restore_backup, start=nothing, opened=folder_alone),

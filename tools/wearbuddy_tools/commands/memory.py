@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from wearbuddy_tools.commands.options import End, Flags, Json, RecordingPath, Start
+from wearbuddy_tools.commands.options import End, Flags, Json, Start
 from wearbuddy_tools.commands.reaching import companion, stored
-from wearbuddy_tools.console import counted, progress_bar, say
+from wearbuddy_tools.console import counted, say
 
 log = logging.getLogger(__name__)
 
@@ -78,31 +78,6 @@ def notes(
             words = " ".join(note.text.split())
             line = f"{note.id:5} {format_wall(note.wall)} {note.end_t - note.t:5.0f} s  {note.source:7}  {words}"
             say(note.model_dump_json() if as_json else line)
-
-
-def import_(
-    flags: Flags,
-    video: RecordingPath,
-    recorded: Annotated[
-        str | None, typer.Option(metavar="TIME", help='When it began, such as "today 9:30". Default: it ends now.')
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Add a recording to the memory. Run it again to finish one that was cut short: nothing is stored twice."""
-    from wearbuddy.api.file_import import FileImport
-    from wearbuddy.clock import format_time, format_wall
-
-    planned = FileImport(video, flags.settings().fps, recorded)
-    found = planned.probe
-    with companion(flags, "create") as memory, progress_bar(video.name, found.seconds) as progress:
-        started = planned.run(memory, progress).started
-    record = {"frames": found.frames, "seconds": found.seconds, "started": started, "added": planned.added}
-    summary = f"Imported {counted(planned.added, 'frame')}, dated from {format_wall(started)}."
-    if planned.heard_seconds:
-        summary += f" Listened to {format_time(planned.heard_seconds)} of sound."
-    elif not planned.added:
-        summary = f"{video} is in the memory already, dated from {format_wall(started)}."
-    say(json.dumps(record) if as_json else summary)
 
 
 def export(

@@ -21,7 +21,8 @@ Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 Start = Annotated[str | None, typer.Option("--from", metavar="TIME", help=f"The start: {_TIMES}.")]
 End = Annotated[str | None, typer.Option("--to", metavar="TIME", help="The end, likewise.")]
 Gaze = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="A t,x,y table, or a Pupil Core or Neon export or recording.")
+    Path | None,
+    typer.Option(metavar="PATH", help="A t,x,y table, or a gaze file of Pupil Labs, Tobii or Aria."),
 ]
 DossierFolder = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Save what the model is given for each question, as a page.")
@@ -29,7 +30,7 @@ DossierFolder = Annotated[
 Memory = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Keep the memory in this folder instead of a temporary one.")
 ]
-RecordingPath = Annotated[Path, typer.Argument(help="A video, a photo or a folder of photos.")]
+RecordingPath = Annotated[Path, typer.Argument(help="A video, a photo, or a folder of them.")]
 
 _SETTINGS = {
     "backend": ("auto|tensorrt|cuda|cpu", "Where the encoders run."),
@@ -37,6 +38,7 @@ _SETTINGS = {
     "placement": ("auto|device|host", "Who answers, once a host is paired."),
     "bundle": ("FOLDER", "Use this exported bundle, offline."),
     "fps": ("RATE", "Frames sampled each second (default 1)."),
+    "rotate": ("DEGREES", "Turn every frame clockwise: 90, 180 or 270."),
     "threads": ("N", "Threads for the models."),
     "config": ("FILE", "A TOML file of settings."),
 }

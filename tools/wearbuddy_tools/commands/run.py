@@ -16,7 +16,8 @@ def run(
     source: Annotated[
         str,
         typer.Argument(
-            help="/dev/video0, rtsp://, rtmp://, http:// (MJPEG), csi://0, gst:PIPELINE, a file, or browser."
+            help="/dev/video0, neon://HOST, rtsp://, rtmp://, http:// (MJPEG or snapshots), "
+            "rtmp+listen://ADDRESS/live/KEY, udp://ADDRESS:PORT, csi://0, gst:PIPELINE, a file, or browser."
         ),
     ],
     port: Annotated[int | None, typer.Option(metavar="N", help="Default: 8470. 0 picks a free one.")] = None,
@@ -28,12 +29,13 @@ def run(
 ) -> None:
     """Watch a live source, remember it, and answer questions until stopped."""
     stop_on_signals()
-    from wearbuddy.sources.gaze import read_gaze
+    from wearbuddy.sources.gaze_files.fitting import read_gaze
+    from wearbuddy.sources.recording import open_recording
     from wearbuddy.sources.schemes import parse_source
     from wearbuddy.web.server import serve
 
     settings = flags.settings(port=port, listen=listen, https=https, dossier=dossier)
     parsed = parse_source(source, loop=loop)
-    track = read_gaze(gaze) if gaze else None
+    track = read_gaze(gaze, open_recording(parsed.address) if parsed.finite else None) if gaze else None
     log.info("Loading the models.")
     serve(settings, parsed, track, lambda link: say(f"Ready. Open {link}"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
-from wearbuddy.api.file_import import FileImport
+from wearbuddy.api.card_import import CardImport
 from wearbuddy.errors import InputError
 from wearbuddy.files.table import read_table
 from wearbuddy.language.spoken import sounds_of
@@ -48,8 +48,8 @@ class HearingTrial:
 
     def hear(self, case: HearingCase) -> dict[str, Any]:
         runtime = self._runtime
-        recording = FileImport(self._folder / case.audio, runtime.settings.fps).run(runtime).recording
-        said = [note.text for note in runtime.notes(None, None, "heard") if note.recording == recording]
+        (used,) = CardImport([self._folder / case.audio], runtime.settings.fps).run(runtime)
+        said = [note.text for note in runtime.notes(None, None, "heard") if note.recording == used.recording]
         return {"audio": case.audio, "heard": said, "woke": any(map(self._wakes, said))}
 
     def summarise(self, cases: Sequence[HearingCase], records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:

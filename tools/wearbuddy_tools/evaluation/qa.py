@@ -57,6 +57,8 @@ class Judging(NamedTuple):
 class _Extended:
     """A recording up to `cut`, and then another in a loop."""
 
+    started = None
+
     def __init__(self, first: Recording, cut: float, filler: Recording) -> None:
         self.path, self.seconds = first.path, math.inf
         self._first, self._cut, self._filler = first, cut, filler

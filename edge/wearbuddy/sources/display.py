@@ -1,12 +1,16 @@
 """A decoded video frame as a player would show it."""
 
 import struct
+from fractions import Fraction
 
 from av import VideoFrame
 from PIL import Image
 
+from wearbuddy.sources import hdr
 from wearbuddy.sources.frame import Frame, kept_size
+from wearbuddy_models.arrays import Array
 
+_MOST_STRETCH = 4  # a pixel aspect beyond it is damage
 _UNTURNED = (1, 0, 0, 1)
 # By the signs of the display matrix, since its angle alone misses mirroring.
 _TURNS = {
@@ -20,18 +24,26 @@ _TURNS = {
 }
 
 
-def upright(frame: VideoFrame, t: float) -> Frame:
-    """The frame at `t`, turned or mirrored as its display matrix asks. Its pixels are converted only on `load`."""
+def displayed(frame: VideoFrame, t: float, pixel_aspect: Fraction | None = None) -> Frame:
+    """The frame at `t`: upright, with square pixels, and tone-mapped. Its pixels are converted only on `load`."""
     signs = _matrix_signs(frame)
+    width = frame.width
+    if pixel_aspect and 1 / _MOST_STRETCH <= pixel_aspect <= _MOST_STRETCH:
+        width = max(1, round(width * pixel_aspect))
 
     def load() -> Image.Image:
-        width, height = kept_size(frame.width, frame.height)
-        image = Image.fromarray(frame.to_ndarray(width=width, height=height, format="rgb24"))
+        image = Image.fromarray(_pixels(frame, *kept_size(width, frame.height)))
         return image.transpose(_TURNS[signs]) if signs in _TURNS else image
 
     is_sideways = signs[0] == 0
-    size = (frame.height, frame.width) if is_sideways else (frame.width, frame.height)
+    size = (frame.height, width) if is_sideways else (width, frame.height)
     return Frame(t, size, load)
+
+
+def _pixels(frame: VideoFrame, width: int, height: int) -> Array:
+    if frame.color_trc in (hdr.PQ, hdr.HLG):
+        return hdr.tone_mapped(frame.to_ndarray(width=width, height=height, format="rgb48le"), frame.color_trc)
+    return frame.to_ndarray(width=width, height=height, format="rgb24")
 
 
 def _matrix_signs(frame: VideoFrame) -> tuple[int, ...]:

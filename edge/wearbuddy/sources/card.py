@@ -1,0 +1,172 @@
+"""What a camera's card, or any folder, holds: its recordings in the order that they were made, and the rest."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+from wearbuddy.errors import InputError
+from wearbuddy.sources import aria, photo
+from wearbuddy.sources.dating import Taken, date_of_photo, date_of_video
+from wearbuddy.sources.soundtrack import is_only_sound
+from wearbuddy.sources.video import header_of
+from wearbuddy_models.errors import NotInstalled
+
+Kind: TypeAlias = Literal["photos", "video", "sound"]
+
+MAX_FILES = 200_000
+_VIDEO_SUFFIXES = ".mp4 .mov .m4v .mkv .webm .avi .ts .mts .m2ts .3gp .mpg .mpeg .wmv .flv .mjpg .mjpeg .h264 .264"
+_SOUND_SUFFIXES = ".wav .mp3 .m4a .aac .flac .ogg .opus .amr"
+_SUFFIXES = {*photo.SUFFIXES, *_VIDEO_SUFFIXES.split(), *_SOUND_SUFFIXES.split(), aria.SUFFIX}
+_LEFT_OUT = {
+    r"\..*": "hidden",
+    r"\$RECYCLE\.BIN|System Volume Information|LOST\.DIR": "the system's own",
+    r".*\.(lrv|lrf|thm)|THMBNL|@eaDir": "a small copy of another file",
+    r"(Neon Sensor Module v1 ps\d+|PI (left|right) v1 ps\d+|eyesstream|eyevideo|eye[01])\.(mp4|mjpeg)": "of the eyes",
+}
+# GoPro puts the chapter before the recording's number: GX010007, GX020007; or, earlier, GOPR0007, GP010007.
+_CHAPTER = re.compile(r"G(?:[HXSP](\d\d)|OPR)(\d{4})\.MP4", re.IGNORECASE)
+
+
+class Part(NamedTuple):
+    """A video, a sound file, a dated photo, or a folder's undated photos. `seconds` is a header's word."""
+
+    kind: Kind
+    files: tuple[Path, ...]
+    taken: Taken | None
+    seconds: float = 0.0
+
+
+class Skipped(NamedTuple):
+    """A fault's `reason` is a sentence that names the file. Any other is a few words."""
+
+    path: Path
+    reason: str
+    is_fault: bool = False
+
+
+@dataclass
+class Card:
+    """The parts with a date come first, oldest first. The others follow in order of name."""
+
+    parts: list[Part] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def read_card(paths: Sequence[Path], zone: tzinfo | None = None) -> Card:
+    """Looks through files, folders, and the folders in those. `zone` is that of dates which state none."""
+    if len(paths) == 1 and not is_folder(paths[0]):
+        return Card([part_of(paths[0], zone)])
+    card = Card()
+    for files in _by_folder(paths, card.skipped):
+        parts = []
+        for file in files:
+            try:
+                parts.append(part_of(file, zone))
+            except (InputError, NotInstalled) as error:
+                card.skipped.append(Skipped(file, str(error), is_fault=True))
+        card.parts += _with_undated_photos_joined(_with_chapters_dated(parts))
+    card.parts.sort(key=lambda part: part.taken.wall if part.taken else math.inf)
+    return card
+
+
+def part_of(path: Path, zone: tzinfo | None) -> Part:
+    """What a file is, by its contents."""
+    if not _size(path):
+        raise InputError(f"{path} is empty.")
+    if aria.is_vrs(path):
+        recording = aria.AriaFile(path)
+        return Part("video", (path,), recording.taken, recording.seconds)
+    if photo.is_photo(path):
+        return Part("photos", (path,), date_of_photo(path, zone))
+    tags, seconds = header_of(path)
+    return Part("sound" if is_only_sound(path) else "video", (path,), date_of_video(path, tags, seconds, zone), seconds)
+
+
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path's own raises where it may not look)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError as error:
+        raise InputError(f"{path} does not exist. Check the path.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _by_folder(paths: Sequence[Path], skipped: list[Skipped]) -> Iterator[list[Path]]:
+    """The files that may be recordings, in order of name: first those that were named, then each folder's."""
+
+    def unreadable(error: OSError) -> None:
+        skipped.append(Skipped(Path(error.filename), f"Cannot read {error.filename}: {error.strerror}.", is_fault=True))
+
+    def wanted(found: Iterable[Path]) -> Iterator[Path]:
+        for path in sorted(found, key=_order):
+            if reason := _why_left_out(path):
+                skipped.append(Skipped(path, reason))
+            else:
+                yield path
+
+    for path in paths:
+        _size(path)  # a mistyped name is refused, not skipped
+    yield list(wanted(path for path in paths if not is_folder(path)))
+    count = 0
+    for top in filter(is_folder, paths):
+        for folder, folders, files in os.walk(top, onerror=unreadable):
+            count += len(files)
+            if count > MAX_FILES:
+                raise InputError(f"{top} holds more than {MAX_FILES:,} files. Give its folders one at a time.")
+            folders[:] = [path.name for path in wanted(Path(folder, name) for name in folders)]
+            yield list(wanted(Path(folder, name) for name in files))
+
+
+def _why_left_out(path: Path) -> str:
+    for pattern, reason in _LEFT_OUT.items():
+        if re.fullmatch(pattern, path.name, re.IGNORECASE):
+            return reason
+    if is_folder(path):
+        return "a link to another folder" if path.is_symlink() else ""
+    return "" if path.suffix.lower() in _SUFFIXES else "not a photo, a video or sound"
+
+
+def _chapter(path: Path) -> tuple[int, int] | None:
+    """The recording's number, and the chapter's."""
+    match = _CHAPTER.fullmatch(path.name)
+    return (int(match[2]), int(match[1] or 0)) if match else None
+
+
+def _order(path: Path) -> tuple[Path, str, str]:
+    """A sort key that ignores case, puts 2 before 10, and keeps a recording's chapters together."""
+    chapter = _chapter(path)
+    name = "gopr{}-{}".format(*chapter) if chapter else path.name.lower()
+    return path.parent, re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), path.name
+
+
+def _with_chapters_dated(parts: list[Part]) -> list[Part]:
+    """A chapter starts where the one before it ends. Its own date is often that of the first."""
+    dated = parts[:1]
+    for part in parts[1:]:
+        before = dated[-1]
+        chapter = _chapter(before.files[0])
+        if chapter and before.taken and _chapter(part.files[0]) == (chapter[0], chapter[1] + 1):
+            dated.append(part._replace(taken=Taken(before.taken.wall + before.seconds, "the chapter before")))
+        else:
+            dated.append(part)
+    return dated
+
+
+def _with_undated_photos_joined(parts: list[Part]) -> list[Part]:
+    """They are most often the frames of one recording."""
+
+    def is_undated_photo(part: Part) -> bool:
+        return part.kind == "photos" and part.taken is None
+
+    files = tuple(part.files[0] for part in parts if is_undated_photo(part))
+    others = [part for part in parts if not is_undated_photo(part)]
+    return [Part("photos", files, None), *others] if files else others

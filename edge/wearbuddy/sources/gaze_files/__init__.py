@@ -1,0 +1,1 @@
+"""Reading the gaze that was recorded beside a video."""

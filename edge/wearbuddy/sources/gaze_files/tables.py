@@ -1,0 +1,155 @@
+"""Gaze in a table: plain times and points, Pupil Labs' exports, Tobii's records, and Aria's angles."""
+
+import logging
+import math
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wearbuddy.clock import parse_time
+from wearbuddy.errors import InputError
+from wearbuddy.files.numbers import as_numeral, to_numbers, to_ungrouped_number
+from wearbuddy.files.table import read_table
+from wearbuddy.sources.gaze_files.pupil import start_of_export
+from wearbuddy.sources.gaze_files.recorded import Recorded, Units
+from wearbuddy_models.arrays import Array
+
+log = logging.getLogger(__name__)
+
+_SECONDS_IN = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
+_PIXELS = ("px", "pixels", "mcs_px")
+# Each in order of preference.
+_TIMES = "gaze_timestamp tracking_timestamp recording_timestamp t time timestamp seconds at".split()
+_XS = "norm_pos_x x gaze_x gaze_point_x yaw_rads_cpf left_yaw_rads_cpf".split()
+_YS = "norm_pos_y y gaze_y gaze_point_y pitch_rads_cpf".split()
+_FORMS_OF_UNIT = ("_{}", "_[{}]", "[{}]", "_({})", "({})")
+_HEADER_NAMES = dict.fromkeys(
+    ["t", *_TIMES, *(name + form.format(unit) for name in _TIMES for unit in _SECONDS_IN for form in _FORMS_OF_UNIT)]
+)
+_WITH_UNIT = re.compile(rf"(.+?)(?:_?[\[(](.+)[\])]|_({'|'.join([*_SECONDS_IN, *_PIXELS])}))")
+_LEAST_CONFIDENCE = 0.6
+_NOT_WORN = ("0", "0.0", "0,0", "false")
+_LARGEST_FRACTION = 2  # a table whose typical coordinate is larger is in pixels
+
+
+def read_gaze_table(path: Path) -> Recorded:
+    reader = _RowReader()
+    cells = [cell for row in read_table(path, _HEADER_NAMES, reader.read) for cell in row]
+    try:
+        samples = np.array(to_numbers(cells)).reshape(-1, 3)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    if not reader.x_column:
+        raise InputError(f"{path} holds no usable gaze. Each sample needs t, x and y.")
+    _, time_unit = _name_and_unit(reader.time_column)
+    x_name, x_unit = _name_and_unit(reader.x_column)
+    if time_unit and time_unit not in _SECONDS_IN:
+        raise InputError(f"{path} gives times in {time_unit!r}. Use s, ms, us or ns.")
+    samples[:, 0] *= _SECONDS_IN.get(time_unit, 1.0)
+    assumes_seconds = not time_unit and reader.time_column != "seconds"
+    if x_name == "norm_pos_x":
+        samples[:, 2] = 1 - samples[:, 2]  # Pupil Core measures from the bottom
+        return Recorded(samples, "fractions", start_of_export(path.parent), assumes_seconds)
+    if (reader.time_column, reader.x_column) == ("timestamp_[ns]", "gaze_x_[px]"):
+        return Recorded(samples, "scene pixels", start_of_export(path.parent))
+    if x_name.endswith("_rads_cpf"):
+        return Recorded(samples, "angles", None, assumes_seconds)
+    if x_unit == "%":
+        samples[:, 1:] /= 100
+    return Recorded(samples, _units(path, x_unit, samples[:, 1:]), reader.origin, assumes_seconds)
+
+
+def _units(path: Path, stated: str, coordinates: Array) -> Units:
+    if stated in _PIXELS:
+        return "pixels"
+    if stated in ("%", "norm"):
+        return "fractions"
+    if stated:
+        raise InputError(f"{path} gives x and y in {stated!r}. Use px, %, or fractions of the frame.")
+    known = np.abs(coordinates[np.isfinite(coordinates)])
+    if not len(known) or np.median(known) <= _LARGEST_FRACTION:
+        return "fractions"
+    log.warning("%s does not say what x and y are in. They are taken as the video's pixels.", path)
+    return "pixels"
+
+
+@lru_cache(1024)
+def _name_and_unit(column: str) -> tuple[str, str]:
+    match = _WITH_UNIT.fullmatch(column)
+    return (match[1], match[2] or match[3]) if match else (column, "")
+
+
+@lru_cache(64)
+def _columns(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Those of the time, x and y. Each is "" if there is none."""
+    by_name = {_name_and_unit(name)[0]: name for name in reversed(names)}
+    return tuple(next((by_name[each] for each in known if each in by_name), "") for known in (_TIMES, _XS, _YS))
+
+
+class _RowReader:
+    """Gives each row's time, x and y, and notes which columns they came from. A row without gaze gives nothing."""
+
+    def __init__(self) -> None:
+        self.time_column = ""
+        self.x_column = ""
+        self.origin: float | None = 0.0
+        self._is_synchronised = False
+
+    def read(self, fields: dict[str, Any]) -> tuple[str | float, ...]:
+        if "ts" in fields and "s" in fields:
+            return self._glasses_2(fields)
+        if "type" in fields and isinstance(fields.get("data"), dict):
+            return self._tobii_sample(_number(fields, "timestamp"), fields["data"].get("gaze2d"))
+        time, x, y = _columns(tuple(fields))
+        if not time:
+            raise InputError("there is no time. Each sample needs t, x and y.")
+        self.time_column = time
+        t = as_numeral(fields[time])
+        t = parse_time(fields[time]) if t is None else t
+        if not (x and y) or not _is_trusted(fields):  # a blink leaves them blank
+            return t, math.nan, math.nan
+        self.x_column = x
+        if x == "left_yaw_rads_cpf":
+            yaws = _number(fields, x), _number(fields, "right_yaw_rads_cpf")
+            return t, math.atan(sum(map(math.tan, yaws)) / 2), _numeral(fields, y)
+        return t, _numeral(fields, x), _numeral(fields, y)
+
+    def _glasses_2(self, fields: dict[str, Any]) -> tuple[float, ...]:
+        """Tobii's Glasses 2 count microseconds on their own clock. Some records give the video's time as well."""
+        if not self._is_synchronised:
+            self.origin = None
+        if fields["s"] != 0:  # its status
+            return ()
+        t = _number(fields, "ts") / 1e6
+        if "vts" in fields and not self._is_synchronised:
+            self.origin = t - _number(fields, "vts") / 1e6
+            self._is_synchronised = True
+        return self._tobii_sample(t, fields.get("gp"))
+
+    def _tobii_sample(self, seconds: float, point: object) -> tuple[float, ...]:
+        if not point:
+            return ()
+        if not (isinstance(point, list) and len(point) == 2 and all(isinstance(each, int | float) for each in point)):
+            raise InputError(f"the gaze is {point!r}, which is not two numbers.")
+        self.time_column, self.x_column = "seconds", "x_[norm]"
+        return seconds, *map(float, point)
+
+
+def _is_trusted(fields: dict[str, Any]) -> bool:
+    if "norm_pos_x" in fields and "confidence" in fields:
+        return _number(fields, "confidence") >= _LEAST_CONFIDENCE
+    return str(fields.get("worn")).lower() not in _NOT_WORN
+
+
+def _numeral(fields: dict[str, Any], name: str) -> str | float:
+    numeral = as_numeral(fields.get(name, math.nan))
+    if numeral is None:
+        raise InputError(f"{name} is {fields[name]!r}, which is not a number.")
+    return numeral
+
+
+def _number(fields: dict[str, Any], name: str) -> float:
+    return to_ungrouped_number(_numeral(fields, name))

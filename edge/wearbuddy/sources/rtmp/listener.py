@@ -1,0 +1,62 @@
+"""The source that waits for glasses to push RTMP to a port here."""
+
+import select
+import socket
+import threading
+from collections.abc import Generator
+from urllib.parse import urlsplit
+
+import av
+
+from wearbuddy.errors import InputError
+from wearbuddy.sources.decoding import decoded
+from wearbuddy.sources.frame import Frame
+from wearbuddy.sources.rtmp.publisher import Publisher
+from wearbuddy.sources.source import Lull, Source, host_and_port
+
+_PORT = 1935
+_SHORTEST_KEY = 8
+_POLL_SECONDS = 0.25
+_OPTIONS = {"analyzeduration": "500000", "fpsprobesize": "0"}
+_USAGE = (
+    f"Write the address to listen on and a stream key of at least {_SHORTEST_KEY} characters, "
+    "as in rtmp+listen://0.0.0.0:1935/live/KEY."
+)
+
+
+class RtmpListener(Source):
+    @classmethod
+    def parse(cls, text: str, *, loop: bool) -> Source:
+        host, _ = host_and_port(text, _USAGE)
+        if not host or len(_key_in(text)) < _SHORTEST_KEY:
+            raise InputError(_USAGE)
+        return cls(text)
+
+    def frames(self, origin: float, fps: float, stop: threading.Event) -> Generator[Frame | Lull, None, None]:
+        """Serves one camera at a time, for as long as it is not stopped."""
+        host, port = host_and_port(self.address, _USAGE)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        reason = "no camera has connected yet"
+        with socket.create_server((host, port or _PORT), family=family) as listener:
+            while not stop.is_set():
+                yield Lull(reason)
+                if select.select([listener], [], [], _POLL_SECONDS)[0]:
+                    link, _ = listener.accept()
+                    with link:
+                        reason = yield from self._take(Publisher(link, stop))
+
+    def _take(self, publisher: Publisher) -> Generator[Frame, None, str]:
+        """Yields a camera's frames, and returns why they ended."""
+        try:
+            publisher.admit(_key_in(self.address))
+            with av.open(publisher, "r", format="flv", options=dict(_OPTIONS), metadata_errors="replace") as container:
+                yield from decoded(container, timed=True, with_sound=self.with_sound)
+        except (av.FFmpegError, OSError, InputError) as error:
+            return getattr(error, "strerror", None) or str(error)
+        return publisher.ending
+
+
+def _key_in(address: str) -> str:
+    """The last part of the path, which follows the application's name."""
+    application, _, key = urlsplit(address).path.strip("/").rpartition("/")
+    return key if application else ""
