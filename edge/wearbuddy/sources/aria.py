@@ -69,7 +69,7 @@ class AriaFile:
                 raise InputError(f"{path} has no frames from the colour camera.")
             self._is_on_its_side = self._provider.get_device_version() == core.calibration.DeviceVersion.Gen1
             began = self._provider.get_metadata().start_time_epoch_sec
-        self.taken = Taken(began, "its metadata") if began > _FIRST_DATE else None
+        self.taken = Taken(began, "the metadata") if began > _FIRST_DATE else None
         self.origin: float = stamps[0] / 1e9
         self._times = (np.array(stamps) - stamps[0]) / 1e9
         self.seconds = float(self._times[-1] + np.diff(self._times[-2:]).sum())

@@ -25,7 +25,7 @@ class Taken(NamedTuple):
     """`wall` is in Unix seconds."""
 
     wall: float
-    by: Literal["its metadata", "its name", "its frame times", "the chapter before"]
+    by: Literal["the metadata", "the name", "the frame times", "the chapter before"]
 
 
 def date_of_photo(path: Path, zone: tzinfo | None) -> Taken | None:
@@ -37,24 +37,24 @@ def date_of_photo(path: Path, zone: tzinfo | None) -> Taken | None:
                 fraction = re.match(r"\d*", str(tags.get(fraction_tag)))
                 offset = re.match(r"[-+][01]\d:[0-5]\d", str(tags.get(offset_tag)))
                 exact = isoparse(f"{moment.isoformat()}.{fraction and fraction[0]}0{offset[0] if offset else ''}")
-                return Taken(_wall(exact, zone), "its metadata")
+                return Taken(_wall(exact, zone), "the metadata")
     return _date_in_name(path, zone)
 
 
 def date_of_video(path: Path, tags: dict[str, str], seconds: float, zone: tzinfo | None) -> Taken | None:
     """When it began. `tags` are the file's, and `seconds` is its length."""
     if (first := first_frame_time(path)) is not None:
-        return Taken(first, "its frame times")
+        return Taken(first, "the frame times")
     # An iPhone's other date is that of the export.
     if moment := _iso_moment(tags.get("com.apple.quicktime.creationdate", "")):
-        return Taken(_wall(moment, zone), "its metadata")
+        return Taken(_wall(moment, zone), "the metadata")
     moment = _iso_moment(tags.get("creation_time", ""))
     if moment is None:
         return _date_in_name(path, zone)
     if _GOPRO_IN_LOCAL_TIME.match(tags.get("firmware", "")):
         moment = moment.replace(tzinfo=None)
     is_dated_by_its_end = "com.android.version" in tags
-    return Taken(_wall(moment, zone) - (seconds if is_dated_by_its_end else 0), "its metadata")
+    return Taken(_wall(moment, zone) - (seconds if is_dated_by_its_end else 0), "the metadata")
 
 
 def first_frame_time(video: Path) -> float | None:
@@ -66,7 +66,7 @@ def first_frame_time(video: Path) -> float | None:
 
 def _date_in_name(path: Path, zone: tzinfo | None) -> Taken | None:
     moment = _moment_in(path.stem)
-    return Taken(_wall(moment, zone), "its name") if moment else None
+    return Taken(_wall(moment, zone), "the name") if moment else None
 
 
 def _moment_in(text: str) -> datetime | None:
