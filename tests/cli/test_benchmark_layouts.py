@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pyarrow
@@ -45,6 +46,7 @@ def test_buddyvqa_is_asked_at_the_end_of_its_span_and_mutual_links_point_back(re
         (["A. Lee", "B. Lee"], "B. Lee", (("A. Lee", "B. Lee"), "B. Lee")),
         (["A. A.red", "or pink", "B. B.blue"], "B", (("red, or pink", "blue"), "blue")),
         (["B. blue", "A. red"], "A", (("B. blue", "A. red"), "A. red")),
+        (["A. B", "B. A"], "A", (("B", "A"), "B")),
         (["B", "A"], "A", (("B", "A"), "A")),
         ([], "A", ((), "A")),
     ],
@@ -106,6 +108,20 @@ def test_videos_of_one_name_are_told_apart_by_their_folders(read, tmp_path):
         (tmp_path / folder / "7.mp4").touch()
     rows = [{"video": f"{folder}/7.mp4", "realtime": 1, "question": "What?"} for folder in ("two", "one")]
     assert [case.video.parent.name for case in read(rows, tmp_path)] == ["two", "one"]
+    with pytest.raises(WearbuddyError, match="no video"):
+        read([rows[0] | {"video": "three/7.mp4"}], tmp_path)
+
+
+@pytest.mark.parametrize("options", ["['A. red', \"B. it's blue\"]", "['A. red'\n \"B. it's blue\"]"])
+def test_streaming_benchs_table_with_options_as_python_prints_them(tmp_path, options):
+    for sample in ("sample_1", "sample_7"):
+        (tmp_path / sample).mkdir()
+        (tmp_path / sample / "video.mp4").touch()
+    with (tmp_path / "a.csv").open("w") as file:
+        names = ["question_id", "question", "time_stamp", "answer", "options"]
+        csv.writer(file).writerows([names, ["Counting_sample_7_2", "Which?", "00:00:04", "B", options]])
+    (case,) = read_cases(tmp_path / "a.csv", tmp_path)
+    assert (case.video.parent.name, *gist([case])) == ("sample_7", (4, ("red", "it's blue"), "it's blue", None))
 
 
 def test_options_stand_for_choices_in_our_own_records(read, video):

@@ -9,6 +9,7 @@ import pytest
 from support.media import difference, scene
 from wearbuddy import WearbuddyError
 from wearbuddy.sources.card import read_card
+from wearbuddy.sources.dating import Dater
 from wearbuddy.sources.gaze_files.fitting import read_gaze
 from wearbuddy.sources.recording import open_recording
 from wearbuddy.sources.soundtrack import Soundtrack
@@ -62,7 +63,7 @@ def test_frames_are_sampled_upright_and_dated_and_sound_keeps_time(vrs):
     frames = list(open_recording(vrs).frames(1, [1.55]))
     assert [frame.t for frame in frames] == [0, 1, 1.5, 2]
     assert difference(frames[2].load(), scene(15)) == 0
-    assert read_card([vrs]).parts[0].taken.wall == 1_700_000_000
+    assert read_card([vrs], Dater()).parts[0].taken.wall == 1_700_000_000
     sound = Soundtrack(vrs).until(9).samples
     assert (len(sound), sound[15999], sound[16000]) == (24000, 0, 0.5)
 

@@ -6,6 +6,7 @@ import time
 from itertools import islice
 
 import pytest
+from PIL import Image
 
 from support.cameras import http_camera, next_frames, publishing, watching
 from support.live import jpeg
@@ -123,6 +124,9 @@ def test_a_slow_camera_is_waited_for_beyond_the_time_allowed_for_its_reply(monke
         ("me:8000#x@host/a", "me:8000%23x@host/a"),
         ("me:s3c/r?t@host:554/a", "me:s3c%2Fr%3Ft@host:554/a"),
         ("me:p@ss%21@[::1]:554/a@2", "me:p%40ss%21@[::1]:554/a@2"),
+        ("admin:1234/56@10.0.0.5/a", "admin:1234%2F56@10.0.0.5/a"),
+        ("admin:p@ss/w@cam.local", "admin:p%40ss%2Fw@cam.local"),
+        ("10.0.0.5:554/a@b.sdp", "10.0.0.5:554/a@b.sdp"),
         ("host:554/a?mail=me@example.org", "host:554/a?mail=me@example.org"),
     ],
 )
@@ -188,3 +192,17 @@ def test_udp_is_taken_only_from_the_sender_named():
 def test_a_source_that_can_never_work_is_refused_with_an_example(address):
     with pytest.raises(WearbuddyError, match="as in"):
         parse_source(address)
+
+
+def test_pictures_that_never_have_an_end_mark_are_read():
+    found = list(jpegs_in([jpeg(scene(seed))[:-2] + b"\r\n--part\r\n\r\n" for seed in range(4)]))
+    assert [difference(Image.open(io.BytesIO(each)), scene(seed)) < 15 for seed, each in enumerate(found, 1)] == [
+        True
+    ] * 2
+
+
+def test_a_slow_camera_that_pushes_gives_each_frame_as_it_comes():
+    address = f"127.0.0.1:{free_port()}/live/right-key"
+    with watching(f"rtmp+listen://{address}") as given, publishing(f"rtmp://{address}", "flv", "--step=15"):
+        first, second, third = next_frames(given, 3)
+    assert min(second.t - first.t, third.t - second.t) > 0.3

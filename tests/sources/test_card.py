@@ -8,8 +8,10 @@ from support.media import difference, scene, write_photo, write_video
 from wearbuddy import WearbuddyError
 from wearbuddy.api.card_import import CardImport
 from wearbuddy.sources.card import read_card
+from wearbuddy.sources.dating import Dater
 from wearbuddy.sources.recording import open_recording
 from wearbuddy.store.spans import Span
+from wearbuddy_models.prompt import Picture
 
 NINE = datetime(2024, 3, 2, 9, tzinfo=timezone.utc).timestamp()
 
@@ -26,7 +28,7 @@ def clip(path, seed=0, **tags):
 
 
 def hours_after_nine(path):
-    (part,) = read_card([path]).parts
+    (part,) = read_card([path], Dater()).parts
     return part.taken and (part.taken.wall - NINE) / 3600
 
 
@@ -37,6 +39,9 @@ def hours_after_nine(path):
         ("a.jpg", "2024:03:02 10:00:00", "-05:00", 6),
         ("a.jpg", "2024:03:02 10:00:00", "   :  ", 0),
         ("IMG_20240302_113000.jpg", None, None, 1.5),
+        ("WhatsApp Image 2024-03-02 at 9.30.00 PM.jpg", None, None, 11.5),
+        ("PXL_20240302_110000123.jpg", None, None, 2),
+        ("20240302T110000Z.jpg", None, None, 2),
         ("a.jpg", "0000:00:00 00:00:00", None, None),
         ("a.jpg", "2000:01:01 00:00:12", None, None),
     ],
@@ -63,7 +68,7 @@ def test_a_videos_date(tmp_path, tags, hours):
 def test_chapters_follow_each_other_in_a_folder_or_named_in_any_order(tmp_path, names):
     files = [clip(tmp_path / f"{name}.MP4", seed) for seed, name in enumerate(names.split())]
     for paths in ([tmp_path], sorted(files, reverse=True)):
-        assert [part.files[0] for part in read_card(paths).parts] == files
+        assert [part.files[0] for part in read_card(paths, Dater()).parts] == files
     frames = list(open_recording(tmp_path).frames(0.5))
     assert [frame.t for frame in frames] == [0, 2, 4]
     assert max(difference(frame.load(), scene(seed)) for seed, frame in enumerate(frames)) < 8
@@ -78,6 +83,7 @@ def card(tmp_path):
         clip(folder / f"DCIM/101CAM/GX0{chapter}0007.MP4", 2 + chapter, creation_time="2024-03-02T12:00:00Z")
     write_photo(folder / ".Trashes/IMG_0002.JPG", 5, "2024:03:02 11:00:00")
     clip(folder / "eyesstream.mp4")
+    (folder / "cut.gif").write_bytes(b"GIF89a" + bytes(3))
     for junk in ("DCIM/101CAM/GL010007.LRV", "DCIM/101CAM/GX010009.MP4", "notes.txt"):
         (folder / junk).write_text("junk")
     return folder
@@ -91,7 +97,7 @@ def test_a_card_plays_by_its_dates(card, caplog):
     recording = open_recording(card)
     assert [frame.t for frame in recording.frames(1)] == [0, 10800, 10801, 10802, 10803, 32400]
     assert [frame.t for frame in recording.without_waits().frames(1)] == list(range(6))
-    assert (recording.started, len(caplog.records)) == (NINE, 1)
+    assert (recording.started, len(caplog.records)) == (NINE, 2)
 
 
 def test_a_card_is_imported_by_its_dates_and_later_only_what_is_new(world, card):
@@ -137,7 +143,43 @@ def test_the_command_says_what_it_used_and_what_it_skipped(cli, card, tiny_bundl
     assert (report["frames"], report["added"], report["started"]) == (6, 6, NINE + 3600)
     assert [each["dated_by"] for each in report["used"]].count("the chapter before") == 1
     skipped = {each["file"].rpartition("/")[2] for each in report["skipped"]}
-    assert skipped == {".Trashes", "eyesstream.mp4", "GL010007.LRV", "GX010009.MP4", "notes.txt"}
-    again = cli(*command).stdout
-    assert (again.count("in the memory already"), again.count("Skipped")) == (4, 5)
+    assert skipped == {".Trashes", "cut.gif", "eyesstream.mp4", "GL010007.LRV", "GX010009.MP4", "notes.txt"}
+    again = cli(*command, "--zone", "Asia/Tokyo")
+    assert "keeps the date" in again.stderr
+    assert (again.stdout.count("in the memory already"), again.stdout.count("Skipped")) == (3, 6)
     assert "no time zone" in cli("memory", "import", card, "--zone", "Mars/Base").stderr
+
+
+def test_a_stamp_that_the_name_repeats_is_local_time(tmp_path):
+    assert hours_after_nine(clip(tmp_path / "DJI_20240302_100000.MP4", creation_time="2024-03-02T10:00:00Z")) == 0
+
+
+def test_a_videos_extracted_frames_do_not_all_take_its_date(tmp_path):
+    for number in range(4):
+        write_photo(tmp_path / f"VID_20240302_101500_{number:04}.jpg", number)
+    assert [frame.t for frame in open_recording(tmp_path).frames(1)] == [0, 1, 2, 3]
+
+
+def test_a_folder_from_the_future_does_not_move_the_memorys_clock(tmp_path):
+    for year in (2024, 2099):
+        write_photo(tmp_path / f"{year}.jpg", year, f"{year}:03:02 10:00:00")
+    recording = open_recording(tmp_path)
+    assert (recording.started, [frame.t for frame in recording.frames(1)]) == (None, [0, 1])
+
+
+def test_a_clock_that_was_never_set_still_spaces_its_photos(world, tmp_path):
+    for hour in (0, 4):
+        write_photo(tmp_path / f"card/{hour}.jpg", hour, f"2000:01:01 0{hour}:00:00")
+    runtime = world(begin=False).runtime
+    CardImport([tmp_path / "card"], 1, recorded=NINE).run(runtime)
+    assert stored(runtime) == [0, 4 * 3600]
+
+
+def test_undated_photos_that_are_added_later_are_the_only_ones_stored_and_are_turned(world, tmp_path):
+    runtime = world(begin=False).runtime
+    for count in (3, 4, 6, 6):
+        for number in range(count):
+            write_photo(tmp_path / f"card/{number}.jpg", number)
+        CardImport([tmp_path / "card"], 1, rotate=90).run(runtime)
+        assert len(stored(runtime)) == count
+    assert runtime.store.image(Picture(runtime.store.frames.newest().id)).size == (64, 96)

@@ -25,6 +25,10 @@ SIZE = (800, 600)
         "t [ms],x [%],y [%]\n0,1,1\n65000,25,75\n",
         "Recording timestamp [μs]\tGaze point X [MCS px]\tGaze point Y [MCS px]\n65000000\t200\t450\n65010000\t\t\n",
         'time_ms,x,y\n"65,000",0.25,0.75\n',
+        "t;x;y\n65,000;200;450\n",
+        "t,x,y\n65.000,200.000,450.000\n",
+        "t,x [m],y [m],gaze x,gaze y\n65,3,3,0.25,0.75\n",
+        "t,x,y,valid\n65,0.25,0.75,1\n65.01,0,0,0\n65.02,0,0,0\n",
         "time (ms);x;y\n65.000;0,25;0,75\n",
         '{"type": "gaze", "timestamp": 65.0, "data": {"gaze2d": [0.25, 0.75]}}\n'
         '{"type": "gaze", "timestamp": 65.05, "data": {}}',
@@ -68,7 +72,7 @@ def table(header, times, point="0.5,0.5"):
         (table("t,x,y", [90, 91]), "does not overlap .* starts at 1:30"),
         (table("t,x,y", [-9, -8]), "ends 0:08 before"),
         (table("timestamp [ns],x,y", ["1.77244E+18"] * 30), "spreadsheet may have rounded"),
-        (table("t,x,y", [1], '"1,200",600'), r"could be 1200 or 1\.200"),
+        (table("recording name,t,x,y", ["a,1", "b,1"]), "line 3: another recording"),
         (table("t [frames],x,y", [1]), "column 't'"),
         (table("t,x [deg],y [deg]", [1]), "in 'deg'"),
     ],
@@ -122,3 +126,14 @@ def test_arias_angles_are_projected_as_stated(tmp_path, caplog, columns, angles,
     (tmp_path / "gaze.csv").write_text(table(f"tracking_timestamp_us,{columns}", [9_000_000, 11_000_000], angles))
     assert read_gaze(tmp_path / "gaze.csv").at(2, SIZE) == pytest.approx(point, abs=0.001)
     assert "0.45 of the width to a radian" in caplog.text
+
+
+def test_thousands_are_told_by_their_size_where_no_decimal_mark_shows(tmp_path):
+    (tmp_path / "gaze.csv").write_text("timestamp [ms];x [px];y [px]\n1.020;1.440;540")
+    assert read_gaze(tmp_path / "gaze.csv").at(1.1, (1920, 1080)) == (0.75, 0.5)
+
+
+def test_frame_numbers_in_place_of_seconds_get_a_warning(tmp_path, video, caplog):
+    (tmp_path / "gaze.csv").write_text(table("time,x,y", range(80)))
+    read_gaze(tmp_path / "gaze.csv", open_recording(video))
+    assert "may not be seconds" in caplog.text

@@ -17,7 +17,7 @@ def publish(arguments):
         video.width, video.height = 96, 64
         audio = container.add_stream("aac", rate=16000, layout="mono") if arguments.sound else None
         began = time.monotonic()
-        for number in itertools.count():
+        for number in itertools.count(step=arguments.step):
             time.sleep(max(0, began + number / 10 - time.monotonic()))
             frame = av.VideoFrame.from_ndarray(np.full((64, 96, 3), COLOUR, np.uint8))
             frame.pts = 10 * arguments.first_second + number
@@ -34,6 +34,7 @@ if __name__ == "__main__":
     parser.add_argument("form")
     parser.add_argument("--sound", action="store_true")
     parser.add_argument("--first-second", type=int, default=0)
+    parser.add_argument("--step", type=int, default=1, help="tenths of a second between frames")
     while True:
         with suppress(av.FFmpegError):
             publish(parser.parse_args())

@@ -1,5 +1,6 @@
 """Adding all that a card, a folder or some files hold to a memory, each recording at its own date."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,11 @@ from wearbuddy.clock import format_wall, parse_moment
 from wearbuddy.errors import InputError
 from wearbuddy.runtime.companion import Companion
 from wearbuddy.sources.card import Part, Skipped, read_card
+from wearbuddy.sources.dating import Dater
+
+log = logging.getLogger(__name__)
+
+_EARLIER = "an earlier import"
 
 
 class Used(NamedTuple):
@@ -39,9 +45,14 @@ class CardImport:
     """
 
     def __init__(
-        self, paths: Sequence[Path], fps: float, recorded: str | float | None = None, zone: tzinfo | None = None
+        self,
+        paths: Sequence[Path],
+        fps: float,
+        recorded: str | float | None = None,
+        zone: tzinfo | None = None,
+        rotate: int = 0,
     ) -> None:
-        card = read_card([path.expanduser() for path in paths], zone)
+        card = read_card([path.expanduser() for path in paths], Dater(zone, takes_unset_clocks=recorded is not None))
         self._recorded = None if recorded is None else _past_date(recorded)
         self._paths = paths
         self._is_one_file = len(card.parts) == 1 and not card.skipped
@@ -52,7 +63,7 @@ class CardImport:
         self._files: list[FileImport] = []
         for part in card.parts:
             with self._or_skipped(part):
-                self._files.append(self._checked(FileImport(part, fps)))
+                self._files.append(self._checked(FileImport(part, fps, rotate)))
         self._require_some(self._files)
 
     @property
@@ -67,14 +78,22 @@ class CardImport:
         def report(t: float) -> None:
             progress(done + t)
 
-        for file in self._files:
-            with self._or_skipped(file.part):
-                started, dated_by = self._date_of(file.part)
-                imported = file.run(companion, started, undated_seconds, report)
-                counts = imported.frames, file.added, file.heard_seconds
-                self.used.append(Used(file.part, imported.recording, imported.started, dated_by, file.seconds, *counts))
-            done += file.seconds or 1
+        for whole in self._files:
+            with self._or_skipped(whole.part):
+                for file in whole.split_at_known(companion):
+                    started, dated_by = self._date_of(file.part)
+                    imported = file.run(companion, started, undated_seconds, report)
+                    if started is not None and abs(imported.started - started) > 1:
+                        dated_by = _EARLIER
+                    counts = imported.frames, file.added, file.heard_seconds
+                    self.used.append(
+                        Used(file.part, imported.recording, imported.started, dated_by, file.seconds, *counts)
+                    )
+            done += whole.seconds or 1
         self._require_some(self.used)
+        redated = [each for each in self.used if each.part.taken or self._recorded is not None]
+        if any(each.dated_by == _EARLIER for each in redated):
+            log.warning("What was imported before keeps the date that it got then. To date it anew, forget it first.")
         return self.used
 
     def _checked(self, file: FileImport) -> FileImport:
@@ -85,7 +104,7 @@ class CardImport:
         if wall > time.time():
             raise InputError(
                 f"{file.part.files[0]} is dated {format_wall(wall)}, which is still to come. "
-                "Give the camera's time zone with --zone, or the true start with --recorded."
+                "Give its true start with --recorded, or check --zone."
             )
         file.check()
         return file

@@ -37,6 +37,8 @@ log = logging.getLogger(__name__)
 _STUDY_SECONDS = 300  # that `teach` waits for the service
 _POLL_SECONDS = 0.3
 
+_DIGESTS_AT_ONCE = 500  # which fit in a request's body
+
 
 class Client:
     """The `Companion` protocol describes the calls that have no docstring here."""
@@ -64,6 +66,10 @@ class Client:
             raise InputError("A running service dates each picture by its own clock. Leave `t` out.")
         x, y = gaze or (None, None)
         self.http.send("POST", "/frames", {"keep": True, "x": x, "y": y}, content=_lossless(image))
+
+    def known_imports(self, digests: Sequence[str]) -> list[str]:
+        batches = (digests[start : start + _DIGESTS_AT_ONCE] for start in range(0, len(digests), _DIGESTS_AT_ONCE))
+        return [digest for batch in batches for digest in self.http.post("/imports/known", {"digests": list(batch)})]
 
     def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
         body = {"source": source, "digest": digest, "seconds": seconds, "started": started}

@@ -2,13 +2,15 @@
 
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 
 from wearbuddy.errors import InputError
 from wearbuddy.records.memories import Imported
 from wearbuddy.runtime.companion import Companion
 from wearbuddy.sources.card import Part
+from wearbuddy.sources.frame import turned
 from wearbuddy.sources.recording import open_part, probe
 from wearbuddy.sources.soundtrack import Soundtrack
 from wearbuddy_models.bundle import sha256
@@ -19,12 +21,13 @@ _SOUND_SECONDS = 20.0  # sent at a time
 class FileImport:
     """`seconds` is the recording's length: by its header until it has been measured or read."""
 
-    def __init__(self, part: Part, fps: float) -> None:
+    def __init__(self, part: Part, fps: float, rotate: int) -> None:
         self.part = part
         self.seconds = part.seconds
         self.added = 0
         self.heard_seconds = 0.0
         self._fps = fps
+        self._rotate = rotate
         self._path = part.files[0]
 
     def measure(self) -> None:
@@ -44,13 +47,28 @@ class FileImport:
         else:
             next(open_part(self.part).frames(self._fps))
 
+    def split_at_known(self, companion: Companion) -> Iterator["FileImport"]:
+        """A folder's undated photos may have grown since their import. The new ones become a recording of their own."""
+        files = self.part.files
+        if len(files) == 1:
+            yield self
+            return
+        while files:
+            digests = _digests(files)
+            known = set(companion.known_imports(digests))
+            count = max((count for count, digest in enumerate(digests, 1) if digest in known), default=len(files))
+            yield FileImport(
+                self.part._replace(files=files[:count], seconds=count / self._fps), self._fps, self._rotate
+            )
+            files = files[count:]
+
     def run(
         self, companion: Companion, started: float | None, seconds_to_now: float, progress: Callable[[float], object]
     ) -> Imported:
         """Takes in what the memory does not have yet. Without `started`, it is dated `seconds_to_now` ago."""
         named = self._path if len(self.part.files) == 1 else self._path.parent
         source = str(named).encode(errors="replace").decode()  # a file's name need not be UTF-8
-        imported = companion.begin_import(source, self._digest(), seconds_to_now, started)
+        imported = companion.begin_import(source, _digests(self.part.files)[-1], seconds_to_now, started)
         if imported.finished:
             return companion.finish_import(imported.recording)
         if self.part.kind == "sound" and not imported.wants_sound:
@@ -65,7 +83,7 @@ class FileImport:
         recording = open_part(self.part)
         for frame in recording.frames(self._fps):
             if frame.t > imported.until_t:
-                companion.import_frame(imported.recording, frame.t, frame.load())
+                companion.import_frame(imported.recording, frame.t, turned(frame.load(), self._rotate))
                 self.added += 1
             progress(frame.t)
         self.seconds = round(recording.seconds, 3)
@@ -80,9 +98,15 @@ class FileImport:
             if self.heard_seconds:
                 companion.import_sound(recording, soundtrack.until(math.inf), is_last=True)
 
-    def _digest(self) -> str:
-        """The same for the same contents, under any name."""
-        try:
-            return hashlib.sha256("".join(map(sha256, self.part.files)).encode()).hexdigest()
-        except OSError as error:
-            raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+def _digests(files: Sequence[Path]) -> list[str]:
+    """That of the first file, of the first two, and so on. Each is the same for the same contents, under any names."""
+    running = hashlib.sha256()
+    digests = []
+    try:
+        for file in files:
+            running.update(sha256(file).encode())
+            digests.append(running.hexdigest())
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return digests

@@ -149,7 +149,6 @@ class Perceiver:
     def index(self, frame: int, t: float, image: Image.Image) -> Observation:
         gate = self._import_gates.setdefault(recording_of(frame), self._new_gate())
         with self._timer.span("import"):
-            image = turned(image, self._settings.rotate)
             small = self._index.resize(image)
             vectors = self._index.embed_pixels(small)
             return Observation(frame, t, to_jpeg(image), vectors, gate.judge(t, small, vectors[0]) == "keyframe")

@@ -43,6 +43,9 @@ class Companion(Protocol):
     def observe(self, image: Image.Image, t: float | None, gaze: tuple[float, float] | None) -> None:
         """Stores one picture, at stream time `t` or else as the next frame."""
 
+    def known_imports(self, digests: Sequence[str]) -> list[str]:
+        """Those of `digests` whose import has begun."""
+
     def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
         """Opens the import of the file with that hash, or finds the one that it has had. By default it ends now."""
 

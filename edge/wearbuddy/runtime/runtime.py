@@ -124,6 +124,9 @@ class Runtime:
         elif changed:
             self._events.publish("resume", "Recording has resumed.")
 
+    def known_imports(self, digests: Sequence[str]) -> list[str]:
+        return [digest for digest in digests if self.store.imports.find(digest)]
+
     def begin_import(self, source: str, digest: str, seconds: float, started: float | None) -> Imported:
         imported = self._importer.begin(source, digest, seconds, started)
         return imported.model_copy(update={"wants_sound": self.settings.hear and not imported.frames})

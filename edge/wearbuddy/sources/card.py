@@ -3,15 +3,15 @@
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from wearbuddy.errors import InputError
 from wearbuddy.sources import aria, photo
-from wearbuddy.sources.dating import Taken, date_of_photo, date_of_video
+from wearbuddy.sources.dating import Dater, Taken
 from wearbuddy.sources.soundtrack import is_only_sound
 from wearbuddy.sources.video import header_of
 from wearbuddy_models.errors import NotInstalled
@@ -19,6 +19,7 @@ from wearbuddy_models.errors import NotInstalled
 Kind: TypeAlias = Literal["photos", "video", "sound"]
 
 MAX_FILES = 200_000
+_MOST_IN_A_SECOND = 2  # photos
 _VIDEO_SUFFIXES = ".mp4 .mov .m4v .mkv .webm .avi .ts .mts .m2ts .3gp .mpg .mpeg .wmv .flv .mjpg .mjpeg .h264 .264"
 _SOUND_SUFFIXES = ".wav .mp3 .m4a .aac .flac .ogg .opus .amr"
 _SUFFIXES = {*photo.SUFFIXES, *_VIDEO_SUFFIXES.split(), *_SOUND_SUFFIXES.split(), aria.SUFFIX}
@@ -57,16 +58,16 @@ class Card:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def read_card(paths: Sequence[Path], zone: tzinfo | None = None) -> Card:
-    """Looks through files, folders, and the folders in those. `zone` is that of dates which state none."""
+def read_card(paths: Sequence[Path], dater: Dater) -> Card:
+    """Looks through files, folders, and the folders in those."""
     if len(paths) == 1 and not is_folder(paths[0]):
-        return Card([part_of(paths[0], zone)])
+        return Card([part_of(paths[0], dater)])
     card = Card()
     for files in _by_folder(paths, card.skipped):
         parts = []
         for file in files:
             try:
-                parts.append(part_of(file, zone))
+                parts.append(part_of(file, dater))
             except (InputError, NotInstalled) as error:
                 card.skipped.append(Skipped(file, str(error), is_fault=True))
         card.parts += _with_undated_photos_joined(_with_chapters_dated(parts))
@@ -74,7 +75,7 @@ def read_card(paths: Sequence[Path], zone: tzinfo | None = None) -> Card:
     return card
 
 
-def part_of(path: Path, zone: tzinfo | None) -> Part:
+def part_of(path: Path, dater: Dater) -> Part:
     """What a file is, by its contents."""
     if not _size(path):
         raise InputError(f"{path} is empty.")
@@ -82,9 +83,9 @@ def part_of(path: Path, zone: tzinfo | None) -> Part:
         recording = aria.AriaFile(path)
         return Part("video", (path,), recording.taken, recording.seconds)
     if photo.is_photo(path):
-        return Part("photos", (path,), date_of_photo(path, zone))
+        return Part("photos", (path,), dater.of_photo(path))
     tags, seconds = header_of(path)
-    return Part("sound" if is_only_sound(path) else "video", (path,), date_of_video(path, tags, seconds, zone), seconds)
+    return Part("sound" if is_only_sound(path) else "video", (path,), dater.of_video(path, tags, seconds), seconds)
 
 
 def is_folder(path: Path) -> bool:
@@ -162,10 +163,11 @@ def _with_chapters_dated(parts: list[Part]) -> list[Part]:
 
 
 def _with_undated_photos_joined(parts: list[Part]) -> list[Part]:
-    """They are most often the frames of one recording."""
+    """They are most often the frames of one recording. So are those whose names all carry that recording's date."""
+    named = Counter(part.taken for part in parts if part.taken and part.taken.by == "the name")
 
     def is_undated_photo(part: Part) -> bool:
-        return part.kind == "photos" and part.taken is None
+        return part.kind == "photos" and (part.taken is None or named[part.taken] > _MOST_IN_A_SECOND)
 
     files = tuple(part.files[0] for part in parts if is_undated_photo(part))
     others = [part for part in parts if not is_undated_photo(part)]

@@ -14,11 +14,10 @@ from PIL import Image
 
 from wearbuddy.clock import uptime
 from wearbuddy.errors import InputError
-from wearbuddy.sources import jpeg_stream
+from wearbuddy.sources import jpeg_stream, photo
 from wearbuddy.sources.frame import Frame
 from wearbuddy.sources.network_stream import NetworkStream
 from wearbuddy.sources.pace import SLOWEST_SECONDS, STALL_SECONDS, Pace
-from wearbuddy.sources.photo import open_photo, read_photo, shrink
 from wearbuddy.sources.source import Lull
 
 _REPLY_SECONDS = 2 * STALL_SECONDS
@@ -49,17 +48,23 @@ class HttpCamera(NetworkStream):
             raise InputError(str(error).rstrip(".")) from error
         yield from super().frames(origin, fps, stop)
 
-    def _fetch(self, client: httpx.Client, stop: threading.Event) -> Generator[Frame, None, bool]:
+    def _fetch(self, client: httpx.Client, stop: threading.Event) -> Generator[Frame | Lull, None, bool]:
         """Yields the pictures of one reply, and returns whether it was a snapshot."""
-        with closing(self._get(client)) as response, _Watchdog(response, stop).running() as watchdog:
+        try:
+            response = self._get(client)
+        except httpx.ReadTimeout:  # a slow camera may say nothing until it has a picture
+            yield Lull("it is slow to answer")
+            client.timeout = httpx.Timeout(_REPLY_SECONDS, read=SLOWEST_SECONDS)
+            response = self._get(client)
+        with closing(response), _Watchdog(response, stop).running() as watchdog:
             kind = response.headers.get("content-type", "").lower()
             is_stream = kind.startswith("multipart/")
             chunks = response.iter_bytes()
             count = 0
             for picture in jpeg_stream.jpegs_in(chunks) if is_stream else _pictures_in(chunks, kind):
                 watchdog.feed()
-                with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-                    size = open_photo(io.BytesIO(picture)).size
+                with suppress(*photo.ERRORS):
+                    size = photo.open_photo(io.BytesIO(picture)).size
                     count += 1
                     yield Frame(uptime(), size, partial(_decoded, picture))
         if not count:
@@ -105,7 +110,7 @@ def _pictures_in(chunks: Iterator[bytes], kind: str) -> Iterator[bytes]:
 
 
 def _decoded(picture: bytes) -> Image.Image:
-    return shrink(read_photo(io.BytesIO(picture), _NAME))
+    return photo.shrink(photo.read_photo(io.BytesIO(picture), _NAME))
 
 
 class _Watchdog:

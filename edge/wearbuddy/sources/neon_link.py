@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import aiohttp
+import av
 import numpy as np
 from pupil_labs import realtime_api
 
@@ -24,6 +25,7 @@ from wearbuddy.sources.source import Lull
 from wearbuddy_models.arrays import Floats
 
 log = logging.getLogger(__name__)
+av.logging.set_level(None)  # importing the client turns FFmpeg's log on, which complains of each lost packet
 
 _SILENCE_SECONDS = 2.0  # after which the link counts as dropped
 _FIRST_FRAME_SECONDS = 10.0  # the client waits for the phone's first report of its clock, and for a keyframe

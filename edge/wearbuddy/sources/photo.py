@@ -1,5 +1,6 @@
 """Still pictures, read with Pillow."""
 
+import struct
 import warnings
 from pathlib import Path
 from typing import IO
@@ -15,6 +16,17 @@ pi_heif.register_heif_opener()
 
 # Named, because Pillow would also claim MPEG video, and run Ghostscript on PostScript.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
+# What Pillow and its plug-ins raise for a damaged file.
+ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    struct.error,
+    Image.DecompressionBombError,
+)
 SUFFIXES = frozenset(suffix for suffix, name in Image.registered_extensions().items() if name in _FORMATS)
 
 
@@ -33,7 +45,7 @@ def is_photo(path: Path) -> bool:
         with open_photo(path) as image:
             is_animation = image.format in ("GIF", "PNG") and getattr(image, "is_animated", False)
             return not is_animation
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except ERRORS:
         # A damaged photo is still a photo, so that `read_photo` can say what is wrong with it.
         return path.suffix.lower() in SUFFIXES
 
@@ -50,7 +62,7 @@ def read_photo(source: Path | IO[bytes], name: str, max_pixels: int = MAX_SOURCE
         raise too_large from error
     except UnidentifiedImageError as error:
         raise InputError(f"{name} is not a picture that can be read. Use JPEG, PNG, HEIC or WebP.") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except ERRORS as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{name} cannot be read as a picture: {reason}.") from error
 

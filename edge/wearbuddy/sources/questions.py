@@ -1,6 +1,8 @@
 """Timed questions. Labels in the same file are for the scorer, and are not read here."""
 
+import ast
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,9 @@ from typing import Any
 from wearbuddy.errors import InputError
 from wearbuddy.files.table import read_table
 from wearbuddy.records.answers import Question
+
+_QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
+_PRINTED_LIST = re.compile(rf"\[(?:(?:{_QUOTED})[\s,]*)+\]")
 
 
 def from_json_cell(value: object) -> object:
@@ -19,8 +24,11 @@ def from_json_cell(value: object) -> object:
 
 
 def to_list(value: object) -> list[str]:
-    """Reads a list of texts. A table's cell may write it as JSON, or with | between them."""
+    """Reads a list of texts. A table's cell may write it as JSON, as Python prints it, or with | between them."""
     value = from_json_cell(value)
+    if isinstance(value, str) and _PRINTED_LIST.fullmatch(value):
+        with suppress(ValueError, SyntaxError):
+            value = [ast.literal_eval(item) for item in re.findall(_QUOTED, value)]
     items = value if isinstance(value, list) else str(value).split("|")
     return [str(item).strip() for item in items]
 

@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from wearbuddy.errors import InputError
 from wearbuddy.records.record import Record
 from wearbuddy.sources.aria import AriaFile, is_vrs
 from wearbuddy.sources.card import Part, is_folder, part_of, read_card
+from wearbuddy.sources.dating import Dater
 from wearbuddy.sources.frame import Frame
 from wearbuddy.sources.photo import read_photo, shrink
 from wearbuddy.sources.video import VideoFile
@@ -129,14 +131,17 @@ def open_recording(source: str | os.PathLike[str]) -> Recording:
     """Opens a video, a photo or a folder of them. No frame is decoded yet."""
     path = Path(source).expanduser()
     if not is_folder(path):
-        return open_part(part_of(path, None))
-    card = read_card([path])
+        return open_part(part_of(path, Dater()))
+    card = read_card([path], Dater())
     for skipped in card.skipped:
         if skipped.is_fault:
             log.warning("%s Skipping it.", skipped.reason)
     parts = [part for part in card.parts if part.kind != "sound"]
     if not parts:
         raise InputError(f"{path} holds no photos or videos.")
+    if any(part.taken and part.taken.wall > time.time() for part in parts):
+        log.warning("Some dates in %s are still to come, so its files are played one after the other.", path)
+        return Folder(path, parts).without_waits()
     if len(parts) == 1 and parts[0].kind == "photos":
         return Photos(path, list(parts[0].files))
     return Folder(path, parts)

@@ -15,6 +15,7 @@ from wearbuddy.sources.source import Lull, Source, host_and_port
 
 _OPTIONS = {
     "analyzeduration": "1000000",
+    "merge_pmt_versions": "1",  # a sender that starts again may number its streams anew
     "protocol_whitelist": "udp",
     "format_whitelist": "mpegts,h264,hevc,mjpeg,jpeg_pipe",
 }

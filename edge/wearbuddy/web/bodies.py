@@ -74,3 +74,7 @@ class ImportBody(Body):
     digest: str = Field(pattern="^[0-9a-f]{64}$", description="a SHA-256 of its contents, by which it is known again")
     seconds: float = Field(ge=0, le=1e9, description="its length")
     started: float | None = Field(None, description="when it began, in Unix seconds; by default it ends now")
+
+
+class DigestsBody(Body):
+    digests: list[Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]

@@ -11,7 +11,7 @@ from wearbuddy.records.memories import LARGEST_ID, Imported
 from wearbuddy.runtime.companion import Companion
 from wearbuddy.sources.photo import read_photo, shrink
 from wearbuddy.sources.sound import Sound, read_sound
-from wearbuddy.web.bodies import ImportBody
+from wearbuddy.web.bodies import DigestsBody, ImportBody
 from wearbuddy.web.uploads import MAX_UPLOAD_PIXELS, Uploads, takes
 
 Recording = Annotated[int, Query(ge=1, le=LARGEST_ID)]
@@ -28,6 +28,11 @@ def import_routes(service: Service) -> APIRouter:
         """Opens an import, or finds the one with that digest. Frames up to its `until_t` are stored already."""
         service.require_started()
         return companion.begin_import(body.source, body.digest, body.seconds, body.started)
+
+    @router.post("/known")
+    def known(body: DigestsBody) -> list[str]:
+        """Those of the digests whose import has begun."""
+        return companion.known_imports(body.digests)
 
     @router.post("/frames", status_code=204, openapi_extra=takes("image/*"))
     async def add(request: Request, recording: Recording, t: StreamTime) -> None:

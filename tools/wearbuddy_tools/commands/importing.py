@@ -35,7 +35,8 @@ def import_(
     """Add recordings to the memory. Run it again to finish, or to add what is new: nothing is stored twice."""
     from wearbuddy.api.card_import import CardImport
 
-    card = CardImport(paths, flags.settings().fps, recorded, _zone_named(zone) if zone else None)
+    settings = flags.settings()
+    card = CardImport(paths, settings.fps, recorded, _zone_named(zone) if zone else None, settings.rotate)
     with companion(flags, "create") as memory, progress_bar(paths[0].name, card.seconds) as progress:
         card.run(memory, progress)
     if as_json:

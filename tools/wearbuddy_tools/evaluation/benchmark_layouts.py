@@ -66,9 +66,16 @@ def _streaming_bench(fields: Fields, videos: Videos) -> list[Case]:
     return cases
 
 
+def _streaming_bench_table(fields: Fields, videos: Videos) -> list[Case]:
+    """In its CSV files, a question's id names the folder of its video, as in "Counting_sample_7_2"."""
+    folders = re.sub(r"_(sample_\d+)_\d+$", r"/\1", str(fields.get("question_id")))
+    return _streaming_bench({"video_path": f"{folders}/video.mp4", "questions": [fields]}, videos)
+
+
 def _ovo_bench(fields: Fields, videos: Videos) -> list[Case]:
     """Its `answer` is often worded otherwise than the right option, whose place is `gt`."""
-    row = fields | {"answer": _picked(list(ascii_uppercase), fields.get("gt"), "gt")} if "gt" in fields else fields
+    options = to_list(fields.get("options", []))
+    row = fields | {"answer": _picked(options, fields["gt"], "gt")} if "gt" in fields else fields
     return [_case(videos.find(fields.get("video")), fields["realtime"], row)]
 
 
@@ -96,6 +103,7 @@ LAYOUTS: dict[str, Callable[[Fields, Videos], list[Case]]] = {
     "vid": _buddy_vqa,
     "videoid": _video_mme,
     "questions": _streaming_bench,
+    "time_stamp": _streaming_bench_table,
     "test_info": _ovo_bench_forward,
     "realtime": _ovo_bench,
 }
@@ -127,8 +135,9 @@ def _case(video: Path, at: object, row: Fields) -> Case:
     letters = _letters(written)
     is_lettered_in_any_order = sorted(letters) == list(ascii_uppercase[: len(choices)])
     by_letter = dict(zip(letters if is_lettered_in_any_order else ascii_uppercase, choices, strict=False))
-    by_text = dict(zip([*written, *choices], [*choices, *choices], strict=True))
-    right = by_text.get(answer) or by_letter.get(answer.strip("().")) if choices else answer
+    as_written = dict(zip(written, choices, strict=True))
+    by_text = dict(zip(choices, choices, strict=True))
+    right = as_written.get(answer) or by_letter.get(answer.strip("().")) or by_text.get(answer) if choices else answer
     if right is None:
         raise InputError(f"the answer {answer!r} is none of the choices for {question.question!r}.")
     return Case(video, question, Label(category=category, answers=[right]))

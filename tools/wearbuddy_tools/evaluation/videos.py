@@ -33,7 +33,9 @@ class Videos:
         for name in map(str, filter(None, names)):
             named = Path(name)
             if found := self._by_id.get(name) or self._by_id.get(named.stem):
-                return max(found, key=lambda path: len(set(path.parent.parts) & set(named.parent.parts)))
+                if len(found) > 1 and named.parent.name:
+                    found = [path for path in found if path.parent.name == named.parent.name]
+                return max(found, key=lambda path: len(set(path.parts) & set(named.parts)), default=None)
         return None
 
     def find(self, *names: object) -> Path:

@@ -9,7 +9,7 @@ from wearbuddy.clock import format_time, format_wall
 from wearbuddy.errors import InputError
 from wearbuddy.sources.aria import AriaFile
 from wearbuddy.sources.card import is_folder, part_of
-from wearbuddy.sources.dating import first_frame_time
+from wearbuddy.sources.dating import Dater, first_frame_time
 from wearbuddy.sources.gaze import GazeTrack, Projection, from_fractions, from_pixels, within_frame
 from wearbuddy.sources.gaze_files import pupil
 from wearbuddy.sources.gaze_files.recorded import Recorded, Units
@@ -26,7 +26,9 @@ _TABLES = (
 _UNIX_SECONDS = (1e9, 1e10)
 _ARIA_WIDTHS_A_RADIAN = 0.45
 _MANY_SAMPLES = 10
-_SPARSE_SECONDS = 2  # between samples. No tracker is so slow, but most would seem so if they counted milliseconds.
+# Seconds between samples. No tracker is so slow, but one that counts milliseconds or frames would seem so.
+_SPARSE_SECONDS = 0.9
+_SPARSER_THAN_A_PERSON_WRITES = 1.5
 _POINTS_CHECKED = 100
 
 
@@ -69,10 +71,14 @@ def _check_steps(path: Path, times: Array, recorded: Recorded, recording: Record
         f"The times in {path} are {step:g} apart, so they may not be seconds. "
         'Put their unit in the name of the column, as in "timestamp [ms]".'
     )
+    span = times[-1] - times[0]
+    is_very_sparse = step > _SPARSER_THAN_A_PERSON_WRITES
+    is_too_long = recording is not None and not _reaches(recording, span / 2)
     is_from_a_tracker = recorded.origin != 0
-    if is_from_a_tracker or (recording and not _reaches(recording, (times[-1] - times[0]) / 2)):
+    if is_from_a_tracker or (is_very_sparse and is_too_long):
         raise InputError(doubt)
-    log.warning("%s", doubt)
+    if is_very_sparse or is_too_long:
+        log.warning("%s", doubt)
 
 
 def _origin(path: Path, recorded: Recorded, recording: Recording | None) -> float:
@@ -93,7 +99,7 @@ def _origin(path: Path, recorded: Recorded, recording: Recording | None) -> floa
         return first
     if recorded.origin or not is_unix:
         return recorded.origin
-    taken = part_of(recording.path, None).taken if recording and not is_folder(recording.path) else None
+    taken = part_of(recording.path, Dater()).taken if recording and not is_folder(recording.path) else None
     if taken is None:
         raise InputError(f"The times in {path} are Unix times, and the video has no date. Count them from its start.")
     log.warning(

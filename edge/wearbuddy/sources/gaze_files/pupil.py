@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wearbuddy.errors import InputError
-from wearbuddy.files.numbers import as_numeral, to_numbers
+from wearbuddy.files.numbers import as_numeral, to_number
 from wearbuddy.files.table import read_table
 from wearbuddy.sources.dating import first_frame_time
 from wearbuddy.sources.gaze_files.recorded import Recorded
@@ -62,12 +62,10 @@ def start_of_export(folder: Path) -> float | None:
     if not path.exists():
         return None
 
-    def frame_time(fields: dict[str, Any]) -> tuple[str | float, float]:
+    def frame_time(fields: dict[str, Any]) -> float:
         for name, seconds in _FRAME_TIMES.items():
             if name in fields and (numeral := as_numeral(fields[name])) is not None:
-                return numeral, seconds
+                return to_number(numeral) * seconds
         raise InputError("there is no frame time.")
 
-    times = read_table(path, _FRAME_TIMES, frame_time)
-    _, unit = times[0]
-    return to_numbers([numeral for numeral, _ in times])[0] * unit
+    return read_table(path, _FRAME_TIMES, frame_time)[0]

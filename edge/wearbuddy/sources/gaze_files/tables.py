@@ -11,7 +11,7 @@ import numpy as np
 
 from wearbuddy.clock import parse_time
 from wearbuddy.errors import InputError
-from wearbuddy.files.numbers import as_numeral, to_numbers, to_ungrouped_number
+from wearbuddy.files.numbers import Numeral, as_numeral, is_ambiguous, to_number, usual_mark
 from wearbuddy.files.table import read_table
 from wearbuddy.sources.gaze_files.pupil import start_of_export
 from wearbuddy.sources.gaze_files.recorded import Recorded, Units
@@ -31,24 +31,20 @@ _HEADER_NAMES = dict.fromkeys(
 )
 _WITH_UNIT = re.compile(rf"(.+?)(?:_?[\[(](.+)[\])]|_({'|'.join([*_SECONDS_IN, *_PIXELS])}))")
 _LEAST_CONFIDENCE = 0.6
-_NOT_WORN = ("0", "0.0", "0,0", "false")
+_NO = ("0", "0.0", "0,0", "false", "no")
 _LARGEST_FRACTION = 2  # a table whose typical coordinate is larger is in pixels
 
 
 def read_gaze_table(path: Path) -> Recorded:
     reader = _RowReader()
-    cells = [cell for row in read_table(path, _HEADER_NAMES, reader.read) for cell in row]
-    try:
-        samples = np.array(to_numbers(cells)).reshape(-1, 3)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    rows = [row for row in read_table(path, _HEADER_NAMES, reader.read) if row]
     if not reader.x_column:
         raise InputError(f"{path} holds no usable gaze. Each sample needs t, x and y.")
     _, time_unit = _name_and_unit(reader.time_column)
     x_name, x_unit = _name_and_unit(reader.x_column)
     if time_unit and time_unit not in _SECONDS_IN:
         raise InputError(f"{path} gives times in {time_unit!r}. Use s, ms, us or ns.")
-    samples[:, 0] *= _SECONDS_IN.get(time_unit, 1.0)
+    samples = _to_numbers(rows, _SECONDS_IN.get(time_unit, 1.0))
     assumes_seconds = not time_unit and reader.time_column != "seconds"
     if x_name == "norm_pos_x":
         samples[:, 2] = 1 - samples[:, 2]  # Pupil Core measures from the bottom
@@ -60,6 +56,19 @@ def read_gaze_table(path: Path) -> Recorded:
     if x_unit == "%":
         samples[:, 1:] /= 100
     return Recorded(samples, _units(path, x_unit, samples[:, 1:]), reader.origin, assumes_seconds)
+
+
+def _to_numbers(rows: list[tuple[Numeral, ...]], seconds_in_unit: float) -> Array:
+    """Where no decimal mark shows how 1,200 is meant, its size does: no one looks only at the first ten pixels."""
+    times = [row[0] for row in rows]
+    coordinates = [numeral for row in rows for numeral in row[1:]]
+    mark = usual_mark([*times, *coordinates])
+    has_hundreds = any(isinstance(time, str) and re.fullmatch(r"\d{3}", time) for time in times)
+    are_times_grouped = seconds_in_unit < 1 or has_hundreds
+    are_coordinates_grouped = all(abs(to_number(each)) < 10 for each in coordinates if is_ambiguous(each))
+    seconds = [to_number(time, mark, is_grouped=are_times_grouped) * seconds_in_unit for time in times]
+    points = [to_number(each, mark, is_grouped=are_coordinates_grouped) for each in coordinates]
+    return np.column_stack([seconds, np.reshape(points, (-1, 2))])
 
 
 def _units(path: Path, stated: str, coordinates: Array) -> Units:
@@ -85,8 +94,13 @@ def _name_and_unit(column: str) -> tuple[str, str]:
 @lru_cache(64)
 def _columns(names: tuple[str, ...]) -> tuple[str, ...]:
     """Those of the time, x and y. Each is "" if there is none."""
-    by_name = {_name_and_unit(name)[0]: name for name in reversed(names)}
-    return tuple(next((by_name[each] for each in known if each in by_name), "") for known in (_TIMES, _XS, _YS))
+
+    def best(known: list[str]) -> str:
+        found = [column for each in known for column in names if _name_and_unit(column)[0] == each]
+        usable = [column for column in found if _name_and_unit(column)[1] in ("", "%", *_PIXELS, *_SECONDS_IN)]
+        return next(iter(usable or found), "")
+
+    return best(_TIMES), best(_XS), best(_YS)
 
 
 class _RowReader:
@@ -97,8 +111,9 @@ class _RowReader:
         self.x_column = ""
         self.origin: float | None = 0.0
         self._is_synchronised = False
+        self._recordings: set[str] = set()
 
-    def read(self, fields: dict[str, Any]) -> tuple[str | float, ...]:
+    def read(self, fields: dict[str, Any]) -> tuple[Numeral, ...]:
         if "ts" in fields and "s" in fields:
             return self._glasses_2(fields)
         if "type" in fields and isinstance(fields.get("data"), dict):
@@ -107,6 +122,9 @@ class _RowReader:
         if not time:
             raise InputError("there is no time. Each sample needs t, x and y.")
         self.time_column = time
+        self._recordings.add(str(fields.get("recording_name")))
+        if len(self._recordings) > 1:
+            raise InputError("another recording begins here. Export each to a file of its own.")
         t = as_numeral(fields[time])
         t = parse_time(fields[time]) if t is None else t
         if not (x and y) or not _is_trusted(fields):  # a blink leaves them blank
@@ -141,10 +159,10 @@ class _RowReader:
 def _is_trusted(fields: dict[str, Any]) -> bool:
     if "norm_pos_x" in fields and "confidence" in fields:
         return _number(fields, "confidence") >= _LEAST_CONFIDENCE
-    return str(fields.get("worn")).lower() not in _NOT_WORN
+    return not any(str(fields[name]).lower() in _NO for name in ("worn", "valid", "confidence") if name in fields)
 
 
-def _numeral(fields: dict[str, Any], name: str) -> str | float:
+def _numeral(fields: dict[str, Any], name: str) -> Numeral:
     numeral = as_numeral(fields.get(name, math.nan))
     if numeral is None:
         raise InputError(f"{name} is {fields[name]!r}, which is not a number.")
@@ -152,4 +170,4 @@ def _numeral(fields: dict[str, Any], name: str) -> str | float:
 
 
 def _number(fields: dict[str, Any], name: str) -> float:
-    return to_ungrouped_number(_numeral(fields, name))
+    return to_number(_numeral(fields, name))

@@ -9,15 +9,16 @@ from urllib.parse import urlsplit
 import av
 
 from wearbuddy.errors import InputError
-from wearbuddy.sources.decoding import decoded
+from wearbuddy.sources.decoding import frames_of
 from wearbuddy.sources.frame import Frame
+from wearbuddy.sources.pace import SLOWEST_SECONDS
+from wearbuddy.sources.rtmp.media import packets_in
 from wearbuddy.sources.rtmp.publisher import Publisher
 from wearbuddy.sources.source import Lull, Source, host_and_port
 
 _PORT = 1935
 _SHORTEST_KEY = 8
 _POLL_SECONDS = 0.25
-_OPTIONS = {"analyzeduration": "500000", "fpsprobesize": "0"}
 _USAGE = (
     f"Write the address to listen on and a stream key of at least {_SHORTEST_KEY} characters, "
     "as in rtmp+listen://0.0.0.0:1935/live/KEY."
@@ -25,6 +26,8 @@ _USAGE = (
 
 
 class RtmpListener(Source):
+    stuck_seconds = 3 * SLOWEST_SECONDS
+
     @classmethod
     def parse(cls, text: str, *, loop: bool) -> Source:
         host, _ = host_and_port(text, _USAGE)
@@ -43,17 +46,16 @@ class RtmpListener(Source):
                 if select.select([listener], [], [], _POLL_SECONDS)[0]:
                     link, _ = listener.accept()
                     with link:
-                        reason = yield from self._take(Publisher(link, stop))
+                        reason = yield from self._take(Publisher(link, listener, stop))
 
     def _take(self, publisher: Publisher) -> Generator[Frame, None, str]:
         """Yields a camera's frames, and returns why they ended."""
         try:
             publisher.admit(_key_in(self.address))
-            with av.open(publisher, "r", format="flv", options=dict(_OPTIONS), metadata_errors="replace") as container:
-                yield from decoded(container, timed=True, with_sound=self.with_sound)
+            yield from frames_of(packets_in(publisher.messages(), with_sound=self.with_sound), SLOWEST_SECONDS)
         except (av.FFmpegError, OSError, InputError) as error:
             return getattr(error, "strerror", None) or str(error)
-        return publisher.ending
+        return "the stream ended"
 
 
 def _key_in(address: str) -> str:

@@ -1,31 +1,32 @@
-"""One camera that has connected: it is admitted by its key, and its stream is then read as FLV."""
+"""One camera that has connected: it is admitted by its key, and then sends its stream."""
 
 import hmac
 import select
 import socket
-import struct
 import threading
+from collections.abc import Iterator
 
 from wearbuddy.clock import uptime
 from wearbuddy.errors import InputError
-from wearbuddy.sources.pace import STALL_SECONDS
+from wearbuddy.sources.pace import STALL_SECONDS, Pace
 from wearbuddy.sources.rtmp import amf
-from wearbuddy.sources.rtmp.chunks import Connection, Kind
+from wearbuddy.sources.rtmp.chunks import Connection, Kind, Message
 
 _STREAM = 1
 _POLL_SECONDS = 0.1
-_FLV_HEADER = b"FLV\x01\x01" + struct.pack(">II", 9, 0)  # it promises video. Sound is found if it comes.
 
 
 class Publisher:
-    def __init__(self, link: socket.socket, stop: threading.Event) -> None:
+    """It gives way to whoever waits at `listener` as soon as it is silent: that may be the same camera, back again."""
+
+    def __init__(self, link: socket.socket, listener: socket.socket, stop: threading.Event) -> None:
         link.settimeout(STALL_SECONDS)
         self._link = link
+        self._listener = listener
         self._stop = stop
         self._connection = Connection(self._receive_exactly, link.sendall)
-        self._deadline = uptime() + STALL_SECONDS  # for its key, so that no caller holds the port for long
-        self._unread = bytearray(_FLV_HEADER)
-        self.ending = "the camera has stopped sending"
+        self._since = uptime()
+        self._patience = STALL_SECONDS  # at first for its key, so that no caller holds the port for long
 
     def admit(self, key: str) -> None:
         """Answers its commands until it may publish. A wrong key is an error."""
@@ -46,19 +47,17 @@ class Publisher:
                 case ["play", *_]:
                     raise InputError("what connected wanted to watch, not to send")
 
-    def read(self, size: int) -> bytes:
-        """As a file does, for FFmpeg. However the connection ends, that is the file's end."""
-        self._deadline = uptime() + STALL_SECONDS
-        try:
-            while not self._unread:
-                kind, milliseconds, body = self._connection.receive()
-                if kind in (Kind.AUDIO, Kind.VIDEO) and body:
-                    self._unread += _flv_tag(kind, milliseconds, body)
-        except (OSError, InputError) as error:
-            self.ending = getattr(error, "strerror", None) or str(error)
-        data = bytes(self._unread[:size])
-        del self._unread[:size]
-        return data
+    def messages(self) -> Iterator[Message]:
+        """However the connection ends, that is an error with its cause."""
+        pace = Pace()
+        self._patience = pace.patience
+        while True:
+            message = self._connection.receive()
+            if message.kind == Kind.VIDEO:
+                pace.add(uptime() - self._since)
+                self._since = uptime()
+                self._patience = pace.patience
+            yield message
 
     def _check(self, given: str, key: str) -> None:
         if not hmac.compare_digest(given.encode(), key.encode()):
@@ -72,8 +71,10 @@ class Publisher:
     def _receive_exactly(self, size: int) -> bytes:
         data = bytearray()
         while len(data) < size:
-            if self._stop.is_set() or uptime() > self._deadline:
-                raise InputError(f"the camera sent nothing for {STALL_SECONDS:.0f} s")
+            silence = uptime() - self._since
+            gives_way = silence > STALL_SECONDS and select.select([self._listener], [], [], 0)[0]
+            if self._stop.is_set() or silence > self._patience or gives_way:
+                raise InputError("the camera has fallen silent")
             if select.select([self._link], [], [], _POLL_SECONDS)[0]:
                 piece = self._link.recv(size - len(data))
                 if not piece:
@@ -84,9 +85,3 @@ class Publisher:
 
 def _status(code: str, level: str = "status") -> amf.Value:
     return {"level": level, "code": code, "description": code, "objectEncoding": 0}
-
-
-def _flv_tag(kind: int, milliseconds: int, body: bytes) -> bytes:
-    time = milliseconds.to_bytes(4, "big")
-    header = bytes([kind]) + len(body).to_bytes(3, "big") + time[1:] + time[:1] + bytes(3)
-    return header + body + struct.pack(">I", len(header) + len(body))
