@@ -69,6 +69,8 @@ BEHIND = {
     "The start-up link": "test_a_service_is_reached_by_its_link_or_its_address_and_token",
     "Host and Origin": "test_a_foreign_host_or_origin_is_refused_even_with_the_token",
     "Passwords in": "test_a_stream_is_awaited_and_rejoined_and_its_password_reaches_no_file",
+    "So is a stream key": "test_a_listener_is_ready_before_its_camera_comes_and_its_key_reaches_no_file",
+    "A source that [listens": "test_rtmp_is_taken_only_with_the_key_and_a_stray_caller_stops_nothing",
     "The page loads": "test_the_service_is_on_loopback_and_a_deleted_token_is_replaced",
     "It speaks only": "test_the_page_speaks_only_with_a_voice_that_works_offline",
     "A `webhook` gets": "test_a_watch_set_while_stopped_fires_at_the_start_and_a_webhook_is_retried_and_logged",

@@ -21,7 +21,10 @@ _NAMES_SHOWN = 3
 
 def import_(
     flags: Flags,
-    paths: Annotated[list[Path], typer.Argument(help="Videos, photos, and folders of them, such as a camera's card.")],
+    video: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Videos, photos, and folders of them, such as a camera's card."),
+    ],
     recorded: Annotated[
         str | None,
         typer.Option(metavar="TIME", help='When the first began, such as "today 9:30". Default: by its own date.'),
@@ -36,8 +39,8 @@ def import_(
     from wearbuddy.api.card_import import CardImport
 
     settings = flags.settings()
-    card = CardImport(paths, settings.fps, recorded, _zone_named(zone) if zone else None, settings.rotate)
-    with companion(flags, "create") as memory, progress_bar(paths[0].name, card.seconds) as progress:
+    card = CardImport(video, settings.fps, recorded, _zone_named(zone) if zone else None, settings.rotate)
+    with companion(flags, "create") as memory, progress_bar(video[0].name, card.seconds) as progress:
         card.run(memory, progress)
     if as_json:
         say(json.dumps(_record(card)))
