@@ -65,6 +65,10 @@ def sendable_class(error: Exception) -> type[WearbuddyError]:
     return next((kind for kind in HTTP_STATUSES if isinstance(error, kind)), WearbuddyError)
 
 
+def cannot_read(path: object, error: OSError) -> InputError:
+    return InputError(f"Cannot read {path}: {error.strerror}.")
+
+
 class _Invalid(Protocol):
     def errors(self) -> Sequence[Any]: ...
 

@@ -57,6 +57,15 @@ def test_a_conversations_choices_are_kept_as_written(read, video, choices, answe
     assert gist(read(rows)) == [(5, *expected, None)]
 
 
+def test_a_turn_without_a_time_is_asked_at_the_stated_duration(read, video):
+    turns = [
+        {"question": "What?", "answer": "A cup", "start_time": 1, "end_time": 5},
+        {"question": "Which?", "answer": "B", "choices": ["A. red", "B. blue"]},
+    ]
+    rows = [{"video_id": "x", "video_path": f"v/{video.name}", "duration": 18, "conversations": turns}]
+    assert gist(read(rows)) == [(5, (), "A cup", None), (18, ("red", "blue"), "blue", None)]
+
+
 def test_an_answer_that_is_no_choice_is_refused(read, video):
     turns = [{"question": "Which?", "answer": "E", "choices": COLOURS}]
     with pytest.raises(WearbuddyError, match="'E' is none of the choices"):

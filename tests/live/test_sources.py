@@ -1,9 +1,7 @@
 import io
 import subprocess
-import threading
 import time
 from contextlib import closing, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import av
 import pytest
@@ -45,36 +43,24 @@ def test_a_stream_is_awaited_and_rejoined_and_its_password_reaches_no_file(serve
         status = status_when(service, lambda status: status["problem"] and not status["recording"])
         with publishing(media_server["rtsp"], "rtsp"):
             status_when(service, lambda status: status["recording"])
-    assert any(each["kind"] == "gap" for each in service.client.http.get("/timeline"))
+    assert gaps(service)
     assert b"hunter2" not in service.log.read_bytes() + all_bytes(service.home) + str(status).encode()
 
 
 def test_an_mjpeg_stream_that_stalls_is_noticed_and_joined_again(serve):
-    stop, connections = threading.Event(), []
+    def reply(camera):
+        camera.begin("multipart/x-mixed-replace; boundary=frame")
+        picture = jpeg(scene(1))
+        part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(picture), picture)
+        for _ in range(60):
+            camera.wfile.write(part)
+            time.sleep(0.05)
+        camera.rfile.read()
 
-    class Camera(BaseHTTPRequestHandler):
-        def do_GET(self):
-            connections.append(self)
-            self.send_response(200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-            self.end_headers()
-            picture = jpeg(scene(1))
-            part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(picture), picture)
-            with suppress(OSError):
-                for _ in range(60):
-                    self.wfile.write(part)
-                    stop.wait(0.05)
-            stop.wait()
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Camera) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            service = serve(f"http://127.0.0.1:{server.server_port}/video")
-            until(lambda: any(each["kind"] == "gap" for each in service.client.http.get("/timeline")))
-            assert len(connections) >= 2
-        finally:
-            stop.set()
-            server.shutdown()
+    with http_camera(reply) as (address, requests):
+        service = serve(address)
+        until(lambda: gaps(service))
+        assert len(requests) >= 2
 
 
 def gaps(service):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from wearbuddy.errors import InputError
+from wearbuddy.errors import InputError, cannot_read
 from wearbuddy.records.memories import Imported
 from wearbuddy.runtime.companion import Companion
 from wearbuddy.sources.card import Part
@@ -19,15 +19,19 @@ _SOUND_SECONDS = 20.0  # sent at a time
 
 
 class FileImport:
-    """`seconds` is the recording's length: by its header until it has been measured or read."""
+    """`seconds` is the recording's length: by its header until it has been measured or read.
 
-    def __init__(self, part: Part, fps: float, rotate: int) -> None:
+    `digest` is that of its files, if they have been hashed already.
+    """
+
+    def __init__(self, part: Part, fps: float, rotate: int, digest: str | None = None) -> None:
         self.part = part
         self.seconds = part.seconds
         self.added = 0
         self.heard_seconds = 0.0
         self._fps = fps
         self._rotate = rotate
+        self._digest = digest
         self._path = part.files[0]
 
     def measure(self) -> None:
@@ -57,9 +61,8 @@ class FileImport:
             digests = _digests(files)
             known = set(companion.known_imports(digests))
             count = max((count for count, digest in enumerate(digests, 1) if digest in known), default=len(files))
-            yield FileImport(
-                self.part._replace(files=files[:count], seconds=count / self._fps), self._fps, self._rotate
-            )
+            part = self.part._replace(files=files[:count], seconds=count / self._fps)
+            yield FileImport(part, self._fps, self._rotate, digests[count - 1])
             files = files[count:]
 
     def run(
@@ -68,7 +71,8 @@ class FileImport:
         """Takes in what the memory does not have yet. Without `started`, it is dated `seconds_to_now` ago."""
         named = self._path if len(self.part.files) == 1 else self._path.parent
         source = str(named).encode(errors="replace").decode()  # a file's name need not be UTF-8
-        imported = companion.begin_import(source, _digests(self.part.files)[-1], seconds_to_now, started)
+        digest = self._digest or _digests(self.part.files)[-1]
+        imported = companion.begin_import(source, digest, seconds_to_now, started)
         if imported.finished:
             return companion.finish_import(imported.recording)
         if self.part.kind == "sound" and not imported.wants_sound:
@@ -108,5 +112,5 @@ def _digests(files: Sequence[Path]) -> list[str]:
             running.update(sha256(file).encode())
             digests.append(running.hexdigest())
     except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        raise cannot_read(error.filename, error) from error
     return digests

@@ -39,8 +39,7 @@ class SemiActiveWindow:
 
     def add(self, frame: int, t: float, vector: Floats) -> None:
         """Takes the newest frame, moves older ones into and out of the window, and publishes the clusters."""
-        if self._active:
-            self._keep_pace(t - self._active[-1][1])
+        self._keep_pace(t)
         self._active.append((frame, t, vector))
         while self._active[0][1] <= t - self._enters:
             self._insert(*self._active.popleft())
@@ -48,9 +47,9 @@ class SemiActiveWindow:
             self._expire_oldest()
         self._publish()
 
-    def _keep_pace(self, interval: float) -> None:
+    def _keep_pace(self, t: float) -> None:
         """A slow camera has few frames of any scene, so fewer make a cluster."""
-        self._pace.add(interval)
+        self._pace.note_frame(t)
         slowness = max(1.0, self._pace.interval / _SLOW_SECONDS)
         min_points = min(self._usual_points, max(2, round(self._usual_points / slowness)))
         if min_points != self._min_points:

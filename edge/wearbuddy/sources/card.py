@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from wearbuddy.errors import InputError
+from wearbuddy.errors import InputError, cannot_read
 from wearbuddy.sources import aria, photo
 from wearbuddy.sources.dating import Dater, Taken
-from wearbuddy.sources.soundtrack import is_only_sound
 from wearbuddy.sources.video import header_of
 from wearbuddy_models.errors import NotInstalled
 
@@ -84,8 +83,8 @@ def part_of(path: Path, dater: Dater) -> Part:
         return Part("video", (path,), recording.taken, recording.seconds)
     if photo.is_photo(path):
         return Part("photos", (path,), dater.of_photo(path))
-    tags, seconds = header_of(path)
-    return Part("sound" if is_only_sound(path) else "video", (path,), dater.of_video(path, tags, seconds), seconds)
+    tags, seconds, is_only_sound = header_of(path)
+    return Part("sound" if is_only_sound else "video", (path,), dater.of_video(path, tags, seconds), seconds)
 
 
 def is_folder(path: Path) -> bool:
@@ -98,14 +97,14 @@ def _size(path: Path) -> int:
     except FileNotFoundError as error:
         raise InputError(f"{path} does not exist. Check the path.") from error
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise cannot_read(path, error) from error
 
 
 def _by_folder(paths: Sequence[Path], skipped: list[Skipped]) -> Iterator[list[Path]]:
     """The files that may be recordings, in order of name: first those that were named, then each folder's."""
 
     def unreadable(error: OSError) -> None:
-        skipped.append(Skipped(Path(error.filename), f"Cannot read {error.filename}: {error.strerror}.", is_fault=True))
+        skipped.append(Skipped(Path(error.filename), str(cannot_read(error.filename, error)), is_fault=True))
 
     def wanted(found: Iterable[Path]) -> Iterator[Path]:
         for path in sorted(found, key=_order):

@@ -120,15 +120,12 @@ class _Watchdog:
         self._socket = response.extensions["network_stream"].get_extra_info("socket")
         self._stop = stop
         self._pace = Pace()
-        self._last: float | None = None
         self._deadline = uptime() + SLOWEST_SECONDS
         self._done = threading.Event()
 
     def feed(self) -> None:
         now = uptime()
-        if self._last is not None:
-            self._pace.add(now - self._last)
-        self._last = now
+        self._pace.note_frame(now)
         self._deadline = now + self._pace.patience
 
     @contextmanager

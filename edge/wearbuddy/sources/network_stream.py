@@ -34,12 +34,9 @@ class NetworkStream(Source):
     def frames(self, origin: float, fps: float, stop: threading.Event) -> Generator[Frame | Lull, None, None]:
         """FFmpeg's timeout is fixed when it connects. A camera that may only be slow is given a second, longer one."""
         pace = Pace()
-        last = None
         try:
             for frame in self._connect(STALL_SECONDS):
-                if last is not None:
-                    pace.add(frame.t - last)
-                last = frame.t
+                pace.note_frame(frame.t)
                 yield frame
             return
         except av.ExitError:

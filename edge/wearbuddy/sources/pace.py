@@ -15,6 +15,12 @@ class Pace:
     def __init__(self) -> None:
         self._intervals: deque[float] = deque(maxlen=_REMEMBERED)
         self._watched = 0.0
+        self._last: float | None = None
+
+    def note_frame(self, t: float) -> None:
+        if self._last is not None:
+            self.add(t - self._last)
+        self._last = t
 
     def add(self, interval: float) -> None:
         """Takes the time from one frame to the next."""

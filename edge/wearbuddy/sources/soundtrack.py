@@ -11,7 +11,7 @@ from av.container import InputContainer
 
 from wearbuddy.sources.aria import AriaFile, is_vrs
 from wearbuddy.sources.sound import Mixer, Sound
-from wearbuddy.sources.tracks import open_media, video_tracks
+from wearbuddy.sources.tracks import has_only_sound, open_media
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.speech import SAMPLE_RATE
 
@@ -45,7 +45,7 @@ class Soundtrack:
 def is_only_sound(path: Path) -> bool:
     """Whether a file has sound, and no picture but its cover."""
     with suppress(av.FFmpegError, OSError), open_media(path) as container:
-        return bool(container.streams.audio) and not video_tracks(container)
+        return has_only_sound(container)
     return False
 
 

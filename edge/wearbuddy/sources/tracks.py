@@ -24,6 +24,10 @@ def video_tracks(container: InputContainer) -> list[VideoStream]:
     return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
 
 
+def has_only_sound(container: InputContainer) -> bool:
+    return bool(container.streams.audio) and not video_tracks(container)
+
+
 def moving_tracks(path: Path, tracks: list[VideoStream]) -> list[VideoStream]:
     """Largest first, and without those of a few stills, such as a phone keeps in a motion photo."""
     decodable = [track for track in tracks if track.codec_context]

@@ -13,10 +13,10 @@ from av.container import InputContainer
 from av.video import VideoStream
 
 from wearbuddy.clock import format_time
-from wearbuddy.errors import InputError
+from wearbuddy.errors import InputError, cannot_read
 from wearbuddy.sources.display import displayed
 from wearbuddy.sources.frame import MAX_SOURCE_PIXELS, Frame
-from wearbuddy.sources.tracks import moving_tracks, open_media, video_tracks
+from wearbuddy.sources.tracks import has_only_sound, moving_tracks, open_media, video_tracks
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +29,12 @@ _CUT_SHORT_SECONDS = 0.5  # a file that ends so much earlier than its header say
 class Header(NamedTuple):
     tags: dict[str, str]
     seconds: float  # as it says, or 0
+    is_only_sound: bool
 
 
 def header_of(path: Path) -> Header:
     with _opened(path) as container:
-        return Header(dict(container.metadata), (container.duration or 0) / av.time_base)
+        return Header(dict(container.metadata), (container.duration or 0) / av.time_base, has_only_sound(container))
 
 
 class VideoFile:
@@ -176,7 +177,7 @@ def _opened(path: Path) -> InputContainer:
         with path.open("rb") as file:
             start = file.read(8)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise cannot_read(path, error) from error
     if start.startswith(b"PK\x03\x04"):  # FFmpeg would find the JPEGs in it, and play them
         raise InputError(f"{path} is a ZIP file, not a recording. For a backup, use `wearbuddy memory restore`.")
     try:

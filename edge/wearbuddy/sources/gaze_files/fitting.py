@@ -30,6 +30,7 @@ _MANY_SAMPLES = 10
 _SPARSE_SECONDS = 0.9
 _SPARSER_THAN_A_PERSON_WRITES = 1.5
 _POINTS_CHECKED = 100
+_NAME_THE_UNIT = 'Put their unit in the name of the column, as in "timestamp [ms]".'
 
 
 def read_gaze(path: Path, recording: Recording | None = None) -> GazeTrack:
@@ -67,10 +68,7 @@ def _check_steps(path: Path, times: Array, recorded: Recorded, recording: Record
     step = np.median(np.diff(distinct))
     if not recorded.assumes_seconds or step < _SPARSE_SECONDS:
         return
-    doubt = (
-        f"The times in {path} are {step:g} apart, so they may not be seconds. "
-        'Put their unit in the name of the column, as in "timestamp [ms]".'
-    )
+    doubt = f"The times in {path} are {step:g} apart, so they may not be seconds. {_NAME_THE_UNIT}"
     span = times[-1] - times[0]
     is_very_sparse = step > _SPARSER_THAN_A_PERSON_WRITES
     is_too_long = recording is not None and not _reaches(recording, span / 2)
@@ -85,10 +83,7 @@ def _origin(path: Path, recorded: Recorded, recording: Recording | None) -> floa
     """The time of the recording's first frame, on the gaze's clock."""
     first = float(np.nanmin(recorded.samples[:, 0]))
     if first >= _UNIX_SECONDS[1]:
-        raise InputError(
-            f"The times in {path} start at {first:.0f}, which cannot be seconds. "
-            'Put their unit in the name of the column, as in "timestamp [ms]".'
-        )
+        raise InputError(f"The times in {path} start at {first:.0f}, which cannot be seconds. {_NAME_THE_UNIT}")
     if recorded.units == "angles" and isinstance(recording, AriaFile):
         return recording.origin
     is_unix = first >= _UNIX_SECONDS[0]

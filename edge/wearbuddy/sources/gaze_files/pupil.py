@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wearbuddy.errors import InputError
+from wearbuddy.errors import InputError, cannot_read
 from wearbuddy.files.numbers import as_numeral, to_number
 from wearbuddy.files.table import read_table
 from wearbuddy.sources.dating import first_frame_time
@@ -53,7 +53,7 @@ def _values(path: Path, dtype: str) -> Array:
     except FileNotFoundError:
         return np.empty(0, dtype)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise cannot_read(path, error) from error
 
 
 def start_of_export(folder: Path) -> float | None:
