@@ -1,3 +1,5 @@
+import asyncio
+import importlib
 import time
 from contextlib import closing
 
@@ -55,3 +57,19 @@ def test_each_way_of_failing_is_named(phone):
     for address, cause in [(phone.url, "not plugged"), (f"neon://127.0.0.1:{free_port()}", "does not answer")]:
         with watching(address) as given, pytest.raises(WearbuddyError, match=cause):
             next(given)
+
+
+def test_a_reply_that_comes_as_its_request_is_given_up_is_dropped_without_a_word(capsys):
+    from aiortsp.rtsp.connection import RTSPConnection
+
+    importlib.import_module("wearbuddy.sources.neon_link")
+
+    async def reply_too_late():
+        connection = RTSPConnection("127.0.0.1", 0)
+        connection.active_requests[1] = asyncio.Future()
+        connection.active_requests[1].cancel()
+        connection.data_received(b"RTSP/1.0 200 OK\r\nCSeq: 1\r\n\r\n")
+        return connection.result.done()
+
+    assert not asyncio.run(reply_too_late())
+    assert capsys.readouterr().err == ""

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import aiohttp
 import av
 import numpy as np
+from aiortsp.rtsp.connection import RTSPConnection
 from pupil_labs import realtime_api
 
 from wearbuddy.clock import uptime
@@ -35,6 +36,16 @@ _OFF_SECONDS = 0.5  # of samples that all say so, after which the glasses are of
 _DRIFT = 0.001  # how much slower than ours the phone's clock may run
 _MOST_SAMPLES = 2000
 _QUIETLY = {"log_level": logging.CRITICAL}
+
+
+def _drop_if_given_up(connection: Any, reply: Any) -> None:
+    request = connection.active_requests.get(reply.cseq)
+    if request and request.done():
+        del connection.active_requests[reply.cseq]
+
+
+# The client's RTSP library prints a traceback when a reply comes just as its request is cancelled.
+RTSPConnection.on_response = _drop_if_given_up
 
 
 class _Look(NamedTuple):
