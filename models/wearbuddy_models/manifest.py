@@ -19,7 +19,7 @@ EncoderPrecision = Literal["fp32", "int8"]
 EnginePrecision = Literal["fp16", "mixed", "fp32"]  # in the order in which they are tried
 GraphName = Literal["image", "text", "tower", "sentence", "lines", "letters", "boxes", "names"]
 OptionalRole = Literal["sentence", "reading", "finding"]  # a bundle works without these models, though it does less
-Quantisation = Literal["F16", "Q8_0", "Q4_K_M"]
+Quantisation = Literal["F16", "Q8_0", "Q4_K_M", "Q4_0"]
 FormName = Literal["scored", "prompted"]
 # A bare name, so that a manifest cannot point outside its folder.
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -189,6 +189,12 @@ class LanguageManifest(TowerSize):
     chat: ChatFormat
     capabilities: Capabilities
     needs_trial: bool = Field(False, description="whether the tower must first reproduce libmtmd on each device")
+
+    @property
+    def identity(self) -> str:
+        """Equal for towers whose tokens can stand in for each other, whatever their precision or back end."""
+        described = repr((sorted(self.source.sha256.values()), self.preprocessing.width_and_height))
+        return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def weights_in(self, quantisation: Quantisation) -> str | None:
         return self.weights.get(self.quantisation or quantisation)

@@ -38,8 +38,8 @@ class OnnxRunner:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
-        # Idle threads that spin would take the cores from llama.cpp.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Threads that spin while they wait would take the cores from llama.cpp, and use up our share of busy ones.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._session = onnxruntime.InferenceSession(
                 path, options, providers=[_PROVIDERS[provider]], enable_fallback=0

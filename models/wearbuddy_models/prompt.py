@@ -1,6 +1,6 @@
 """What a language model is asked: text and references to frames. Runners own tokens, positions and caches."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -62,6 +62,16 @@ class Proposal(NamedTuple):
     likelihood: float  # in nats
 
 
+class Contest(NamedTuple):
+    """Proposals need not be finished once they are more than `within` nats behind one that it `admits`."""
+
+    admits: Callable[[str], bool]
+    within: float
+
+
+OPEN = Contest(bool, 5.0)
+
+
 class LanguageModel(Protocol):
     def generate(
         self, prompt: Prompt, max_tokens: int, cancel: Cancellation, schema: Schema | None = None
@@ -71,7 +81,9 @@ class LanguageModel(Protocol):
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
         """Reads ahead: as far as the last picture or, without any, all of it. Later calls pay only for the rest."""
 
-    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> list[Proposal]:
+    def propose(
+        self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation, contest: Contest = OPEN
+    ) -> list[Proposal]:
         """Up to `count` sentences that start differently, the likeliest first."""
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:

@@ -1,12 +1,21 @@
 import json
 import os
+from collections import Counter
+from itertools import pairwise
 
 import pytest
 
 from support.jetson import jetson
 from support.media import development_file, write_scenes
 from support.output import records
+from wearbuddy import Question, Settings
 from wearbuddy.telemetry.power import parse_tegrastats, summarise_power
+from wearbuddy.telemetry.timing import TimedSpan
+from wearbuddy.telemetry.trace import Trace
+from wearbuddy_tools.benchmarks.result import of_pairs
+from wearbuddy_tools.benchmarks.timetable import GROUPS, plays
+from wearbuddy_tools.profiling.output import headlines
+from wearbuddy_tools.profiling.report import make_report
 
 NANO = "RAM 1/2MB (lfb 8x2MB) CPU [1%@729,off] cpu@50.5C gpu@-256C VDD_IN 5000mW/9000mW VDD_SOC 2000mW/2000mW"
 AGX = (
@@ -51,6 +60,7 @@ def test_a_profile_has_every_module_the_boards_power_and_three_files(cli, tiny_b
         {"cpu": 50},
     )
     assert report["caches"]["KV picture hits"] > 0
+    assert report["bottleneck"].startswith(f"{next(iter(report['modules']))}, on ")
     events = json.loads((tmp_path / "p/trace.json").read_text())["traceEvents"]
     assert len(events) == sum(module["count"] for module in report["modules"].values())
     assert "http" not in (tmp_path / "p/profile.html").read_text()
@@ -68,11 +78,47 @@ def test_attaching_shows_each_process(cli, serve, video):
 
 
 def test_the_benchmarks_report_ratios(cli, tiny_bundle, tmp_path):
-    write_scenes(tmp_path / "a.mp4", 6)
-    (tmp_path / "a.csv").write_text("at,question\n4,What is this?\n5,Too soon after that?\n")
-    suites = [part for name in ("latency", "dbscan", "realtime", "scale", "kills") for part in ("--suite", name)]
-    flags = "--clips", tmp_path, "--questions", tmp_path / "a.csv", "--hours", 0.1, "--kills", 1, "--json"
+    write_scenes(tmp_path / "a.mp4", 5)
+    (tmp_path / "a.csv").write_text("at,question\n4,What is this?\n3,Where did I see the cup?\n")
+    suites = [
+        part
+        for name in ("latency", "dbscan", "realtime", "scale", "kills", "still", "busy")
+        for part in ("--suite", name)
+    ]
+    flags = "--clips", tmp_path, "--questions", tmp_path / "a.csv", "--hours", 0.1, "--kills", 1, "--each", 1, "--json"
     results = {each["name"]: each for each in records(cli("bench", *suites, *flags, "--bundle", tiny_bundle.folder))}
     assert all(each["ratio"] == pytest.approx(each["peer"] / each["ours"], rel=0.01) for each in results.values())
     assert (results["first_token_present"]["questions"], results["dbscan"]["same_noise"]) == (1, True)
+    assert {"first_token_recall_with_words", "whole_answer_recall", "first_token_note", "still", "busy"} <= set(results)
     assert not any(results["kills"]["faults"].values())
+
+
+def test_a_profile_names_the_bottleneck_and_counts_overlapping_work_once():
+    spans = [TimedSpan("tower", 1, 0, 2, 2), TimedSpan("store", 2, 1, 2, 2), TimedSpan("tower", 1, 7, 1, 1)]
+    counts = dict.fromkeys(("frames", "dropped", "answers", "answering_seconds"), 0)
+    trace = Trace(spans=spans, backends={"tower": "TensorRT"}, gauges={}, memory_mb={}, **counts)
+    assert headlines(make_report(Settings(), trace, [], stream_seconds=10)) == [
+        "Bottleneck: tower, on TensorRT: 60% of all work, in 2 x 1500 ms.",
+        "The board could sleep for 60% of the time.",
+    ]
+
+
+def test_the_timetable_fills_every_group_and_never_asks_for_a_memory_before_its_time():
+    recall = {"Where did I leave my keys?": 20, "Where did I see the cat?": 40}
+    questions = [Question(question=text, at=at) for text, at in (recall | {"What is this?": 5}).items()]
+    played = [slots for _, slots in plays({"clip": questions}, {"clip": 60}, each=7)]
+    assert Counter(slot.group for slots in played for slot in slots) == dict.fromkeys(GROUPS, 7)
+    assert all(slot.at >= recall[slot.question] for slots in played for slot in slots if slot.group.kind == "recall")
+    assert min(later.at - slot.at for slots in played for slot, later in pairwise(slots)) > 9.99
+
+
+def test_the_timetable_ends_when_a_kind_has_no_questions():
+    played = plays({"clip": [Question(question="What is this?", at=1)]}, {"clip": 2}, each=2)
+    assert [slot.group.kind for _, slots in played for slot in slots] == ["present"] * 6
+
+
+def test_a_ratio_is_of_medians_and_its_interval_widens_with_the_spread():
+    steady = of_pairs("", [(100 + n, 400 + 4 * n) for n in range(21)], "ms", "").record()
+    spread = of_pairs("", [(10 + 10 * n, 440) for n in range(21)], "ms", "").record()
+    assert (steady["ratio"], steady["interval"], steady["ours_p90"]) == (4, [4, 4], 118)
+    assert spread["interval"][0] < 3.5 < spread["ratio"] == 4 < 5 < spread["interval"][1]

@@ -6,6 +6,7 @@ from PIL import Image
 
 from support.live import api, jpeg, show
 from support.media import scene
+from support.programs import until
 from wearbuddy import Settings
 from wearbuddy_tools.benchmarks.running import running
 
@@ -114,3 +115,16 @@ def test_a_voice_pauses_the_service_and_forgets_through_it(serve):
         assert (http.get(f"/frames/{frame}").status_code, http.get("/notes").json()) == (404, [])
         say("resume recording")
         assert show(http, scene(1))["frame"] > frame
+
+
+def test_words_ahead_are_worked_on_and_keep_the_pin(http):
+    def rehearsals():
+        return http.get("/status").json()["modules"].get("rehearsal", {}).get("count", 0)
+
+    show(http, scene(1))
+    pinned = http.post("/prepare").json()["frame"]
+    before = rehearsals()
+    assert http.post("/expect", json={"words": "What shape is"}).status_code == 200
+    until(lambda: rehearsals() > before)
+    assert show(http, scene(2), "What shape is this?")["frame"] == pinned
+    assert [http.post("/expect", json={"words": words}).status_code for words in (" ", "x" * 10**4, 7)] == [422] * 3

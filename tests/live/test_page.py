@@ -60,6 +60,10 @@ def test_ask_correct_follow_up_open_evidence_and_forget(serve, visit, video):
     page = visit(service)
     assert "token" not in page.url
     expect(page.locator("#state")).to_have_text("Recording")
+    with page.expect_response("**/expect") as expected:
+        page.locator("#question").fill("What is ")
+    assert (expected.value.status, expected.value.request.post_data_json) == (200, {"words": "What is "})
+    page.locator("#question").fill("")
     with page.expect_request("**/prepare"):
         first = ask(page, "What is this?")
     first.get_by_role("button", name="Correct it").click()

@@ -64,3 +64,18 @@ def test_background_work_advances_although_a_question_is_always_waiting(start, m
     scheduler.ask(Errand(question))
     until(lambda: events.count("step") >= 3)
     assert events.count("question") >= 3
+
+
+def test_only_the_newest_rehearsal_waits_and_a_question_stops_even_one_that_it_could_use(start):
+    began, may_end, second_began, answered = (threading.Event() for _ in range(4))
+    skipped = []
+    scheduler = start(lambda _: False)
+    scheduler.rehearse(first := Errand(lambda _: (began.set(), may_end.wait(60))))
+    assert began.wait(60)
+    scheduler.rehearse(Errand(skipped.append))
+    scheduler.rehearse(Errand(lambda cancel: (second_began.set(), until(lambda: cancel.cancelled))))
+    may_end.set()
+    assert second_began.wait(60)
+    scheduler.ask(Errand(lambda _: answered.set()), needs_preparation=True)
+    assert answered.wait(60)
+    assert (first.cancel.cancelled, skipped) == (False, [])

@@ -8,7 +8,7 @@ import pytest
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import ModelError, PromptTooLong
 from wearbuddy_models.llama.loading import LlamaLoader
-from wearbuddy_models.prompt import Picture, chat
+from wearbuddy_models.prompt import Contest, Picture, chat
 
 GO = Cancellation()
 
@@ -109,3 +109,31 @@ def test_a_cancelled_call_stops_and_leaves_the_model_as_it_was(model):
         for _ in range(100_000):
             model.score([chat("x" * 300)], ["y" * 100], cancel)
     assert reply(model, chat("hello")) == before
+
+
+def test_a_prompt_that_begins_like_a_recent_one_pays_only_for_the_rest_until_a_wipe(load):
+    def score_and_cost(model, text):
+        counted = []
+        model.on_count = lambda name, amount: counted.append(amount) if name.endswith("decoded") else None
+        return model.score([chat(Picture(1), text)], ["a"], GO)[0, 0], sum(counted)
+
+    with load() as model, load(cache_bytes=0) as uncached:
+        expected, full_cost = score_and_cost(uncached, "What colour was the mug?")
+        score_and_cost(model, "Where is it?")
+        _, first_cost = score_and_cost(model, "What colour was the")
+        score, cost = score_and_cost(model, "What colour was the mug?")
+        assert score == pytest.approx(expected, abs=0.01)
+        assert cost < first_cost - 5
+        assert score_and_cost(model, "What colour was the mug?")[1] == 1
+        model.wipe()
+        assert score_and_cost(model, "What colour was the mug?")[1] == full_cost
+
+
+def test_a_contest_drops_only_proposals_that_could_not_have_won(real_bundle):
+    prompt = chat("Name a pet.", opening="One pet is")
+    with closing(LlamaLoader(2).from_bundle(real_bundle, "Q8_0")) as model:
+        every = model.propose(prompt, 8, 12, GO)
+        close = model.propose(prompt, 8, 12, GO, Contest(bool, 0.5))
+        none_admitted = model.propose(prompt, 8, 12, GO, Contest(lambda _: False, 0.5))
+    assert close[0].text == every[0].text
+    assert len(close) < len(every) == len(none_admitted)

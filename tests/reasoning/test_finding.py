@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from support.live import all_bytes
-from support.world import COLOURS, ColourDetector, view
+from support.world import COLOURS, ColourDetector, text_of, view
 from wearbuddy import Buddy, Settings
 from wearbuddy.perception import perceiver
 from wearbuddy.runtime.budget import estimate_memory
+from wearbuddy.runtime.companion import Asker
 from wearbuddy.store.spans import Span
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.detector import Detector
@@ -162,3 +163,23 @@ def test_a_place_names_what_the_thing_stood_by(finding):
     image = with_specks("stove", (0.5, 0.25, 0.5625, 0.3125))
     world = finding(replies={"Where is the": " on the counter."}).show(image)
     assert world.ask("Where did I leave my keys?").answer.startswith("You left them on the counter by the stove.")
+
+
+def test_a_thing_that_a_keyframe_plainly_shows_is_confirmed_with_no_model_run_on_a_picture(finding):
+    world = finding().see("door", 3, (0, 0, 0.5, 1)).see("mug", 3, (0, 0, 0.5, 1)).see("cat", 3, (0, 0, 0.5, 1))
+    world.runtime.faculties.perceiver.reset()
+    answer = world.ask("What colour was the mug?")
+    assert (answer.evidence[0].t, answer.evidence[0].box) == (3, pytest.approx((0, 0, 0.5, 1)))
+    assert answer.timings.keys().isdisjoint({"detector", "close-up"})
+    assert not any("Can you see" in text_of(prompt) for prompt in world.model.prompts)
+
+
+def test_the_answer_is_said_before_the_detector_looks_for_the_hands(finding, monkeypatch):
+    world = finding().show(with_specks("door", SPECK, thing="person"))
+    world.runtime.faculties.perceiver.reset()
+    happened = []
+    detect = ColourDetector.detect
+    monkeypatch.setattr(ColourDetector, "detect", lambda *given: happened.append("detector") or detect(*given))
+    world.runtime.ask("What am I holding?", (), Asker(on_text=lambda _: happened.append("word")))
+    assert happened[-1] == "detector"
+    assert set(happened[:-1]) == {"word"}

@@ -12,6 +12,8 @@ from wearbuddy.errors import InputError
 from wearbuddy.sources.frame import MAX_KEPT_PIXELS
 from wearbuddy.sources.hdr import tone_mapped
 from wearbuddy.sources.recording import open_recording, probe, require_within
+from wearbuddy.sources.sampling import Sampling
+from wearbuddy.sources.video import VideoFile
 
 
 def times(path, fps=1, moments=()):
@@ -189,3 +191,23 @@ def test_hdr_greys_look_as_in_ordinary_video_and_highlights_keep_their_order(tra
 def test_a_real_hlg_file_has_its_colours_back():
     bars = first_image(development_file("reports/layouts/hlg.mov"))
     assert bars.getpixel((230, 30)) == pytest.approx((230, 210, 40), abs=5)
+
+
+@pytest.mark.parametrize("fps", [0.4, 1, 7])
+def test_frames_that_nothing_needs_are_not_decoded_and_the_samples_are_the_same(tmp_path, monkeypatch, fps):
+    def with_b_frames(stream):
+        stream.codec_context.options = {"bf": "3", "b_strategy": "0", "sc_threshold": "0"}
+
+    images = [scene(0).rotate(number) for number in range(150)]
+    path = write_video(tmp_path / "a.mp4", images, rate=30, codec="libx264", prepare=with_b_frames)
+
+    def sampled():
+        recording = open_recording(path)
+        frames = recording.frames(fps, [0.51, 1.37, 2.4, 2.44, 4.96, 9])
+        return [(frame.t, frame.load().tobytes()) for frame in frames], recording.seconds
+
+    decoded = list(VideoFile(path)._timed_frames(Sampling(Fraction(1), [])))
+    quick = sampled()
+    monkeypatch.setattr(Sampling, "passes_over", lambda *_: False)
+    assert quick == sampled()
+    assert len(decoded) < 100

@@ -16,6 +16,7 @@ from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rules import RULES
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.spans import Span, StreamSpan
+from wearbuddy.store.token_rows import NewTokens
 from wearbuddy.store.whereabouts_rows import Whereabouts
 from wearbuddy_models.prompt import WHOLE
 
@@ -29,6 +30,7 @@ def full(world):
     world.runtime.store.notes.add(NewNote("told", StreamSpan(1, 3, 3), "The code is quagga."))
     world.runtime.store.sensed.advance(Reached("reader", 1, 3))
     world.runtime.store.boxes.add(NewBoxes(frame_id(1, 0), "detector", b"boxes", 1))
+    world.runtime.store.tokens.add(NewTokens(frame_id(1, 0), "tower", b"tokens", 1))
     store, frame = world.runtime.store, world.runtime.store.frames.newest()
     world.ask("Remind me in an hour to feed the okapi")
     world.runtime.alerting.raise_alert(NewAlert(None, frame.moment, "An okapi."))

@@ -153,7 +153,7 @@ class ScriptedModel:
     def generate(self, prompt, max_tokens, cancel, schema=None):
         yield self._reply(prompt)
 
-    def propose(self, prompt, count, max_tokens, cancel):
+    def propose(self, prompt, count, max_tokens, cancel, contest=None):
         return [Proposal(text, -1.0 - place) for place, text in enumerate(self._reply(prompt).split("|"))]
 
     def _likelihood(self, prompt, continuation):

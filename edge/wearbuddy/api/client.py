@@ -231,6 +231,9 @@ class Client:
     def prepare(self) -> Evidence:
         return Evidence.model_validate(self.http.post("/prepare"))
 
+    def expect(self, words: str) -> None:
+        self.http.post("/expect", {"words": words})
+
     def transcribe(self, sound: bytes) -> str:
         return str(self.http.send("POST", "/transcribe", content=sound)["text"])
 

@@ -38,6 +38,11 @@ class RemoteBuddy(Calls):
         return self._client.prepare()
 
     @checked
+    def expect(self, words: str) -> None:
+        """Call it with all the words of a question so far, as they come. It is then answered sooner."""
+        self._client.expect(words)
+
+    @checked
     def transcribe(self, sound: bytes) -> str:
         """The words in the bytes of a sound file. Empty if no one spoke."""
         return self._client.transcribe(sound)

@@ -10,7 +10,7 @@ OnPiece: TypeAlias = Callable[[str | None], None]
 
 
 class Utterance:
-    """`began` is the time of its first piece, on the monotonic clock. `reply` is its `text` without the asides."""
+    """`reply` is its `text` without the asides. `began` is when the reply did, on the monotonic clock."""
 
     def __init__(self, on_piece: OnPiece = lambda _: None) -> None:
         self._on_piece = on_piece
@@ -49,6 +49,8 @@ class Utterance:
 
     def add(self, words: str) -> None:
         """Says words of the reply, before any full stop that is held back."""
+        if words and not self.reply:
+            self.began = time.monotonic()
         self.reply += words
         self.say_aside(words)
 
@@ -56,7 +58,7 @@ class Utterance:
         """Says something that a follow-up should not build on, such as how long ago it was."""
         if not piece:
             return
-        if not self.text:
+        if not self.text and not self.reply:  # in case asides are all that it has
             self.began = time.monotonic()
         self.text += piece
         self._on_piece(piece)

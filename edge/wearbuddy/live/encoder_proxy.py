@@ -24,7 +24,7 @@ class EncoderProxy:
             return self._encoders.call(Encoders.embed_phrase, phrase)
 
     def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
-        with self._timer.span("bank", elsewhere=True):
+        with self._timer.span("close-up", elsewhere=True):
             return self._encoders.call(Encoders.embed_picture, picture, cancel)
 
     def probe(self, phrase: str) -> dict[str, Floats]:

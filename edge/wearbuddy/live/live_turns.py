@@ -35,11 +35,10 @@ class LiveTurns:
         return outcome.result()
 
     def prepare(self, read_ahead: Callable[[Cancellation], None]) -> None:
-        def run(cancel: Cancellation) -> None:
-            with self._samples.giving_way():
-                read_ahead(cancel)
+        self._scheduler.prepare(self._before_frames(read_ahead))
 
-        self._scheduler.prepare(Errand(run))
+    def rehearse(self, rehearsal: Callable[[Cancellation], None]) -> None:
+        self._scheduler.rehearse(self._before_frames(rehearsal))
 
     def settle(self, step: Callable[[Cancellation], bool]) -> None:
         """Returns at once: the scheduler does the chores whenever no question waits."""
@@ -51,3 +50,10 @@ class LiveTurns:
                 yield
             finally:
                 self._after_holding()
+
+    def _before_frames(self, work: Callable[[Cancellation], None]) -> Errand:
+        def run(cancel: Cancellation) -> None:
+            with self._samples.giving_way():
+                work(cancel)
+
+        return Errand(run)

@@ -90,6 +90,9 @@ class ReasonerProxy:
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         self._remote.call(Reasoning.prepare, now, cancel)
 
+    def rehearse(self, inquiry: Inquiry, cancel: Cancellation) -> None:
+        self._remote.call(Reasoning.rehearse, inquiry, cancel)
+
     def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
         return self._remote.call(Reasoning.next_chore, progress, postponed)
 

@@ -1,4 +1,4 @@
-"""Who gets the language model next: a waiting question, else a preparation, else a chore."""
+"""Who gets the language model next: a waiting question, else a preparation, else a rehearsal, else a chore."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ from wearbuddy_models.cancellation import Cancellation, Cancelled
 MAX_WAITING = 8
 STARVED_SECONDS = 15.0
 _IDLE_SECONDS = 0.25
-_Kind = Literal["question", "preparation", "chore", "protected chore"]
+_Kind = Literal["question", "preparation", "rehearsal", "chore", "protected chore"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Scheduler:
         self._working = threading.Lock()
         self._questions: deque[Errand] = deque()
         self._preparation: Errand | None = None
+        self._rehearsal: Errand | None = None
         self._running: tuple[_Kind, Cancellation] | None = None
         self._holds = 0
         self._stopping = False
@@ -54,7 +55,7 @@ class Scheduler:
             if len(self._questions) >= MAX_WAITING or self._stopping:
                 raise Busy(f"{MAX_WAITING} questions are waiting already. Ask again when they are answered.")
             self._questions.append(errand)
-            self._interrupt("chore")
+            self._interrupt("chore", "rehearsal")
             if not needs_preparation:
                 self._interrupt("preparation")
 
@@ -62,7 +63,13 @@ class Scheduler:
         """Queues a preparation, in place of any earlier one."""
         with self._changed:
             self._preparation = errand
-            self._interrupt("chore", "preparation")
+            self._interrupt("chore", "preparation", "rehearsal")
+
+    def rehearse(self, errand: Errand) -> None:
+        """Queues a rehearsal, in place of any that waits. One under way goes on, or fast typing would let none end."""
+        with self._changed:
+            self._rehearsal = errand
+            self._interrupt("chore")
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -70,6 +77,7 @@ class Scheduler:
         with self._changed:
             self._holds += 1
             self._preparation = None
+            self._rehearsal = None
             self._interrupt(*get_args(_Kind))
         try:
             with self._working:
@@ -108,16 +116,21 @@ class Scheduler:
             while self._questions or not self._stopping:
                 now = time.monotonic()
                 preparation = self._preparation
+                rehearsal = self._rehearsal
                 if self._holds:
                     self._changed.wait(_IDLE_SECONDS)
                 elif now - self._last_step > STARVED_SECONDS and not self._stopping:
                     return self._begin("protected chore", Errand(self._step))
                 elif self._questions:
                     self._preparation = None
+                    self._rehearsal = None
                     return self._begin("question", self._questions.popleft())
                 elif preparation:
                     self._preparation = None
                     return self._begin("preparation", preparation)
+                elif rehearsal:
+                    self._rehearsal = None
+                    return self._begin("rehearsal", rehearsal)
                 elif now >= self._rest_until:
                     return self._begin("chore", Errand(self._step))
                 else:

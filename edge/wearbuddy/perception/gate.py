@@ -14,6 +14,7 @@ _DARK_BELOW = 32  # of 255, for all but the brightest 2% of the picture
 _BLURRED_BELOW = 0.6  # of the recent median, since sharpness depends on the camera and the scene
 _GAP_SLACK_SECONDS = 0.25  # samples are not exactly a whole interval apart
 _REMEMBERED = 16
+_GREY = np.full(3, 1 / 3, np.float32)  # a product is several times quicker than a mean over so short an axis
 
 
 class Gate:
@@ -37,7 +38,7 @@ class Gate:
         strongest = pixels[0, ::4, ::4].max(axis=-1)  # of the three colours, so that red light is light too
         if np.percentile(strongest, 98) < _DARK_BELOW:
             return "dark"
-        grey = pixels[0].mean(axis=-1, dtype=np.float32)
+        grey = pixels[0] @ _GREY
         self._sharpness.append(sharpness(grey))
         if self._sharpness[-1] <= _BLURRED_BELOW * statistics.median(self._sharpness):
             return "blurred"

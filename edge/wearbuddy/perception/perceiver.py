@@ -1,17 +1,20 @@
 """Runs every encoder, the gate and DBSCAN. It alone writes the rings."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from PIL import Image
 
-from wearbuddy.errors import Damaged
+from wearbuddy.errors import Damaged, NotFound
 from wearbuddy.perception.earlier_encoders import EarlierEncoders
 from wearbuddy.perception.frame_ring import FrameRing
 from wearbuddy.perception.gate import Gate
 from wearbuddy.perception.perception import RingSlot
+from wearbuddy.perception.recent import Recent
 from wearbuddy.perception.rings import Rings
 from wearbuddy.perception.semi_active import SemiActiveWindow
+from wearbuddy.perception.stillness import Stillness
 from wearbuddy.settings import Settings
 from wearbuddy.sources.frame import Point, to_jpeg, turned, turned_point
 from wearbuddy.store.frames import recording_of
@@ -24,12 +27,18 @@ from wearbuddy_models.bundle import Bundle
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.detector import Boxes, Detector
 from wearbuddy_models.encoders import IndexEncoder, VisionTower
-from wearbuddy_models.prompt import Picture
+from wearbuddy_models.prompt import WHOLE, Picture
 from wearbuddy_models.reading.graphs import ReadingGraphs, Step
 from wearbuddy_models.sentence_encoder import SentenceEncoder
 
-_KEPT_VECTORS = 256
+_KEPT_PHRASES = 4096
+_KEPT_PICTURES = 256
 _KEPT_DETECTIONS = 12  # of a megabyte each
+
+
+class _Indexed(NamedTuple):
+    small: Array  # the index encoder's copy of a frame
+    vectors: Floats
 
 
 class Perceiver:
@@ -50,6 +59,7 @@ class Perceiver:
         self._store = store
         self._timer = timer
         self._frames = frames
+        self._identity = bundle.manifest.index.identity
         self._needs_tower = settings.uses_bundled_model and bool(bundle.manifest.language.tower)
         self._tower: VisionTower | None = None
         self._sentences: SentenceEncoder | None = None
@@ -117,8 +127,10 @@ class Perceiver:
         self._import_gates: dict[int, Gate] = {}
         self._window = SemiActiveWindow(settings, index, self._rings)
         self._rings.clear()
-        self._vectors: dict[Hashable, Floats] = {}
-        self._detected: dict[Picture, Boxes] = {}
+        self._stillness = Stillness[_Indexed]()
+        self._phrases = Recent[Floats]("phrase", _KEPT_PHRASES, self._timer)
+        self._pictures = Recent[Floats]("picture vector", _KEPT_PICTURES, self._timer)
+        self._detections = Recent[Boxes]("detection", _KEPT_DETECTIONS, self._timer)
         self._earlier.reset()
         last = self._store.frames.last_of(self._recording) if self._recording else None
         if last:
@@ -136,9 +148,7 @@ class Perceiver:
             return None
         with self._timer.span("resize"):
             image = turned(image, self._settings.rotate)
-            small = self._index.resize(image)
-        with self._timer.span("index encoder"):
-            vectors = self._index.embed_pixels(small)
+            small, vectors = self._stillness.unless_unchanged(image, self._indexed)
         with self._timer.span("gate"):
             keyframe = self._gate.judge(t, small, vectors[0]) == "keyframe"
         self._remember(frame, t, vectors)
@@ -157,25 +167,25 @@ class Perceiver:
         return self._index.embed_pixels(self._index.resize(image))
 
     def embed_phrase(self, phrase: str) -> Floats:
-        return self._cached(phrase, "text encoder", lambda: self._index.embed_phrase(phrase))
+        return self._phrases.get(phrase, "text encoder", lambda: self._index.embed_phrase(phrase))
 
     def embed_picture(self, picture: Picture, cancel: Cancellation) -> Floats:
         cancel.check()
-        return self._cached(picture, "bank", lambda: self.embed_image(self._store.image(picture)))
+        stored = self._stored_vectors(picture)
+        if stored is not None:
+            return stored
+        return self._pictures.get(picture, "close-up", lambda: self.embed_image(self._store.image(picture)))
 
     def probe(self, phrase: str) -> dict[str, Floats]:
-        return {self._bundle.manifest.index.identity: self.embed_phrase(phrase), **self._earlier.embed_phrase(phrase)}
+        return {self._identity: self.embed_phrase(phrase), **self._earlier.embed_phrase(phrase)}
 
     def detect(self, picture: Picture, cancel: Cancellation) -> Boxes:
-        if picture not in self._detected:
-            if len(self._detected) >= _KEPT_DETECTIONS:
-                del self._detected[next(iter(self._detected))]
-            with self._timer.span("detector"):
-                self._detected[picture] = self._loaded_detector().detect(self._store.image(picture), cancel)
-        return self._detected[picture]
+        return self._detections.get(
+            picture, "detector", lambda: self._loaded_detector().detect(self._store.image(picture), cancel)
+        )
 
     def embed_name(self, name: str) -> Floats:
-        return self._cached(("name", name), "detector's names", lambda: self._loaded_detector().embed_name(name))
+        return self._phrases.get(("name", name), "detector's names", lambda: self._loaded_detector().embed_name(name))
 
     def embed_words(self, words: Sequence[str]) -> Floats:
         with self._timer.span("sentence encoder"):
@@ -194,15 +204,36 @@ class Perceiver:
             return self._loaded_text_graphs().spell(strip, cancel)
 
     def visual_tokens(self, picture: Picture, cancel: Cancellation) -> Array:
-        """A picture's tokens. It passes through the tower once, for as long as the token ring holds it."""
+        """A picture's tokens. It passes through the tower once, for as long as the ring or the store has them."""
         tokens = self._rings.visual_tokens(picture)
         if tokens is not None:
             self._timer.count("cache/token ring hits")
             return tokens
         self._timer.count("cache/token ring misses")
-        with self._timer.span("vision tower"):
-            encoded = self._loaded_tower().encode(self._store.image(picture), cancel)
-            return self._rings.keep_visual_tokens(picture, encoded)
+        tokens = self._stored_tokens(picture)
+        if tokens is None:
+            with self._timer.span("vision tower"):
+                tokens = self._loaded_tower().encode(self._store.image(picture), cancel)
+        return self._rings.keep_visual_tokens(picture, tokens)
+
+    def _indexed(self, image: Image.Image) -> _Indexed:
+        small = self._index.resize(image)
+        with self._timer.span("index encoder"):
+            return _Indexed(small, self._index.embed_pixels(small))
+
+    def _stored_vectors(self, picture: Picture) -> Floats | None:
+        """Those that a whole frame was indexed by, if that was by this encoder."""
+        if picture.box == WHOLE:
+            with suppress(NotFound):
+                encoder, vectors = self._store.segments.indexed(picture.frame)
+                return unit(vectors) if encoder == self._identity else None
+        return None
+
+    def _stored_tokens(self, picture: Picture) -> Array | None:
+        if picture.box != WHOLE:
+            return None
+        language = self._bundle.manifest.language
+        return self._store.tokens.of(picture.frame, language.identity, (language.tokens_per_picture, language.width))
 
     def _new_gate(self) -> Gate:
         return Gate(self._bundle.manifest.index.calibration.novelty, self._settings.keyframe_gap_seconds)
@@ -242,14 +273,3 @@ class Perceiver:
             self._rings.embeddings.write(record)
         with self._timer.span("dbscan"):
             self._window.add(frame, t, vectors[0])
-
-    def _cached(self, key: Hashable, module: str, embed: Callable[[], Floats]) -> Floats:
-        if key in self._vectors:
-            self._timer.count("cache/vector hits")
-            return self._vectors[key]
-        self._timer.count("cache/vector misses")
-        if len(self._vectors) >= _KEPT_VECTORS:
-            del self._vectors[next(iter(self._vectors))]
-        with self._timer.span(module):
-            self._vectors[key] = embed()
-        return self._vectors[key]

@@ -41,8 +41,11 @@ class _FewerTiers(Tiers):
 
 
 class _NoCues(CueFinder):
-    def attention(self, inquiry: Inquiry, plan: Plan, cancel: Cancellation) -> Attention:
+    def attention(self, inquiry: Inquiry, plan: Plan, cancel: Cancellation, *, roughly: bool = False) -> Attention:
         return Attention([], [WHOLE])
+
+    def would_detect(self, inquiry: Inquiry, plan: Plan) -> bool:
+        return False
 
     def gaze_in(self, frame: FrameRef) -> None:
         return None

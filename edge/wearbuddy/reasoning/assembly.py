@@ -20,6 +20,7 @@ from wearbuddy.perception.senses.reader import Reader
 from wearbuddy.perception.senses.sense import Sense
 from wearbuddy.perception.senses.spotter import Spotter
 from wearbuddy.perception.senses.summariser import Summariser
+from wearbuddy.perception.senses.token_keeper import TokenKeeper
 from wearbuddy.reasoning.background import Background, Duty
 from wearbuddy.reasoning.consulting.compiler import Compiler
 from wearbuddy.reasoning.consulting.consultation import Consultation
@@ -29,6 +30,7 @@ from wearbuddy.reasoning.corrections import Corrections
 from wearbuddy.reasoning.cue_finder import CueFinder
 from wearbuddy.reasoning.discretion import Discretion
 from wearbuddy.reasoning.duties.embedding_notes import EmbeddingNotes
+from wearbuddy.reasoning.duties.learning_words import LearningWords
 from wearbuddy.reasoning.duties.reading_ahead import ReadingKeyframes, ReadingTheLastExchange
 from wearbuddy.reasoning.duties.reindexing import Reindexing
 from wearbuddy.reasoning.duties.rolling_up import RollingUp
@@ -169,12 +171,15 @@ def assemble(
     )
     senses = sorted(_senses(settings, manifest, encoder, store, engine, pages), key=lambda sense: sense.cost)
     growing = Growing(store, likeness, skills.describer) if settings.grow_bank else None
+    has_a_tower = settings.reads_ahead and settings.answer_model is None and manifest.language.tower
+    keepers = [TokenKeeper(store, encoder, manifest.language.identity, settings.quota_gb)] if has_a_tower else []
     # An alert is of use only at once, and the wearer waits for the bank.
     # Notes are few, and a steady supply of keyframes would starve them.
     duties: list[Duty[Any]] = [
         Watching(means.lookout),
         *([Supervising(means.lookout)] if settings.check_routines else []),
         Studying(engine, likeness, store),
+        *([LearningWords(encoder, has_detector=finder is not None)] if settings.reads_ahead else []),
         *(Sensing(sense) for sense in senses),
         Following(means.lookout, Placing(engine, means.scenery, means.measuring), growing),
         *([Handling(means.lookout, manifest.finding)] if settings.grow_bank and finder and manifest.finding else []),
@@ -182,8 +187,10 @@ def assemble(
         EmbeddingNotes(told),
         ReadingTheLastExchange(skills.decisions, store),
         *([ReadingKeyframes(skills.seer, store)] if settings.reads_ahead else []),
+        *(Sensing(sense) for sense in keepers),
         Reindexing(encoder, index.identity, store),
         *(SensingEarlier(sense, store) for sense in _senses(settings, manifest, encoder, store, engine, pages)),
+        *(SensingEarlier(sense, store) for sense in keepers),
     ]
     compiler = Compiler(means, follow_ups, settings)
     consultation = Consultation(means, settings, follow_ups.rewrites, dossier_pages)

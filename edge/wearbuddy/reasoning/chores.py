@@ -6,18 +6,16 @@ from typing import NamedTuple, TypeAlias
 from wearbuddy.records.subjects import Merge
 from wearbuddy.store.alert_rows import NewAlert
 from wearbuddy.store.bank_rows import Grown
-from wearbuddy.store.box_rows import NewBoxes
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.handled_rows import Handled
+from wearbuddy.store.keyframe_rows import NewRow
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.reindexing import Reindexed
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.whereabouts_rows import Whereabouts
 
 # What a chore gives the store.
-Product: TypeAlias = Sequence[
-    NewNote | NewBoxes | Reached | Merge | Reindexed | NewAlert | Whereabouts | Grown | Handled
-]
+Product: TypeAlias = Sequence[NewNote | NewRow | Reached | Merge | Reindexed | NewAlert | Whereabouts | Grown | Handled]
 
 
 class Chore(NamedTuple):

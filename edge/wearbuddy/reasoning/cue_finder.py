@@ -43,13 +43,13 @@ class CueFinder:
     seen_above: float
     timer: Timer
 
-    def attention(self, inquiry: Inquiry, plan: Plan, cancel: Cancellation) -> Attention:
-        """What the wearer attends to in the present view."""
+    def attention(self, inquiry: Inquiry, plan: Plan, cancel: Cancellation, *, roughly: bool = False) -> Attention:
+        """What the wearer attends to in the present view. Asked `roughly`, it does not wait for the detector."""
         frame = inquiry.now
         with self.timer.span("cues"):
             if self.pointer and not frame.gaze:
                 target, hands = point(self.pointer, Picture(frame.id), inquiry.question.question, cancel)
-            elif self.finder and (plan.handled or plan.thing.name) and not frame.gaze:  # else its boxes go unused
+            elif self.would_detect(inquiry, plan) and not roughly:
                 target = self._detect(plan.thing.name, frame, cancel) if plan.thing.name else None
                 hands = self._detect(_HAND, frame, cancel)
             else:
@@ -62,6 +62,11 @@ class CueFinder:
         handled = hands if plan.handled else None
         focus = (target or handled) if self.pointer else (handled or target)
         return Attention(cues, [WHOLE, _around(focus)] if focus else [WHOLE])
+
+    def would_detect(self, inquiry: Inquiry, plan: Plan) -> bool:
+        """Whether the detector's boxes would be of any use."""
+        is_known_otherwise = self.pointer or inquiry.now.gaze
+        return bool(self.finder and (plan.handled or plan.thing.name) and not is_known_otherwise)
 
     def gaze_in(self, frame: FrameRef) -> Box | None:
         """Where the wearer was measured to look, as a box with no size."""

@@ -22,6 +22,7 @@ class Findings:
     pictures: tuple[Picture, ...] = ()  # what a model is to be shown
     notes: tuple[str, ...] = ()  # what it is to be told
     cues: Sequence[Cue] = ()
+    has_rough_cues: bool = False  # the detector is to draw better ones, once the reply has been said
     drew_on: frozenset[StreamSpan] = frozenset()  # every span that was used, beside those of the sightings
 
     statement: str = ""  # the reply itself, where no model has to word it

@@ -13,7 +13,7 @@ from wearbuddy.search.finder import Finder, Spot
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import WHOLE, Box, Picture
 
-_LANDMARKS = (
+LANDMARKS = (
     "sofa", "armchair", "bed", "table", "desk", "shelf", "cabinet", "window", "door", "stairs", "television",
     "computer", "lamp", "plant", "sink", "stove", "fridge", "microwave", "coffee maker", "washing machine", "toilet",
 )  # fmt: skip
@@ -42,7 +42,7 @@ class Measuring:
     def landmark(self, thing: str, box: Box, picture: Picture, cancel: Cancellation) -> str:
         """The plainest piece of furniture beside a thing's box, or ""."""
         own = set(map(singular, content_words(thing)))
-        spots = {name: self.finder.spot(name, picture, cancel) for name in _LANDMARKS if own.isdisjoint(name.split())}
+        spots = {name: self.finder.spot(name, picture, cancel) for name in LANDMARKS if own.isdisjoint(name.split())}
         beside = [name for name, spot in spots.items() if self.finder.margin(spot) >= 0 and _is_beside(spot.box, box)]
         return max(beside, key=lambda name: spots[name].logit, default="")
 

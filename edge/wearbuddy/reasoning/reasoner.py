@@ -86,6 +86,15 @@ class Reasoner:
         with self.timer.span("prefill"):
             self.seer.prepare(chat(Picture(now.id, gazed_at(now) or WHOLE)), cancel)
 
+    def rehearse(self, inquiry: Inquiry, cancel: Cancellation) -> None:
+        commission = Commission(cancel, on_device=True)
+        with self.timer.span("rehearsal"):
+            plan = self.understander.understand(inquiry, commission)
+            # A capable model's reply is long, and leaves little that the real one can use.
+            if plan.kind not in ANSWER_KINDS and not self.engine.form.is_capable:
+                handler = self.handlers[plan.kind]
+                handler.conclude(inquiry, plan, handler.gather(inquiry, plan, commission), commission)
+
     def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
         return self.background.next_chore(progress, postponed)
 

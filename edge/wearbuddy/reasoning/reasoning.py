@@ -103,6 +103,9 @@ class Reasoning(Protocol):
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         """Reads ahead what a question about the present will be shown first."""
 
+    def rehearse(self, inquiry: Inquiry, cancel: Cancellation) -> None:
+        """Works through a question that is still being put, to fill the caches. Nothing is said, kept or sent."""
+
     def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
         """The most urgent work for idle time."""
 

@@ -14,10 +14,12 @@ from wearbuddy.store.alert_rows import NewAlert
 from wearbuddy.store.bank_rows import Grown
 from wearbuddy.store.box_rows import NewBoxes
 from wearbuddy.store.handled_rows import Handled
+from wearbuddy.store.keyframe_rows import NewRow
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.reindexing import Reindexed
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.store import Store
+from wearbuddy.store.token_rows import NewTokens
 from wearbuddy.store.whereabouts_rows import Whereabouts
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
@@ -86,14 +88,15 @@ class ChoreRunner:
                 self._store.require_epoch(epoch)
                 self._store_one(item)
 
-    def _store_one(self, item: NewNote | NewBoxes | Reached | Merge | NewAlert | Whereabouts | Grown | Handled) -> None:
+    def _store_one(self, item: NewNote | NewRow | Reached | Merge | NewAlert | Whereabouts | Grown | Handled) -> None:
         store = self._store
         match item:
             case NewNote():
                 store.notes.add(item)
             case NewBoxes():
-                with store.database.transaction():
-                    store.boxes.add(item)
+                store.boxes.add(item)
+            case NewTokens():
+                store.tokens.add(item)
             case Reached():
                 store.sensed.advance(item)
             case NewAlert():

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -57,14 +57,21 @@ class Conversation:
             self._pins[asker] = _Pin(view, uptime() + PIN_SECONDS)
             if len(self._pins) > _MAX_PINS:
                 del self._pins[next(iter(self._pins))]
-        self._turns.prepare(partial(self._read_ahead, view.frame))
+        self._turns.prepare(partial(_quietly, partial(self._faculties.reasoner.prepare, view.frame)))
         return view.frame
+
+    def expect(self, words: str, asker: str) -> None:
+        """Starts on the question that this asker's words so far seem to be."""
+        wall = self._recorder.now()
+        view = _view_of(self._pins.get(asker)) or self._recorder.view(wall)
+        question = Question(question=words, at=_stream_time(view, wall))
+        inquiry = Inquiry(0, question, view.frame, view.stale, time.monotonic())
+        self._turns.rehearse(partial(_quietly, partial(self._faculties.reasoner.rehearse, inquiry)))
 
     def unpin(self, asker: str) -> View | None:
         """Lets go of an asker's frame, and returns it if it still holds."""
         with self._pinning:
-            pin = self._pins.pop(asker, None)
-        return pin.view if pin and uptime() <= pin.expires else None
+            return _view_of(self._pins.pop(asker, None))
 
     def unpin_all(self) -> None:
         with self._pinning:
@@ -84,9 +91,7 @@ class Conversation:
             # The frame may have been thinned out while the question waited.
             is_there = view.lacking or self._store.frames.get(view.frame.id)
             shown = view if is_there else self._recorder.view(wall)
-            lag = wall - shown.frame.wall
-            at = round(shown.frame.t + lag, 3) if lag > 1e-3 else shown.frame.t
-            return self._conclude(question.model_copy(update={"at": at}), shown, arrived, asker)
+            return self._conclude(question.model_copy(update={"at": _stream_time(shown, wall)}), shown, arrived, asker)
 
         # The reasoner's own parser is in another process. This one goes by spelling alone, which is enough to guess.
         about_the_pin = pinned is not None and plan_request(Parser().parse(question.question), wall).kind == "look"
@@ -116,13 +121,6 @@ class Conversation:
                 return self._recorder.empty_view(wall)
         return self._recorder.view(wall)
 
-    def _read_ahead(self, frame: FrameRef, cancel: Cancellation) -> None:
-        with suppress(Cancelled):
-            try:
-                self._faculties.reasoner.prepare(frame, cancel)
-            except WearbuddyError as error:  # the question will meet the same trouble, and report it
-                log.debug("Preparing failed. %s", error)
-
     def _conclude(self, question: Question, view: View, arrived: float, asker: Asker) -> Conclusion:
         def hear(piece: str | None) -> None:
             if piece is None:
@@ -147,3 +145,20 @@ class Conversation:
         if conclusion.deed:
             asker.on_text(answer.answer)
         return answer
+
+
+def _view_of(pin: _Pin | None) -> View | None:
+    return pin.view if pin and uptime() <= pin.expires else None
+
+
+def _stream_time(view: View, wall: float) -> float:
+    lag = wall - view.frame.wall
+    return round(view.frame.t + lag, 3) if lag > 1e-3 else view.frame.t
+
+
+def _quietly(work_ahead: Callable[[Cancellation], None], cancel: Cancellation) -> None:
+    with suppress(Cancelled):
+        try:
+            work_ahead(cancel)
+        except WearbuddyError as error:  # the question will meet the same trouble, and report it
+            log.debug("Working ahead failed. %s", error)

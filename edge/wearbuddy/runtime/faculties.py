@@ -46,6 +46,9 @@ class Turns(Protocol):
     def prepare(self, read_ahead: Callable[[Cancellation], None]) -> None:
         """Has `read_ahead` called as soon as no question waits."""
 
+    def rehearse(self, rehearsal: Callable[[Cancellation], None]) -> None:
+        """The same, after any preparation. Every question stops it."""
+
     def settle(self, step: Callable[[Cancellation], bool]) -> None:
         """Sees to it that chores get done. `step` does one, and says whether any was due."""
 

@@ -40,6 +40,9 @@ class OneAtATime:
         with self._turn:
             read_ahead(Cancellation())
 
+    def rehearse(self, rehearsal: Callable[[Cancellation], None]) -> None:
+        self.prepare(rehearsal)
+
     def settle(self, step: Callable[[Cancellation], bool]) -> None:
         with self._turn:
             while step(Cancellation()):

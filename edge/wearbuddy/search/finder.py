@@ -1,6 +1,6 @@
 """Finding a named thing with the detector: among the boxes that keyframes keep, or by a fresh look at a frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,6 +27,7 @@ _STANDS_OUT = 0.9  # the quantile of the keyframes' strengths
 # In fractions of the index's threshold for "seen".
 _SCORE_PER_LOGIT = 0.3
 _MATCH_PER_LOGIT = 0.55
+_PLAIN_BY_THE_INDEX = 1.6
 _CLOSE_UP = 1.3  # of a box's longer side
 _LEAST_CLOSE_UP = 0.2  # of the frame's
 _SAME_THING = 0.6  # of the smaller of two boxes, inside the other
@@ -95,17 +96,41 @@ class Finder:
         kept = self._store.boxes.of([each.frame.id for each in found], self._manifest.identity, len(vector))
         return self._rescored(found, {frame: self._best(boxes, vector) for frame, boxes in kept})
 
+    def looks(self, name: str, sighting: Sighting, cancel: Cancellation) -> Iterator[Sighting]:
+        """The sighting, judged by what is stored of its frame, and then `examined`.
+
+        What is stored can show a thing but not its absence, since a keyframe keeps only some of its boxes.
+        """
+        kept = self._kept(sighting.frame.id)
+        if kept is not None:
+            spot = self._best(kept, self._encoders.embed_name(name))
+            judged = self._matched(sighting, spot, sighting.match)
+            if judged.match < self._seen:
+                judged = self._matched(sighting, spot, self._match_of_close_up(name, sighting.frame, spot, cancel))
+            yield judged
+        elif sighting.match >= _PLAIN_BY_THE_INDEX * self._seen:
+            yield sighting
+        yield self.examined(name, sighting, cancel)
+
     def examined(self, name: str, sighting: Sighting, cancel: Cancellation) -> Sighting:
         """The sighting, with a `match` from two opinions of its likeliest box: the detector's, and the index's."""
-        spot, close_up = self.look_closely(name, sighting.frame, cancel)
-        match = joint_match(close_up, spot.lead - self._manifest.calibration.lead, self._seen)
-        return replace(self._boxed(sighting, spot), match=match)
+        return self._matched(sighting, *self.look_closely(name, sighting.frame, cancel))
 
     def look_closely(self, name: str, frame: FrameRef, cancel: Cancellation) -> tuple[Spot, float]:
         """A frame's likeliest box, and how well a close-up of that matches the name by the index."""
         spot = self.spot(name, Picture(frame.id), cancel)
+        return spot, self._match_of_close_up(name, frame, spot, cancel)
+
+    def _match_of_close_up(self, name: str, frame: FrameRef, spot: Spot, cancel: Cancellation) -> float:
         close_up = self._encoders.embed_picture(Picture(frame.id, _close_up(spot.box)), cancel)
-        return spot, float((close_up @ self._encoders.embed_phrase(name)).max())
+        return float((close_up @ self._encoders.embed_phrase(name)).max())
+
+    def _matched(self, sighting: Sighting, spot: Spot, by_index: float) -> Sighting:
+        match = joint_match(by_index, spot.lead - self._manifest.calibration.lead, self._seen)
+        return replace(self._boxed(sighting, spot), match=match)
+
+    def _kept(self, frame: int) -> Boxes | None:
+        return dict(self._store.boxes.of([frame], self._manifest.identity, len(self._background))).get(frame)
 
     def _rescored(self, found: Sequence[Sighting], spots: Mapping[int, Spot]) -> list[Sighting]:
         """Only the keyframes that stand out gain, and the rest lose.

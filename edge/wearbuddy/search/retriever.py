@@ -1,6 +1,6 @@
 """Chooses the frames in which to look for an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,11 +21,9 @@ CANDIDATES = 3
 _AS_GOOD = 0.85  # of the best score: still a sighting, when the first or the last is wanted
 _RUNNER_UP = 0.4  # of the best match: below it, a frame shows something else
 _IN_VIEW = 0.7  # of the best score: the thing is in the present view
-EXAMINED = 2  # each costs a second on a CPU
-_PLAINLY_THERE = 1.2  # of the threshold for "seen"
 _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
-_KEYFRAME_BONUS = 0.02  # it is sharp, and the model has probably read it already
+_KEYFRAME_BONUS = 0.05  # it is sharp, and has probably been boxed and read already
 _DOUBTED = 0.7
 _RANKED_ANEW = 64
 _STAYING = 0.35  # of the threshold for "seen", for each e-fold of the time spent in a scene
@@ -101,24 +99,20 @@ class Retriever:
             visit for visit in visits_of(known.values(), self._tiers.frame_after) if part.best in visit.sightings
         )
 
-    def examined(self, thing: Thing, found: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
-        """The sightings, after the detector has looked at the first, and at the next if that left any doubt.
+    def examinations(self, thing: Thing, found: Sequence[Sighting], cancel: Cancellation) -> Iterator[list[Sighting]]:
+        """The sightings after each of ever costlier looks, for as long as the caller is in doubt.
 
-        That one goes first if it alone shows the thing. The rest keep no `match` of their own, which would be on
-        the index's word alone.
+        The last look is at the second frame, if the index prefers that. It goes first if it alone shows the thing.
         """
-        if self._finder is None or thing.is_an_action:
-            return list(found)
-        examined: list[Sighting] = []
-        for sighting in found[:EXAMINED]:
-            examined.append(self._finder.examined(thing.name, sighting, cancel))
-            if examined[-1].match >= _PLAINLY_THERE * self._tiers.index.calibration.seen:
-                break
-        seen = self._tiers.index.calibration.seen
-        if examined and not thing.is_in_use and examined[0].match < seen <= examined[-1].match:
-            examined.reverse()
-        least = min((each.match for each in examined), default=0.0)
-        return [*examined, *(replace(each, match=least) for each in found[len(examined) :])]
+        if self._finder is None or thing.is_an_action or not found:
+            yield list(found)
+            return
+        for first in self._finder.looks(thing.name, found[0], cancel):
+            yield _with_the_rest([first], found)
+        if len(found) > 1 and found[1].match > found[0].match:
+            second = self._finder.examined(thing.name, found[1], cancel)
+            alone_shows_it = first.match < self._tiers.index.calibration.seen <= second.match
+            yield _with_the_rest([second, first] if alone_shows_it and not thing.is_in_use else [first, second], found)
 
     def by_time(self, timing: Timing, span: Span, now: FrameRef, base: FrameRef | None) -> list[Sighting]:
         """With nothing to look for, the time alone names the frame."""
@@ -162,7 +156,7 @@ class Retriever:
     def _favouring_stays(self, found: list[Sighting], now: FrameRef) -> list[Sighting]:
         """Ranks the best anew. What the wearer asks about is likelier where they stayed than in a scene flashing by."""
         best = found[:_RANKED_ANEW]
-        stays = np.log([self._tiers.staying(each.frame, now) for each in best])
+        stays = np.log(self._tiers.staying([each.frame for each in best], now))
         gains = _STAYING * self._tiers.index.calibration.seen * (stays - np.median(stays))
         gained = [replace(each, score=each.score + gain) for each, gain in zip(best, gains.tolist(), strict=True)]
         return sorted([*gained, *found[_RANKED_ANEW:]], key=lambda each: -each.score)
@@ -184,6 +178,12 @@ class Retriever:
             match = max(self._tiers.look_at(frame, alone, now).match for frame in moment)
             matched.append(replace(sighting, match=match))
         return matched
+
+
+def _with_the_rest(examined: list[Sighting], found: Sequence[Sighting]) -> list[Sighting]:
+    """Those that were not examined keep no `match` of their own, which would be on the index's word alone."""
+    least = min(each.match for each in examined)
+    return [*examined, *(replace(each, match=least) for each in found[len(examined) :])]
 
 
 def _weighted(

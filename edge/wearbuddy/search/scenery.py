@@ -11,7 +11,7 @@ from wearbuddy_models.arrays import Floats, unit
 from wearbuddy_models.manifest import IndexManifest
 
 # What the encoder is asked, and how the wearer is told.
-_PLACES = {
+PLACES = {
     "a kitchen": "in the kitchen",
     "a living room": "in the living room",
     "a dining room": "in the dining room",
@@ -73,7 +73,7 @@ class Scenery:
 
     def place(self, frames: Sequence[FrameRef]) -> str:
         """Such as "in the kitchen", or ""."""
-        return self._best(_PLACES, _A_PLACE, frames)
+        return self._best(PLACES, _A_PLACE, frames)
 
     def activity(self, frames: Sequence[FrameRef]) -> str:
         """Such as "washing up", or ""."""

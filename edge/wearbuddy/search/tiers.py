@@ -121,14 +121,28 @@ class Tiers:
             distances[np.ix_(own, own)] = 1 - wholes @ wholes.T
         return distances
 
-    def staying(self, frame: FrameRef, now: FrameRef) -> float:
-        """The share of the half minute around a frame that was spent in the same scene, from a sample of it."""
-        around = spread(self.frames_in(Span(frame.wall - _STAY_SECONDS, frame.wall + _STAY_SECONDS), now), _STAY_SAMPLE)
-        vectors = self._store.segments.vectors_of(sorted({frame.id, *(each.id for each in around)}))
-        if frame.id not in vectors:
-            return 1.0
-        reach = _SAME_SCENE * self.index.calibration.eps
-        return float(np.mean([_distance(vectors[frame.id], other) <= reach for other in vectors.values()]))
+    def staying(self, frames: Sequence[FrameRef], now: FrameRef) -> list[float]:
+        """For each frame, the share of the half minute around it that was spent in the same scene, from a sample."""
+
+        def around(frame: FrameRef) -> set[int]:
+            within = self.frames_in(Span(frame.wall - _STAY_SECONDS, frame.wall + _STAY_SECONDS), now)
+            return {frame.id, *(each.id for each in spread(within, _STAY_SAMPLE))}
+
+        samples = [around(frame) for frame in frames]
+        indexed = self._store.segments.vectors_of(sorted(set().union(*samples)))
+        wholes = {frame: unit(each.vectors[0]) for frame, each in indexed.items()}
+        least = 1 - _SAME_SCENE * self.index.calibration.eps
+
+        def is_alike(first: int, second: int) -> bool:
+            return indexed[first].encoder == indexed[second].encoder and bool(wholes[first] @ wholes[second] >= least)
+
+        def share(frame: int, sample: set[int]) -> float:
+            if frame not in indexed:
+                return 1.0
+            readable = sample & indexed.keys()
+            return len([other for other in readable if is_alike(frame, other)]) / len(readable)
+
+        return [share(frame.id, sample) for frame, sample in zip(frames, samples, strict=True)]
 
     def frames_in(self, span: Span, now: FrameRef) -> list[FrameRef]:
         return self._store.frames.within(self.allowed(span, now))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from wearbuddy.records.record import Record
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.prompt import LanguageModel, Picture, Prompt, Proposal, Schema
+from wearbuddy_models.prompt import OPEN, Contest, LanguageModel, Picture, Prompt, Proposal, Schema
 
 
 class Call(Record):
@@ -36,8 +36,10 @@ class Recorded:
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
         self.model.prepare(prompt, cancel)
 
-    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> list[Proposal]:
-        proposals = self.model.propose(prompt, count, max_tokens, cancel)
+    def propose(
+        self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation, contest: Contest = OPEN
+    ) -> list[Proposal]:
+        proposals = self.model.propose(prompt, count, max_tokens, cancel, contest)
         self._record(prompt, "\n".join(f"{each.likelihood:.1f} nats: {each.text}" for each in proposals))
         return proposals
 

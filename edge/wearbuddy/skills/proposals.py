@@ -9,11 +9,14 @@ import numpy as np
 from wearbuddy.language.words import FUNCTION_WORDS, content_words, singular
 from wearbuddy.perception.perception import Encoder
 from wearbuddy.skills.answerer import Signs
+from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
-from wearbuddy_models.prompt import Picture, Proposal
+from wearbuddy_models.prompt import Contest, Picture, Proposal
 
 _COMPARED = 6
 _NATS_PER_MATCH = 2.1  # for a match as good as the threshold for "seen"
+_WITHIN_REACH = 1.5  # nats behind the likeliest, beyond which the encoder hardly ever lifts a proposal over it
+_CLOSE_RACE = 0.8  # nats, within which the close-ups are encoded too
 _LARGEST_LEAD = 4.0
 
 
@@ -32,23 +35,31 @@ class Picked(NamedTuple):
     signs: Signs
 
 
+def contest_for(wanted: Callable[[str], bool]) -> Contest:
+    return Contest(lambda text: bool(_tidied(text)) and wanted(_tidied(text)), _WITHIN_REACH)
+
+
 def pick(
     proposals: Sequence[Proposal],
-    wanted: Callable[[str], bool],
+    contest: Contest,
     pictures: Sequence[Picture],
     seeing: Seeing | None,
     cancel: Cancellation,
 ) -> Picked:
     """The best by the model's likelihood and by how well its words match the pictures."""
-    tidy = [each._replace(text=_tidied(each.text)) for each in proposals]
-    useful = [each for each in tidy if each.text and wanted(each.text)][:_COMPARED]
-    rivals = useful or tidy[:1]
+    useful = [each for each in proposals if contest.admits(each.text)][:_COMPARED]
+    in_reach = [each for each in useful if each.likelihood >= useful[0].likelihood - contest.within]
+    rivals = [each._replace(text=_tidied(each.text)) for each in in_reach or proposals[:1]]
     if not rivals:
         return Picked("", False, {})
-    matches = np.zeros(len(rivals))
-    if seeing:
-        matches = np.array([_match(each.text, pictures, seeing, cancel) for each in rivals])
-    scores = np.array([each.likelihood for each in rivals]) + _NATS_PER_MATCH * matches
+
+    def scored(shown: Sequence[Picture]) -> tuple[Floats, Floats]:
+        matches = np.array([_match(each.text, shown, seeing, cancel) if seeing else 0.0 for each in rivals])
+        return matches, np.array([each.likelihood for each in rivals]) + _NATS_PER_MATCH * matches
+
+    matches, scores = scored(pictures[:1])
+    if np.count_nonzero(scores > scores.max() - _CLOSE_RACE) > 1:
+        matches, scores = scored(pictures)
     place = int(scores.argmax())
     best = rivals[place]
     others = [score for each, score in zip(rivals, scores, strict=True) if not _say_the_same(each.text, best.text)]

@@ -15,7 +15,7 @@ from wearbuddy.language.sentence import Sentence
 from wearbuddy.language.whereabouts import SURFACES, helps_to_find, lacks_a_surface, whereabouts
 from wearbuddy.language.words import VAGUE, content_words, singular
 from wearbuddy.skills.answerer import CANNOT_TELL, SENTENCE_TOKENS, Brief, Signs, lettered, notes_of, speak
-from wearbuddy.skills.proposals import Picked, Seeing, pick
+from wearbuddy.skills.proposals import Picked, Seeing, contest_for, pick
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel, Prompt, chat
@@ -139,8 +139,9 @@ class ScoredAnswerer:
     def _pick(
         self, brief: Brief, prompt: Prompt, max_tokens: int, wanted: Callable[[str], bool], cancel: Cancellation
     ) -> Picked:
-        proposals = self._model.propose(prompt, _PROPOSALS, max_tokens, cancel)
-        return pick(proposals, wanted, brief.pictures, self._seeing, cancel)
+        contest = contest_for(wanted)
+        proposals = self._model.propose(prompt, _PROPOSALS, max_tokens, cancel, contest)
+        return pick(proposals, contest, brief.pictures, self._seeing, cancel)
 
 
 def _worded(text: str, picked: Picked) -> _Reply:

@@ -29,7 +29,6 @@ _PAIR_CHARACTERS = 240
 _IT = Anaphor(("it",))
 
 # In fractions of the encoder's threshold for "seen". docs/measurements.md has the calibration.
-_CLOSE = 0.6
 LEAD_PER_NAT = 0.33
 _MOST_FROM_A_LEAN = 0.9  # so that the model alone never finds what the encoders have no trace of
 _YES_BIAS = -2.49  # in nats: the model says no to most things. `wearbuddy eval thresholds` measures it.
@@ -93,13 +92,13 @@ class ScoredDecisions:
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         """All the sightings if the best of them shows the subject, and otherwise none.
 
-        Its match decides a clear sighting. Otherwise the model's lean towards yes or no is added.
+        Where its match falls a little short, the model's lean towards yes or no is added.
         """
         best = max(sightings, key=lambda each: each.match)
         # Queries leave out what vague phrases share, so the encoder says little about "animal" or "food".
         is_vague = singular(subject.lower()) in VAGUE
         lead = 0.0 if is_vague else best.match / self._seen_above - 1
-        if lead < _CLOSE:
+        if is_vague or -_MOST_FROM_A_LEAN <= lead < 0:
             lean = lean_to_yes(self._model, subject, best.frame, cancel) - _YES_BIAS
             lead += min(LEAD_PER_NAT * lean, _MOST_FROM_A_LEAN)
         return list(sightings) if lead >= 0 else []

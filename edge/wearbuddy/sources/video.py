@@ -16,6 +16,7 @@ from wearbuddy.clock import format_time
 from wearbuddy.errors import InputError, cannot_read
 from wearbuddy.sources.display import displayed
 from wearbuddy.sources.frame import MAX_SOURCE_PIXELS, Frame
+from wearbuddy.sources.sampling import Sampling
 from wearbuddy.sources.tracks import has_only_sound, moving_tracks, open_media, video_tracks
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class VideoFile:
         next_interval = 0
         # The latest frame, unless it was yielded. Only the frame after it shows whether it was on screen at a moment.
         skipped: tuple[av.VideoFrame, float] | None = None
-        for frame, t in self._timed_frames():
+        for frame, t in self._timed_frames(Sampling(rate, pending)):
             while pending and pending[-1] < float(t):
                 pending.pop()
                 if skipped:
@@ -107,12 +108,12 @@ class VideoFile:
             self._pixel_aspect = stream.sample_aspect_ratio
             yield container, stream
 
-    def _timed_frames(self) -> Iterator[tuple[av.VideoFrame, Fraction]]:
+    def _timed_frames(self, sampling: Sampling) -> Iterator[tuple[av.VideoFrame, Fraction]]:
         """Each frame with its stream time, which starts at 0 and only rises. A frame out of order is left out."""
         origin: Fraction | None = None  # the file's own time at stream time 0
         t: Fraction | None = None  # of the latest frame
         step = _ASSUMED_STEP  # how long that frame is shown
-        for frame in self._decoded():
+        for frame in self._decoded(sampling):
             following = Fraction(0) if t is None else t + step
             if frame.pts is None or not frame.time_base:
                 t = following
@@ -124,6 +125,7 @@ class VideoFile:
                     origin = stamp - following  # joined recordings restart their clock
                 elif stamp - origin <= t:
                     continue
+                sampling.origin = origin
                 previous = t or 0
                 t = stamp - origin
                 if frame.duration:
@@ -135,8 +137,8 @@ class VideoFile:
         if t is None:
             raise InputError(f"{self.path} has no frame that can be decoded. The file is damaged or cut short.")
 
-    def _decoded(self) -> Iterator[av.VideoFrame]:
-        """Every frame that can be decoded. At the end it warns, once, if some of the file was lost."""
+    def _decoded(self, sampling: Sampling) -> Iterator[av.VideoFrame]:
+        """Every frame that is needed and can be decoded. At the end it warns, once, if some of the file was lost."""
         with self._open() as (container, stream):
             stream.thread_type = "AUTO"
             damaged = False
@@ -149,6 +151,7 @@ class VideoFile:
                     if packet.stream.index == stream.index:
                         if packet.is_corrupt:
                             damaged = True
+                        stream.codec_context.skip_frame = "NONREF" if sampling.passes_over(packet) else "DEFAULT"
                         try:
                             yield from stream.decode(packet)
                         except av.FFmpegError:

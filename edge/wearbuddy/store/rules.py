@@ -59,6 +59,7 @@ RULES = {
     "frames": Rule(forgetting.forget_frames, exporting.export_frames, age_frames),
     "segments": _part_of("frames"),
     "boxes": _part_of("frames"),
+    "tokens": _part_of("frames"),
     "recordings": Rule(forgetting.forget_empty_recordings, exporting.export_recordings, _SMALL, traces=("recordings",)),
     "imports": _part_of("recordings"),
     "sensed": _part_of("recordings"),

@@ -16,7 +16,7 @@ from wearbuddy.records.answers import Answer, Evidence, Feedback, PastAnswer
 from wearbuddy.records.status import Heard
 from wearbuddy.runtime.companion import Asker, Companion
 from wearbuddy.search.sighting import Sighting
-from wearbuddy.web.bodies import AskBody, FeedbackBody
+from wearbuddy.web.bodies import AskBody, ExpectBody, FeedbackBody
 from wearbuddy.web.uploads import Captured, Uploads, takes
 from wearbuddy.web.whole_bodies import began
 from wearbuddy_models.errors import WearbuddyError
@@ -58,6 +58,13 @@ def asking_routes(service: Service, uploads: Uploads) -> APIRouter:
         """Call it as the wearer starts to speak or type. This client's next "this" is the frame returned."""
         service.require_started()
         return Sighting(service.prepare(name), "active").as_evidence()
+
+    @router.post("/expect")
+    def expect(body: ExpectBody, name: AskerName) -> dict[str, str]:
+        """Call it with each new word of a question, which is then answered sooner. The words are not kept."""
+        service.require_started()
+        service.runtime.conversation.expect(body.words, name)
+        return {}
 
     @router.post("/transcribe", openapi_extra=takes("audio/*"))
     async def transcribe(request: Request, name: AskerName) -> dict[str, str]:

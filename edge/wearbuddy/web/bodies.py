@@ -21,6 +21,10 @@ class AskBody(Body):
     stream: bool = Field(False, description="reply in JSON Lines: `text`, `restarted`, and last `answer` or `detail`")
 
 
+class ExpectBody(Body):
+    words: Annotated[str, AfterValidator(clean_text)] = Field(description="all that was typed or said so far")
+
+
 class FeedbackBody(Body):
     id: QuestionId | None = Field(None, description="the answer's id; by default the latest")
     right: bool = False

@@ -81,6 +81,11 @@ class Context:
         self.vocabulary_size = llama_cpp.llama_vocab_n_tokens(self.vocabulary)
         self.width = llama_cpp.llama_model_n_embd_inp(self._model)
         self.size = size
+        self.can_rewind = not (
+            llama_cpp.llama_model_is_recurrent(self._model)
+            or llama_cpp.llama_model_is_hybrid(self._model)
+            or llama_cpp.llama_model_n_swa(self._model)
+        )
         self._token_batch: Any = llama_cpp.llama_batch_init(self.batch, 0, 1)
         self._position_axes = 4 if llama_cpp.llama_model_rope_type(self._model) in _M_ROPE else 1
         # A batch allots one position to a token, so it is made larger to hold every axis.
@@ -131,6 +136,11 @@ class Context:
 
     def drop(self, sequence: int) -> None:
         llama_cpp.llama_memory_seq_rm(self._memory, self._checked(sequence), -1, -1)
+
+    def rewind(self, sequence: int, position: int) -> None:
+        """Drops what a sequence holds from `position` on, which only a model that `can_rewind` allows."""
+        if not llama_cpp.llama_memory_seq_rm(self._memory, self._checked(sequence), position, -1):
+            raise ModelError("llama.cpp could not shorten a cached prompt.")
 
     def save(self, sequence: int) -> "ctypes.Array[ctypes.c_uint8]":
         size: int = llama_cpp.llama_state_seq_get_size(self._context, self._checked(sequence))

@@ -8,7 +8,7 @@ Recurrent models such as Qwen3.5 need exactly that: their state cannot be cut ba
 import codecs
 import ctypes
 import re
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -19,15 +19,17 @@ from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.errors import PromptTooLong
 from wearbuddy_models.llama.context import Context, Entry
+from wearbuddy_models.llama.drafts import Draft, Drafts
 from wearbuddy_models.llama.grammar import Grammar
 from wearbuddy_models.llama.layout import Layout, Run, lay_out
 from wearbuddy_models.llama.sight import Sight, Size
 from wearbuddy_models.manifest import ChatFormat
-from wearbuddy_models.prompt import Picture, Prompt, Proposal, Schema
+from wearbuddy_models.prompt import OPEN, Contest, Picture, Prompt, Proposal, Schema
 
 _MAX_CHARACTERS_PER_TOKEN = 32
 _UNLIKELY = 3.5  # nats below the favourite
-_FAR_BEHIND = 5.0  # the same, for a whole proposal
+_DRAFTS = 4  # as many prompts as one answer may take
+_LONGEST_DRAFT = 256  # tokens. A longer prompt's state takes too long to copy.
 _SENTENCE_END = re.compile(rb"(?<!\d)[.!?]\W*$|\n")
 
 
@@ -39,12 +41,14 @@ class LlamaModel:
         # The prompts in one batch. Each needs a second sequence to try continuations on.
         self._lanes = context.sequences // 2
         self._saved: OrderedDict[tuple[Run, ...], ctypes.Array[ctypes.c_uint8]] = OrderedDict()
+        self.drafts = Drafts(_DRAFTS if context.can_rewind and cache_bytes else 0)
         self.backend = self._context.backend
         self.on_gpu = self._context.on_gpu
         self.on_count: Callable[[str, float], None] = lambda _name, _amount: None  # hears how the cache fares
 
     def close(self) -> None:
         self._saved.clear()
+        self.drafts.wipe()
         self.sight.close()
         self._context.close()
 
@@ -52,6 +56,7 @@ class LlamaModel:
         """Overwrites all that is held of earlier prompts."""
         while self._saved:
             self._evict()
+        self.drafts.wipe()
         self.sight.wipe()
         self._context.clear(wipe=True)
 
@@ -90,7 +95,9 @@ class LlamaModel:
         self._context.clear()
         self._load_prefix(0, layout.prefix or (layout.tail[:-1],), cancel)
 
-    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> list[Proposal]:
+    def propose(
+        self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation, contest: Contest = OPEN
+    ) -> list[Proposal]:
         """Each likely first token is continued greedily, all in one batch, until it falls far behind."""
         layout, count = self.lay_out(prompt), min(count, self._context.sequences - 1)
         length, start = self._size(layout)
@@ -114,7 +121,7 @@ class LlamaModel:
                     entries.append(Entry(lane, position, token, True))
                 elif (text := texts[lane].decode(errors="ignore")).strip():
                     finished.append(Proposal(text, totals[lane]))
-            least = max((each.likelihood for each in finished), default=-np.inf) - _FAR_BEHIND
+            least = max(_to_stay_in(each, finished) for each in (contest, OPEN))
             entries = [entry for entry in entries if totals[entry.sequence] > least]  # a total only falls
             following = zip(entries, self._context.decode(entries, cancel), strict=True)
             steps = {entry.sequence: (int(logits.argmax()), logits) for entry, logits in following}
@@ -127,48 +134,91 @@ class LlamaModel:
         self._require_room(room)
         lanes = min(self._lanes, self._context.size // room)
         scores = np.zeros((len(layouts), len(options)), np.float32)
+        by_stem = defaultdict(list)  # options that differ only in their last token are read once
+        for column, option in enumerate(options):
+            if option:
+                by_stem[tuple(option[:-1])].append(column)
         for start in range(0, len(layouts), lanes):
             group = layouts[start : start + lanes]
             first = self._prefill(group, cancel)
-            for column, option in enumerate(options):
-                if option:
-                    opening = np.array([_log_probability(logits, option[0]) for logits in first])
-                    scores[start : start + lanes, column] = opening + self._score_rest(group, option, cancel)
+            for stem, columns in by_stem.items():
+                scores[start : start + lanes, columns] = self._score_endings(
+                    group, first, stem, [options[column][-1] for column in columns], cancel
+                )
         return scores
 
     def _with_prepared(self, layout: Layout) -> Layout:
         prepared = Layout((layout.tail[:-1],), layout.tail[-1:])
         return prepared if not layout.prefix and prepared.prefix in self._saved else layout
 
-    def _score_rest(self, layouts: Sequence[Layout], option: Sequence[int], cancel: Cancellation) -> Floats:
-        """The log-likelihood of `option` past its first token, on a fork of each prefilled prompt."""
+    def _score_endings(
+        self,
+        layouts: Sequence[Layout],
+        first: Sequence[Floats],
+        stem: Sequence[int],
+        endings: list[int],
+        cancel: Cancellation,
+    ) -> Floats:
+        """The log-likelihood of `stem` with each of its `endings`, on a fork of each prefilled prompt."""
         entries = []
         for lane, layout in enumerate(layouts):
             self._context.drop(self._lanes + lane)
             self._context.fork(lane, self._lanes + lane)
             entries += [
                 Entry(self._lanes + lane, at, token, True)
-                for at, token in enumerate(option[:-1], self._size(layout).positions)
+                for at, token in enumerate(stem, self._size(layout).positions)
             ]
-        targets = list(option[1:]) * len(layouts)
-        terms = [_log_probability(*pair) for pair in zip(self._context.decode(entries, cancel), targets, strict=True)]
-        totals: Floats = np.array(terms, np.float32).reshape(len(layouts), len(option) - 1).sum(axis=1)
-        return totals
+        following = self._context.decode(entries, cancel)
+        scores = np.zeros((len(layouts), len(endings)), np.float32)
+        for lane, opening in enumerate(first):
+            logits = opening
+            for token in stem:
+                scores[lane] += _log_probability(logits, token)
+                logits = next(following)
+            scores[lane] += [_log_probability(logits, token) for token in endings]
+        return scores
 
     def _prefill(self, layouts: Sequence[Layout], cancel: Cancellation) -> list[Floats]:
         """Puts each prompt in a sequence of its own, and returns the logits that follow each."""
         self._context.clear()
+        if len(layouts) == 1:
+            return [self._prefill_alone(layouts[0], cancel)]
         entries = []
         for lane, layout in enumerate(layouts):
             if lane and layout.prefix == layouts[lane - 1].prefix:
                 self._context.fork(lane - 1, lane)
             else:
                 self._load_prefix(lane, layout.prefix, cancel)
-            end = self._size(layout).positions - 1
-            start = end + 1 - len(layout.tail)
-            entries += [Entry(lane, at, token, at == end) for at, token in enumerate(layout.tail, start)]
+            entries += self._tail_entries(lane, layout)
+        return self._decode(entries, cancel)
+
+    def _prefill_alone(self, layout: Layout, cancel: Cancellation) -> Floats:
+        """It starts from the closest draft, and becomes one."""
+        draft, known = self.drafts.closest(layout)
+        entries = self._tail_entries(0, layout)[known:]
+        if draft and known:
+            self._context.restore(0, draft.state)
+            self._context.rewind(0, entries[0].position)
+            self._count_reuse(layout.prefix, entries[0].position)
+        else:
+            self._load_prefix(0, layout.prefix, cancel)
+        (logits,) = self._decode(entries, cancel)
+        if self.drafts.room and self._size(layout).tokens <= _LONGEST_DRAFT:
+            self.drafts.keep(Draft(layout, self._context.save(0)))
+        return logits
+
+    def _tail_entries(self, lane: int, layout: Layout) -> list[Entry]:
+        end = self._size(layout).positions - 1
+        start = end + 1 - len(layout.tail)
+        return [Entry(lane, at, token, at == end) for at, token in enumerate(layout.tail, start)]
+
+    def _decode(self, entries: Sequence[Entry], cancel: Cancellation) -> list[Floats]:
         self.on_count("cache/KV tokens decoded", len(entries))
         return [logits.copy() for logits in self._context.decode(entries, cancel)]
+
+    def _count_reuse(self, prefix: tuple[Run, ...], positions: int) -> None:
+        self.on_count("cache/KV tokens reused", positions)
+        self.on_count("cache/KV picture hits", len([run for run in prefix if isinstance(run, Picture)]))
 
     def _load_prefix(self, lane: int, prefix: tuple[Run, ...], cancel: Cancellation) -> None:
         known = next((count for count in range(len(prefix), 0, -1) if prefix[:count] in self._saved), 0)
@@ -176,8 +226,7 @@ class LlamaModel:
         if known:
             self._saved.move_to_end(prefix[:known])
             self._context.restore(lane, self._saved[prefix[:known]])
-            self.on_count("cache/KV tokens reused", position)
-            self.on_count("cache/KV picture hits", sum(isinstance(run, Picture) for run in prefix[:known]))
+            self._count_reuse(prefix[:known], position)
         for count, run in enumerate(prefix[known:], known + 1):
             if isinstance(run, Picture):
                 self.sight.feed(lane, position, run, cancel)
@@ -217,6 +266,10 @@ class LlamaModel:
                 f"The prompt and its reply need at least {tokens} tokens, and the model's context holds "
                 f"{self._context.size}. Shorten it, or raise `context_tokens`."
             )
+
+
+def _to_stay_in(contest: Contest, finished: Sequence[Proposal]) -> float:
+    return max((each.likelihood for each in finished if contest.admits(each.text)), default=-np.inf) - contest.within
 
 
 def _log_probability(logits: Floats, token: int) -> float:

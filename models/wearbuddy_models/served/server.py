@@ -12,7 +12,7 @@ from wearbuddy_models.arrays import Floats
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.capacity import Capacity, tokens_in
 from wearbuddy_models.errors import CutShort, ModelError, PromptTooLong
-from wearbuddy_models.prompt import Picture, Prompt, Proposal, Schema
+from wearbuddy_models.prompt import OPEN, Contest, Picture, Prompt, Proposal, Schema
 from wearbuddy_models.served.endpoint import Endpoint, Refused
 from wearbuddy_models.served.limits import Limits, first_model, limits_of
 from wearbuddy_models.served.refusals import is_too_much, refused_field
@@ -93,7 +93,9 @@ class OpenAiServer:
     def prepare(self, prompt: Prompt, cancel: Cancellation) -> None:
         """The server keeps its own cache."""
 
-    def propose(self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation) -> list[Proposal]:
+    def propose(
+        self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation, contest: Contest = OPEN
+    ) -> list[Proposal]:
         raise ModelError(f"{self.backend} gives no likelihoods. Use the prompted form with it.")
 
     def score(self, prompts: Sequence[Prompt], continuations: Sequence[str], cancel: Cancellation) -> Floats:

@@ -1,7 +1,7 @@
 """Decoding, indexing, clustering and storing a frame, against transformers in fp32 with incdbscan."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from importlib import import_module
 from itertools import islice
@@ -14,30 +14,38 @@ from wearbuddy.settings import Settings
 from wearbuddy.sources.recording import open_recording
 from wearbuddy_export.checkpoint import fetch
 from wearbuddy_tools.benchmarks.result import MissingPeer, Result
+from wearbuddy_tools.benchmarks.still import write_still
 
 _FRAMES = 30  # of each clip
 Take = Callable[[float, Image.Image], object]
 
 
-def bench_ingest(settings: Settings, clips: Sequence[Path], folder: Path) -> Result:
+def bench_ingest(settings: Settings, clips: Sequence[Path], folder: Path) -> Iterator[Result]:
     """Both sides get their frames from the same decoder."""
+    stills = [write_still(clip, _FRAMES / settings.fps, folder) for clip in clips]
     with closing(LocalRuntime(settings).load()) as runtime:
-        sides: tuple[Take, Take] = (runtime.recorder.take, _peer(settings, runtime, folder))
-        seconds = [0.0, 0.0]
-        frames = 0
+        peer = _peer(settings, runtime, folder)
+        yield _compared("ingest", runtime, peer, clips)
+        yield _compared("ingest_still", runtime, peer, stills)
+
+
+def _compared(name: str, runtime: LocalRuntime, peer: Take, clips: Sequence[Path]) -> Result:
+    seconds = [0.0, 0.0]
+    frames = 0
+    with runtime.timer.collect() as timings:
         for clip in clips:
             runtime.recorder.begin(clip.name)
-            for side, take in enumerate(sides):
+            for side, take in enumerate((runtime.recorder.take, peer)):
                 start, count = time.perf_counter(), 0
-                for frame in islice(open_recording(clip).frames(settings.fps), _FRAMES):
+                for frame in islice(open_recording(clip).frames(runtime.settings.fps), _FRAMES):
                     take(frame.t, frame.load())
                     count += 1
                 seconds[side] += time.perf_counter() - start
             frames += count
-        spent = {module: round(1000 * total / frames, 1) for module, total in runtime.timer.seconds.items()}
+    spent = {module: round(total / frames, 1) for module, total in timings.items()}
     ours, theirs = (1000 * total / frames for total in seconds)
     details = {"frames": frames, "ms_by_module": {"decode": round(ours - sum(spent.values()), 1), **spent}}
-    return Result("ingest", ours, theirs, "ms a frame", "transformers fp32 with incdbscan", details)
+    return Result(name, ours, theirs, "ms a frame", "transformers fp32 with incdbscan", details)
 
 
 def _peer(settings: Settings, runtime: LocalRuntime, folder: Path) -> Take:

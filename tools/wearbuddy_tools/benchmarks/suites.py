@@ -10,18 +10,20 @@ from wearbuddy.runtime.loading import ready_bundle
 from wearbuddy.settings import Settings
 from wearbuddy_tools.benchmarks.ageing import bench_aged_recall, bench_days
 from wearbuddy_tools.benchmarks.bridge import bench_bridge
+from wearbuddy_tools.benchmarks.busy import bench_busy
 from wearbuddy_tools.benchmarks.clusters import sweep_eps
 from wearbuddy_tools.benchmarks.dbscan import bench_dbscan
 from wearbuddy_tools.benchmarks.dossier import bench_dossier
-from wearbuddy_tools.benchmarks.first_token import bench_first_token
 from wearbuddy_tools.benchmarks.ingest import bench_ingest
 from wearbuddy_tools.benchmarks.kills import bench_kills
+from wearbuddy_tools.benchmarks.latency import bench_latency
 from wearbuddy_tools.benchmarks.long_memory import bench_long_memory
 from wearbuddy_tools.benchmarks.realtime import bench_realtime, embeddings_of
 from wearbuddy_tools.benchmarks.result import Result
 from wearbuddy_tools.benchmarks.scale import bench_scale
 from wearbuddy_tools.benchmarks.soak import bench_soak
 from wearbuddy_tools.benchmarks.start_up import bench_help
+from wearbuddy_tools.benchmarks.still import bench_still
 from wearbuddy_tools.benchmarks.watches import bench_watches
 from wearbuddy_tools.evaluation.cases import Case
 
@@ -36,7 +38,8 @@ class Bench:
     minutes: float
     kills: int
     hours: Sequence[float]
-    cases: Sequence[Case] = ()
+    cases: Sequence[Case]
+    each: int
 
     def run(self, suite: str) -> Iterator[dict[str, Any]]:
         if suite == "eps":
@@ -51,11 +54,13 @@ class Bench:
         bundle = ready_bundle(settings)
         match suite:
             case "latency":
-                yield from bench_first_token(
-                    settings, bundle, {clip: asked for clip, asked in self.clips.items() if asked}, self.folder
-                )
+                yield from bench_latency(settings, bundle, self.clips, self.folder, self.each)
+            case "busy":
+                yield bench_busy(settings, first, self.each)
+            case "still":
+                yield bench_still(settings, first, self.folder)
             case "ingest":
-                yield bench_ingest(settings, list(self.clips), self.folder)
+                yield from bench_ingest(settings, list(self.clips), self.folder)
             case "dbscan":
                 eps = settings.eps or bundle.manifest.index.calibration.eps
                 yield bench_dbscan(embeddings_of(settings, first), eps, settings.min_points)

@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 _USUAL = ("latency", "ingest", "dbscan", "help")
 _OTHERS = (
     "realtime",
+    "still",
+    "busy",
     "soak",
     "kills",
     "scale",
@@ -46,6 +48,7 @@ def bench(
     minutes: Annotated[float, typer.Option(min=0.1, help="The soak's length.")] = 30,
     kills: Annotated[int, typer.Option(min=1, help="How often to kill.")] = 50,
     hours: Annotated[list[float] | None, typer.Option(min=0.01, help="A memory's size. Default: 8, then 80.")] = None,
+    each: Annotated[int, typer.Option(min=1, max=1000, help="Questions of each kind, for latency and busy.")] = 20,
     as_json: Json = False,
 ) -> None:
     """Measure speed and memory, as ratios to a peer in the same run."""
@@ -71,7 +74,7 @@ def bench(
                 for video in (videos_in(clips) if clips else [None])
             )
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wearbuddy-bench-")))
-        benchmarks = Bench(settings, asked, folder, minutes, kills, sorted(hours or (8, 80)), cases)
+        benchmarks = Bench(settings, asked, folder, minutes, kills, sorted(hours or (8, 80)), cases, each)
         for name in suite or _USUAL:
             try:
                 for record in benchmarks.run(name):

@@ -59,7 +59,9 @@ def profile(
 
         asked = read_questions(questions) if questions else []
         trace, readings = collect.play(settings, video, asked, realtime) if video else collect.attach(settings, seconds)
-        found = report.make_report(settings, trace, logged or readings)
+        found = report.make_report(
+            settings, trace, logged or readings, trace.frames / settings.fps if video else seconds
+        )
         spans = trace.spans
     if as_json:
         say(found.model_dump_json())

@@ -47,6 +47,9 @@ class Baseline:
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         """It reads nothing ahead."""
 
+    def rehearse(self, inquiry: Inquiry, cancel: Cancellation) -> None:
+        """Nor does it rehearse."""
+
     def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
         return None
 

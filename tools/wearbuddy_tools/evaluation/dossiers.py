@@ -53,6 +53,9 @@ class Compiling:
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         self.reasoner.prepare(now, cancel)
 
+    def rehearse(self, inquiry: Inquiry, cancel: Cancellation) -> None:
+        self.reasoner.rehearse(inquiry, cancel)
+
     def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
         return self.reasoner.next_chore(progress, postponed)
 

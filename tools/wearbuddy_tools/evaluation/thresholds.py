@@ -14,7 +14,7 @@ from wearbuddy.language.parser import parser_for
 from wearbuddy.language.things import thing_of
 from wearbuddy.search.finder import joint_match
 from wearbuddy.search.query import Thing
-from wearbuddy.search.retriever import EXAMINED, Retriever
+from wearbuddy.search.retriever import Retriever
 from wearbuddy.skills.scored_decisions import LEAD_PER_NAT, lean_to_yes
 from wearbuddy.sources.photo import read_photo
 from wearbuddy.sources.recording import open_recording
@@ -141,7 +141,7 @@ def _opinions(album: Album, thing: Thing, now: FrameRef) -> _Opinions:
     lead = 0.0
     frame = best.frame
     if album.finder:
-        looks = [(*album.finder.look_closely(thing.name, each.frame, cancel), each.frame) for each in found[:EXAMINED]]
+        looks = [(*album.finder.look_closely(thing.name, each.frame, cancel), each.frame) for each in found[:2]]
         seen = faculties.manifest.index.calibration.seen
         spot, close_up, frame = max(looks, key=lambda look: joint_match(look[1], look[0].lead, seen))
         lead = spot.lead

@@ -45,10 +45,19 @@ def facts(report: Report) -> dict[str, dict[str, object]]:
     }
 
 
+def headlines(report: Report) -> list[str]:
+    lines = [f"Bottleneck: {report.bottleneck}."] if report.bottleneck else []
+    if report.could_sleep is not None:
+        lines.append(f"The board could sleep for {report.could_sleep:.0%} of the time.")
+    return lines
+
+
 def print_report(report: Report) -> None:
     print_table({"module": name, **cost.model_dump()} for name, cost in report.modules.items())
     for title, figures in facts(report).items():
         say(f"{title}: {'; '.join(f'{name} {value}' for name, value in figures.items())}")
+    for line in headlines(report):
+        say(line)
 
 
 def write_files(folder: Path, report: Report, spans: Sequence[TimedSpan]) -> None:
@@ -68,7 +77,9 @@ def write_files(folder: Path, report: Report, spans: Sequence[TimedSpan]) -> Non
     files = {
         "profile.json": report.model_dump_json(indent=2),
         "trace.json": json.dumps({"traceEvents": events}),
-        "profile.html": page.render(report=report, facts=facts(report), spans=spans, origin=origin),
+        "profile.html": page.render(
+            report=report, headlines=headlines(report), facts=facts(report), spans=spans, origin=origin
+        ),
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,10 @@
 """A trace as figures."""
 
+import math
 import platform
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,14 +16,14 @@ from wearbuddy.records.status import ModuleCost
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.power import Power, Reading, summarise_power
 from wearbuddy.telemetry.summary import module_costs
-from wearbuddy.telemetry.timing import Timer
+from wearbuddy.telemetry.timing import TimedSpan, Timer
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy_models.board import detect_board, read_system_file
 from wearbuddy_models.power_modes import power_mode
 
 
 class Report(Record):
-    """`overhead` is the share of the run's time that went into timing it."""
+    """In shares of the run's time, `overhead` went into timing it, and in `could_sleep` no module was at work."""
 
     hardware: str = ""
     seconds: float = 0
@@ -30,6 +31,8 @@ class Report(Record):
     dropped: int = 0
     answers: int = 0
     overhead: float = 0
+    could_sleep: float | None = None
+    bottleneck: str = ""
     modules: dict[str, ModuleCost]
     memory_mb_by_module: dict[str, float] = {}
     memory_mb_by_process: dict[str, float] = {}
@@ -43,9 +46,12 @@ def hardware(settings: Settings) -> str:
     return f"{board.model if board else processor[1] if processor else platform.machine()}, {settings.threads} threads"
 
 
-def make_report(settings: Settings, trace: Trace, readings: Sequence[Reading]) -> Report:
+def make_report(settings: Settings, trace: Trace, readings: Sequence[Reading], stream_seconds: float = 0) -> Report:
+    """`stream_seconds` is how long the frames would take to come from a camera."""
     spans = trace.spans
     seconds = max(span.start + span.elapsed for span in spans) - min(span.start for span in spans) if spans else 0.0
+    played = max(seconds, stream_seconds)
+    modules = module_costs(spans, trace.backends)
     power = summarise_power(readings)
 
     def joules(over: float, count: int) -> float | None:
@@ -70,12 +76,34 @@ def make_report(settings: Settings, trace: Trace, readings: Sequence[Reading]) -
         dropped=trace.dropped,
         answers=trace.answers,
         overhead=round(len(spans) * _cost_of_a_span() / seconds, 6) if seconds else 0,
-        modules=module_costs(spans, trace.backends),
+        could_sleep=round(1 - _seconds_at_work(spans) / played, 3) if played else None,
+        bottleneck=_bottleneck(modules),
+        modules=modules,
         memory_mb_by_module=gauges("memory/", 1e6),
         memory_mb_by_process=trace.memory_mb,
         caches=gauges("cache/", 1),
         power=power.model_copy(update=energy),
     )
+
+
+def _seconds_at_work(spans: Sequence[TimedSpan]) -> float:
+    """Spans that overlap, in one process or in several, count once."""
+    total = 0.0
+    reached = -math.inf
+    for span in sorted(spans, key=lambda span: span.start):
+        end = span.start + span.elapsed
+        total += max(0.0, end - max(span.start, reached))
+        reached = max(reached, end)
+    return total
+
+
+def _bottleneck(modules: Mapping[str, ModuleCost]) -> str:
+    """`modules` are the costliest first."""
+    total = sum(cost.total_s for cost in modules.values())
+    if not total:
+        return ""
+    name, cost = next(iter(modules.items()))
+    return f"{name}, on {cost.backend}: {cost.total_s / total:.0%} of all work, in {cost.count} x {cost.p50_ms:.0f} ms"
 
 
 def _cost_of_a_span() -> float:
@@ -111,6 +139,7 @@ def compare(before: Report, after: Report) -> list[dict[str, object]]:
                 f"{name}, MB": size for name, size in (report.memory_mb_by_module | report.memory_mb_by_process).items()
             },
             **report.caches,
+            "could sleep": report.could_sleep,
             "dropped frames": report.dropped,
             **report.power.model_dump(
                 include={"mean_watts", "joules_per_frame", "joules_per_answer"}, exclude_none=True

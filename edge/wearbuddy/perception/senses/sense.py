@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from wearbuddy.store.box_rows import NewBoxes
+from wearbuddy.store.keyframe_rows import NewRow
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.spans import StreamSpan
@@ -23,8 +23,8 @@ class Sense(Protocol):
     def due(self, recording: int, until_t: float) -> Iterator[StreamSpan]:
         """The parts of a recording that it has yet to work on, oldest first. No frame before `until_t` is to come."""
 
-    def notice(self, span: StreamSpan, cancel: Cancellation) -> Sequence[NewNote | NewBoxes | Reached]:
-        """The notes or boxes for one such part, and how far it has come if they do not show that.
+    def notice(self, span: StreamSpan, cancel: Cancellation) -> Sequence[NewNote | NewRow | Reached]:
+        """The notes or rows for one such part, and how far it has come if they do not show that.
 
         Long work raises `Unfinished` after each step.
         """

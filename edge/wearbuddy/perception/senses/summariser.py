@@ -40,6 +40,7 @@ class Summariser:
         self._overlap = settings.summary_overlap_seconds
         self._window: StreamSpan | None = None  # the one whose captions are being made
         self._captions: dict[int, str] = {}
+        self._last: tuple[bytes, str] | None = None  # the vectors of the frame that was captioned last, and its caption
 
     def due(self, recording: int, until_t: float) -> Iterator[StreamSpan]:
         done = self._store.notes.noted_until(recording, "summary", "window")
@@ -66,7 +67,7 @@ class Summariser:
         self._captions = {frame: self._captions[frame] for frame in chosen if frame in self._captions}
         missing = [frame for frame in chosen if frame not in self._captions]
         if missing:
-            self._captions[missing[0]] = self._caption(Picture(missing[0]), cancel)
+            self._captions[missing[0]] = self._caption_of(missing[0], cancel)
         if len(missing) > 1:
             raise Unfinished
         captions = dict.fromkeys(filter(None, (self._captions[frame] for frame in chosen)))
@@ -76,6 +77,14 @@ class Summariser:
     def reset(self) -> None:
         self._window = None
         self._captions = {}
+        self._last = None
+
+    def _caption_of(self, frame: int, cancel: Cancellation) -> str:
+        """The frames of a still scene have the very same vectors, and share a caption."""
+        vectors = self._store.segments.vectors(frame).tobytes()
+        if self._last is None or self._last[0] != vectors:
+            self._last = vectors, self._caption(Picture(frame), cancel)
+        return self._last[1]
 
     def _start_of_window(self, done: float | None, next_frame_t: float) -> float:
         """A window overlaps the one before. After a gap in the stream, it starts where the frames do."""

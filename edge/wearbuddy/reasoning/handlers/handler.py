@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -98,7 +98,10 @@ class Handler(ABC):
         """Finds what the reply will rest on, and names every span that it used."""
 
     def conclude(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Replied:
-        return Replied(plan, findings, self.reply(inquiry, plan, findings, commission))
+        assurance = self.reply(inquiry, plan, findings, commission)
+        if findings.has_rough_cues:
+            findings = replace(findings, cues=self.means.cues.attention(inquiry, plan, commission.cancel).cues)
+        return Replied(plan, findings, assurance)
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
         """Says what was found and when, or that nothing was, with any doubt about it."""
@@ -245,10 +248,14 @@ class Handler(ABC):
         return self.verify(thing, found, commission).confirmed
 
     def verify(self, thing: Thing, found: Sequence[Sighting], commission: Commission) -> Verified:
+        verified = Verified([], 0.0)
         with self.means.timer.span("verify"):
-            examined = self.means.retriever.examined(thing, found, commission.cancel)
-            confirmed = self.means.decisions.confirm(thing.name, examined, commission.cancel)
-        return Verified(confirmed, max((each.match for each in examined), default=0.0))
+            for examined in self.means.retriever.examinations(thing, found, commission.cancel):
+                confirmed = self.means.decisions.confirm(thing.name, examined, commission.cancel)
+                verified = Verified(confirmed, max((each.match for each in examined), default=0.0))
+                if confirmed:
+                    break
+        return verified
 
 
 class Talk(Handler):

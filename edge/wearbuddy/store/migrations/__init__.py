@@ -6,7 +6,7 @@ A released migration is never edited: a change to the tables is a new file, and 
 import sqlite3
 from importlib.resources import files
 
-FORMAT = 6
+FORMAT = 7
 
 
 def format_of(connection: sqlite3.Connection) -> int:

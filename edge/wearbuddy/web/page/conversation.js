@@ -99,12 +99,23 @@ function feedbackRow(answer, facts) {
   return [note, row];
 }
 
-let typed = false;
+const TYPING_PAUSE_MS = 300;
+let [typed, typingPause] = [false, 0];
+
+// The service starts on a question while it is typed: after each word, and at each pause.
+function expect(words) {
+  const send = () => preparing.then(() => api.post("/expect", { words })).catch(() => {});
+  clearTimeout(typingPause);
+  if (words.trim()) typingPause = setTimeout(send, words.endsWith(" ") ? 0 : TYPING_PAUSE_MS);
+}
+
 on($("#question"), "input", ({ target }) => {
   if (target.value && !typed) prepare();
   typed = Boolean(target.value);
+  expect(target.value);
 });
 on($("#asking"), "submit", ({ target }) => {
+  clearTimeout(typingPause);
   const question = $("#question").value;
   target.reset();
   typed = false;
