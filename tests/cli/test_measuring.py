@@ -9,6 +9,7 @@ from support.jetson import jetson
 from support.media import development_file, write_scenes
 from support.output import records
 from wearbuddy import Question, Settings
+from wearbuddy.language.parser import Parser
 from wearbuddy.telemetry.power import parse_tegrastats, summarise_power
 from wearbuddy.telemetry.timing import TimedSpan
 from wearbuddy.telemetry.trace import Trace
@@ -106,14 +107,14 @@ def test_a_profile_names_the_bottleneck_and_counts_overlapping_work_once():
 def test_the_timetable_fills_every_group_and_never_asks_for_a_memory_before_its_time():
     recall = {"Where did I leave my keys?": 20, "Where did I see the cat?": 40}
     questions = [Question(question=text, at=at) for text, at in (recall | {"What is this?": 5}).items()]
-    played = [slots for _, slots in plays({"clip": questions}, {"clip": 60}, each=7)]
+    played = [slots for _, slots in plays({"clip": questions}, {"clip": 60}, 7, Parser())]
     assert Counter(slot.group for slots in played for slot in slots) == dict.fromkeys(GROUPS, 7)
     assert all(slot.at >= recall[slot.question] for slots in played for slot in slots if slot.group.kind == "recall")
     assert min(later.at - slot.at for slots in played for slot, later in pairwise(slots)) > 9.99
 
 
 def test_the_timetable_ends_when_a_kind_has_no_questions():
-    played = plays({"clip": [Question(question="What is this?", at=1)]}, {"clip": 2}, each=2)
+    played = plays({"clip": [Question(question="What is this?", at=1)]}, {"clip": 2}, 2, Parser())
     assert [slot.group.kind for _, slots in played for slot in slots] == ["present"] * 6
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wearbuddy.api.client import Client
-from wearbuddy.language.parser import Parser
+from wearbuddy.language.parser import Parser, parser_for
 from wearbuddy.language.words import content_words
 from wearbuddy.records.answers import Answer, Question
 from wearbuddy.runtime.companion import Asker
+from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.settings import Settings
 from wearbuddy.sources.recording import open_recording, probe
 from wearbuddy.store.tables import Tables
@@ -47,11 +48,10 @@ class _Sample(NamedTuple):
 def bench_latency(
     settings: Settings, bundle: Bundle, clips: Mapping[Path, Sequence[Question]], folder: Path, each: int
 ) -> Iterator[Result]:
-    seconds = {clip: probe(open_recording(clip), settings.fps).seconds for clip in clips}
     pictured: dict[Group, list[_Sample]] = {group: [] for group in GROUPS}
     quoted = defaultdict[str, list[_Sample]](list)
     memory = 0.0
-    for number, (clip, slots) in enumerate(plays(clips, seconds, each)):
+    for number, (clip, slots) in enumerate(_timetable(settings, clips, each)):
         home = folder / f"play-{number}"
         with running(home, clip, "--loop", "--placement", "device", settings=settings) as service:
             timed = list(_ask_in_time(service.client, clip, slots))
@@ -75,6 +75,16 @@ def bench_latency(
     for kind, samples in quoted.items():
         yield _first_word(f"first_token_{kind}", samples, "prefilling the question's words")
     yield Result("service_memory", memory, 2000, "MB of PSS", "2 GB")
+
+
+def _timetable(
+    settings: Settings, clips: Mapping[Path, Sequence[Question]], each: int
+) -> list[tuple[Path, list[Slot]]]:
+    """The questions are sorted by the parser that the service will use."""
+    seconds = {clip: probe(open_recording(clip), settings.fps).seconds for clip in clips}
+    with closing(LocalRuntime(settings)) as runtime:
+        parser = parser_for(runtime.faculties.manifest, runtime.faculties.perceiver.embed_words)
+        return list(plays(clips, seconds, each, parser))
 
 
 def _ask_in_time(client: Client, clip: Path, slots: Sequence[Slot]) -> Iterator[_Asked]:

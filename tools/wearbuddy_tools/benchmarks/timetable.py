@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wearbuddy.language.parser import Parser
+from wearbuddy.language.planning import may_point_back
 from wearbuddy.records.answers import Question
 
-APART_SECONDS = 10.0
+APART_SECONDS = 10.3  # no whole number, so that questions come at any time between two frames
 NOTICE_SECONDS = 3.0
 _STAGGER_SECONDS = 3.3  # from one play of a clip to the next, so that the questions meet other frames
 
@@ -38,9 +39,10 @@ class Slot(NamedTuple):
 
 
 def plays(
-    clips: Mapping[Path, Sequence[Question]], seconds: Mapping[Path, float], each: int
+    clips: Mapping[Path, Sequence[Question]], seconds: Mapping[Path, float], each: int, parser: Parser
 ) -> Iterator[tuple[Path, list[Slot]]]:
     """Plays the clips in turn until every group that they have questions for has `each` of them."""
+    kinds = {one.question: _kind_of(one.question, parser) for questions in clips.values() for one in questions}
     filled = Counter[Group]()
     asked = Counter[tuple[Group, str]]()
     for round_ in count():
@@ -49,7 +51,7 @@ def plays(
             slots = []
             for at in _moments(seconds[clip], round_):
                 open_groups = sorted((group for group in GROUPS if filled[group] < each), key=filled.__getitem__)
-                if slot := next(_fitting(at, open_groups, questions, asked), None):
+                if slot := next(_fitting(at, open_groups, questions, kinds, asked), None):
                     slots.append(slot)
                     filled[slot.group] += 1
                     asked[slot.group, slot.question] += 1
@@ -66,16 +68,24 @@ def _moments(seconds: float, round_: int) -> list[float]:
 
 
 def _fitting(
-    at: float, groups: Sequence[Group], questions: Sequence[Question], asked: Counter[tuple[Group, str]]
+    at: float,
+    groups: Sequence[Group],
+    questions: Sequence[Question],
+    kinds: Mapping[str, str],
+    asked: Counter[tuple[Group, str]],
 ) -> Iterator[Slot]:
     """For each group, the least asked question that is nearest in time. Recall is never asked before its time."""
     for group in groups:
-        own = [each for each in questions if _kind_of(each) == group.kind]
+        own = [each for each in questions if kinds[each.question] == group.kind]
         due = [each for each in own if group.kind == "present" or each.at <= at]
         if due:
             chosen = min(due, key=lambda each: (asked[group, each.question], abs(each.at - at)))
             yield Slot(at, chosen.question, group)
 
 
-def _kind_of(question: Question) -> str:
-    return {"look": "present", "recall": "recall"}.get(Parser().parse(question.question).kind, "other")
+def _kind_of(question: str, parser: Parser) -> str:
+    """One about the view that points back may turn out to be of either kind, so it is of neither."""
+    parse = parser.parse(question)
+    if parse.kind == "look" and not (parse.follows or may_point_back(parse.request)):
+        return "present"
+    return "recall" if parse.kind == "recall" else ""

@@ -10,7 +10,7 @@ from wearbuddy.store.tables import Tables
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import LanguageModel, Picture, chat
 
-_RECENT_SECONDS = 30.0  # an older keyframe waits for a question, or the work would never catch up
+_RECENT_SECONDS = 150.0  # of keyframes, which the KV cache holds by default
 
 
 class ReadingTheLastExchange:
@@ -54,10 +54,11 @@ class ReadingKeyframes:
         self._read: set[int] = set()
 
     def due(self, progress: Progress) -> Iterator[int]:
-        if progress.now is None:
+        if progress.now is None or progress.recording is None:
             return
         recent = Span(progress.now.wall - _RECENT_SECONDS, progress.now.wall)
-        keyframes = [frame.id for frame in self._store.frames.within(recent, keyframes_only=True)]
+        frames = self._store.frames.within(recent, keyframes_only=True, recording=progress.recording)
+        keyframes = [frame.id for frame in frames]
         self._read.intersection_update(keyframes)
         yield from (frame for frame in reversed(keyframes) if frame not in self._read)
 
