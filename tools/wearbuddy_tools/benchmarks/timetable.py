@@ -51,7 +51,8 @@ def plays(
             slots = []
             for at in _moments(seconds[clip], round_):
                 open_groups = sorted((group for group in GROUPS if filled[group] < each), key=filled.__getitem__)
-                if slot := next(_fitting(at, open_groups, questions, kinds, asked), None):
+                fitting = _fitting(at, open_groups, questions, kinds, asked)
+                if slot := min(fitting, key=lambda slot: asked[slot.group, slot.question], default=None):
                     slots.append(slot)
                     filled[slot.group] += 1
                     asked[slot.group, slot.question] += 1
