@@ -1,7 +1,6 @@
 """Which forms of its models a bundle holds. A machine needs only some, and each is hundreds of megabytes."""
 
 from dataclasses import dataclass, replace
-from typing import get_args
 
 from wearbuddy_models.manifest import Manifest, OptionalRole, Quantisation
 
@@ -11,7 +10,7 @@ class Contents:
     """`fp32` graphs are what a GPU runs or builds its engines from. The CPU's int8 graphs are always there."""
 
     fp32: bool = True
-    quantisations: frozenset[Quantisation] = frozenset(get_args(Quantisation))
+    quantisations: frozenset[Quantisation] = frozenset({"F16", "Q8_0", "Q4_K_M"})
     preferred_model: str | None = None
     preferred_quantisation: Quantisation = "Q4_K_M"
     sentence_model: str | None = None

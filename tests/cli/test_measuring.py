@@ -11,7 +11,7 @@ from support.output import records
 from wearbuddy import Question, Settings
 from wearbuddy.language.parser import Parser
 from wearbuddy.telemetry.power import parse_tegrastats, summarise_power
-from wearbuddy.telemetry.timing import TimedSpan
+from wearbuddy.telemetry.timing import KEPT_SPANS, TimedSpan
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy_tools.benchmarks.result import of_pairs
 from wearbuddy_tools.benchmarks.timetable import GROUPS, plays
@@ -102,6 +102,8 @@ def test_a_profile_names_the_bottleneck_and_counts_overlapping_work_once():
         "Bottleneck: tower, on TensorRT: 60% of all work, in 2 x 1500 ms.",
         "The board could sleep for 60% of the time.",
     ]
+    cut = trace.model_copy(update={"spans": spans[:1] * KEPT_SPANS})
+    assert make_report(Settings(), cut, [], stream_seconds=10).could_sleep is None
 
 
 def test_the_timetable_fills_every_group_and_never_asks_for_a_memory_before_its_time():
@@ -110,6 +112,7 @@ def test_the_timetable_fills_every_group_and_never_asks_for_a_memory_before_its_
     played = [slots for _, slots in plays({"clip": questions}, {"clip": 60}, 7, Parser())]
     assert Counter(slot.group for slots in played for slot in slots) == dict.fromkeys(GROUPS, 7)
     assert all(slot.at >= recall[slot.question] for slots in played for slot in slots if slot.group.kind == "recall")
+    assert all(len({slot.question for slot in slots}) == len(slots) for slots in played)
     assert min(later.at - slot.at for slots in played for slot, later in pairwise(slots)) > 9.99
 
 

@@ -41,7 +41,7 @@ def test_a_folder_gets_every_form_unless_a_machine_is_named(cli, qwen_checkpoint
         records(cli("export", "--json", "--out", tmp_path / name, *options))
         return Bundle.open(tmp_path / name)
 
-    assert forms(exported("any")) == (["fp32", "int8"], ["F16", "Q4_0", "Q4_K_M", "Q8_0"])
+    assert forms(exported("any")) == (["fp32", "int8"], ["F16", "Q4_K_M", "Q8_0"])
     assert forms(exported("cpu", "--for", "cpu")) == (["int8"], ["Q8_0"])
     board = exported("board", "--for", "orin-nano", "--preferred-model", qwen_checkpoint)
     assert forms(board) == (["fp32", "int8"], ["Q8_0"])

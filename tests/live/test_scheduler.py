@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -79,3 +80,19 @@ def test_only_the_newest_rehearsal_waits_and_a_question_stops_even_one_that_it_c
     scheduler.ask(Errand(lambda _: answered.set()), needs_preparation=True)
     assert answered.wait(60)
     assert (first.cancel.cancelled, skipped) == (False, [])
+
+
+def test_chores_go_on_while_the_wearer_keeps_typing(start, monkeypatch):
+    monkeypatch.setattr(module, "_REHEARSING_SECONDS", 0.05)
+    monkeypatch.setattr(module, "STARVED_SECONDS", 3600)
+    events = []
+    scheduler = start(lambda _: events.append("step"))
+
+    def rehearsal(_):
+        scheduler.rehearse(Errand(rehearsal))
+        events.append("rehearsal")
+        time.sleep(0.01)
+
+    scheduler.rehearse(Errand(rehearsal))
+    until(lambda: "rehearsal" in events and events[events.index("rehearsal") :].count("step") >= 3)
+    assert events.count("rehearsal") >= 3

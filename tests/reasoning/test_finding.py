@@ -14,6 +14,7 @@ from wearbuddy.runtime.companion import Asker
 from wearbuddy.store.spans import Span
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.detector import Detector
+from wearbuddy_models.errors import ModelError
 from wearbuddy_models.runner_choice import RunnerChoice
 from wearbuddy_tools.demo import sample_photo
 
@@ -183,3 +184,21 @@ def test_the_answer_is_said_before_the_detector_looks_for_the_hands(finding, mon
     world.runtime.ask("What am I holding?", (), Asker(on_text=lambda _: happened.append("word")))
     assert happened[-1] == "detector"
     assert set(happened[:-1]) == {"word"}
+
+
+def test_a_thing_that_is_asked_for_is_boxed_although_no_keyframe_kept_its_box(finding):
+    world = finding().see("door", 3, (0, 0, 0.5, 1)).see("mug", 3, (0, 0, 0.375, 0.875)).see("cat", 3, (0, 0, 0.5, 1))
+    world.runtime.store.database.rows("DELETE FROM boxes")
+    world.runtime.faculties.perceiver.reset()
+    assert world.ask("Where did I leave the mug?").evidence[0].box == pytest.approx((0, 0, 0.375, 0.875))
+
+
+def test_an_answer_that_was_said_is_kept_although_the_detector_then_fails(finding, monkeypatch):
+    def fail(*_):
+        raise ModelError("The detector failed.")
+
+    world = finding().show(with_specks("door", SPECK, thing="person"))
+    world.runtime.faculties.perceiver.reset()
+    monkeypatch.setattr(ColourDetector, "detect", fail)
+    answer = world.ask("What am I holding?")
+    assert [each.id for each in world.runtime.history()] == [answer.id]

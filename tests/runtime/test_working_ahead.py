@@ -11,6 +11,7 @@ from support.world import pictures_of
 from wearbuddy import Question
 from wearbuddy.engines.utterance import Utterance
 from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.store.capacity import capacity
 from wearbuddy.store.spans import Span
 from wearbuddy_models.cancellation import Cancellation
 from wearbuddy_models.prompt import Picture
@@ -43,6 +44,12 @@ def test_tokens_that_do_not_fit_are_made_again_as_they_were(kept, damage):
     assert kept.timer.counts["vision tower"] == 1
 
 
+def test_the_days_that_fit_leave_room_for_the_tokens(kept):
+    with_tokens = capacity(kept.store, 20e9, 1).days_that_fit
+    kept.store.database.rows("DELETE FROM tokens")
+    assert with_tokens / capacity(kept.store, 20e9, 1).days_that_fit == pytest.approx(0.97, abs=0.005)
+
+
 def test_forgetting_leaves_no_byte_of_a_frames_tokens(kept):
     first, second = kept.store.database.column("SELECT tokens FROM tokens ORDER BY id")
     pieces = [piece for start in range(0, len(first) - 32, 32) if (piece := first[start : start + 32]) not in second]
@@ -59,6 +66,13 @@ def test_a_rehearsal_shows_the_model_the_frame_that_the_question_will_need(world
     world.runtime.conversation.expect("Where did I leave the mug", "wearer")
     rehearsed = pictures_of(world.model.prompts[-1])
     assert rehearsed == [Picture(world.ask("Where did I leave the mug earlier?").evidence[0].frame)]
+
+
+def test_a_capable_model_is_asked_nothing_for_a_rehearsal(world):
+    world = world(form="prompted").see("mug", 4)
+    world.model.prompts.clear()
+    world.runtime.conversation.expect("And where is the thing that goes with it", "wearer")
+    assert not world.model.prompts
 
 
 def test_a_rehearsal_says_keeps_and_does_nothing(world, tmp_path):

@@ -13,6 +13,7 @@ from wearbuddy_models.cancellation import Cancellation, Cancelled
 
 MAX_WAITING = 8
 STARVED_SECONDS = 15.0
+_REHEARSING_SECONDS = 5.0  # after which a chore gets a step, so that alerts go on while the wearer types
 _IDLE_SECONDS = 0.25
 _Kind = Literal["question", "preparation", "rehearsal", "chore", "protected chore"]
 
@@ -69,7 +70,8 @@ class Scheduler:
         """Queues a rehearsal, in place of any that waits. One under way goes on, or fast typing would let none end."""
         with self._changed:
             self._rehearsal = errand
-            self._interrupt("chore")
+            if self._may_rehearse():
+                self._interrupt("chore")
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -102,6 +104,9 @@ class Scheduler:
             finally:
                 self._running = None
 
+    def _may_rehearse(self) -> bool:
+        return time.monotonic() - self._last_step < _REHEARSING_SECONDS
+
     def _interrupt(self, *kinds: _Kind) -> None:
         running = self._running
         if running:
@@ -128,7 +133,7 @@ class Scheduler:
                 elif preparation:
                     self._preparation = None
                     return self._begin("preparation", preparation)
-                elif rehearsal:
+                elif rehearsal and self._may_rehearse():
                     self._rehearsal = None
                     return self._begin("rehearsal", rehearsal)
                 elif now >= self._rest_until:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from wearbuddy.engines.engine import Commission, Engine
+from wearbuddy.engines.forms import Form
 from wearbuddy.engines.utterance import OnPiece, Utterance
 from wearbuddy.errors import Incapable
 from wearbuddy.language.plan import ANSWER_KINDS, Plan, PlanKind
@@ -35,7 +36,7 @@ _HOST_SECONDS = 85.0  # a worker is given up after 120 s, and the device may sti
 
 @dataclass
 class Reasoner:
-    """`seer` is the model that a question's pictures are shown to."""
+    """`seer` is the model that a question's pictures are shown to, and `own_form` that of the device's answerer."""
 
     understander: Understander
     handlers: Mapping[PlanKind, Handler]
@@ -44,6 +45,7 @@ class Reasoner:
     background: Background
     engine: Engine
     seer: LanguageModel
+    own_form: Form
     store: Tables
     timer: Timer
     model_backends: dict[str, str]
@@ -87,11 +89,13 @@ class Reasoner:
             self.seer.prepare(chat(Picture(now.id, gazed_at(now) or WHOLE)), cancel)
 
     def rehearse(self, inquiry: Inquiry, cancel: Cancellation) -> None:
+        # A capable model's reply is long, and leaves little that the real one can use.
+        if self.own_form.is_capable or self.engine.form.is_capable:
+            return
         commission = Commission(cancel, on_device=True)
         with self.timer.span("rehearsal"):
             plan = self.understander.understand(inquiry, commission)
-            # A capable model's reply is long, and leaves little that the real one can use.
-            if plan.kind not in ANSWER_KINDS and not self.engine.form.is_capable:
+            if plan.kind not in ANSWER_KINDS:
                 handler = self.handlers[plan.kind]
                 handler.conclude(inquiry, plan, handler.gather(inquiry, plan, commission), commission)
 

@@ -116,6 +116,9 @@ class Finder:
         """The sighting, with a `match` from two opinions of its likeliest box: the detector's, and the index's."""
         return self._matched(sighting, *self.look_closely(name, sighting.frame, cancel))
 
+    def boxed(self, name: str, sighting: Sighting, cancel: Cancellation) -> Sighting:
+        return self._boxed(sighting, self.spot(name, Picture(sighting.frame.id), cancel))
+
     def look_closely(self, name: str, frame: FrameRef, cancel: Cancellation) -> tuple[Spot, float]:
         """A frame's likeliest box, and how well a close-up of that matches the name by the index."""
         spot = self.spot(name, Picture(frame.id), cancel)

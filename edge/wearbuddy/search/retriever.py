@@ -114,6 +114,12 @@ class Retriever:
             alone_shows_it = first.match < self._tiers.index.calibration.seen <= second.match
             yield _with_the_rest([second, first] if alone_shows_it and not thing.is_in_use else [first, second], found)
 
+    def boxed(self, thing: Thing, sighting: Sighting, cancel: Cancellation) -> Sighting:
+        """The sighting with the detector's box, which one that the index alone confirmed lacks."""
+        if self._finder is None or thing.is_an_action or sighting.is_boxed:
+            return sighting
+        return self._finder.boxed(thing.name, sighting, cancel)
+
     def by_time(self, timing: Timing, span: Span, now: FrameRef, base: FrameRef | None) -> list[Sighting]:
         """With nothing to look for, the time alone names the frame."""
         span = Span(span.start, min(span.end, now.wall))

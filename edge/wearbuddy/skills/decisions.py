@@ -46,5 +46,8 @@ class Decisions(Protocol):
     def tell_state(self, thing: str, states: States, sighting: Sighting, cancel: Cancellation) -> str | None:
         """Which of two states a thing is in. None if the frame does not show that."""
 
+    def goes_by_match(self, subject: str) -> bool:
+        """Whether a closer look by the encoders could change what `confirm` says."""
+
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         """The sightings to answer from, best first. Empty if the subject was never seen."""

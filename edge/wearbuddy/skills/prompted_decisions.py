@@ -95,6 +95,9 @@ class PromptedDecisions:
         reply = ask_for(self._model, _State, cancel, Picture(sighting.frame.id), ask)
         return reply.state if reply and reply.state in (states.active, states.resting) else None
 
+    def goes_by_match(self, subject: str) -> bool:
+        return False
+
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         ask = f'Is this plainly visible in the picture: {quoted(subject)}? Reply in JSON: "visible" is true or false.'
         confirmed = []

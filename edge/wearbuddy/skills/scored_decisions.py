@@ -89,14 +89,17 @@ class ScoredDecisions:
             return None
         return states.active if active > resting else states.resting
 
+    def goes_by_match(self, subject: str) -> bool:
+        # Queries leave out what vague phrases share, so the encoder says little about "animal" or "food".
+        return singular(subject.lower()) not in VAGUE
+
     def confirm(self, subject: str, sightings: Sequence[Sighting], cancel: Cancellation) -> list[Sighting]:
         """All the sightings if the best of them shows the subject, and otherwise none.
 
         Where its match falls a little short, the model's lean towards yes or no is added.
         """
         best = max(sightings, key=lambda each: each.match)
-        # Queries leave out what vague phrases share, so the encoder says little about "animal" or "food".
-        is_vague = singular(subject.lower()) in VAGUE
+        is_vague = not self.goes_by_match(subject)
         lead = 0.0 if is_vague else best.match / self._seen_above - 1
         if is_vague or -_MOST_FROM_A_LEAN <= lead < 0:
             lean = lean_to_yes(self._model, subject, best.frame, cancel) - _YES_BIAS

@@ -141,6 +141,7 @@ class VideoFile:
         """Every frame that is needed and can be decoded. At the end it warns, once, if some of the file was lost."""
         with self._open() as (container, stream):
             stream.thread_type = "AUTO"
+            may_skip = stream.codec_context.name == "h264"  # in HEVC, a higher layer may need a frame that is so marked
             damaged = False
             reached = 0.0  # seconds, by any stream, since the header's duration covers the sound too
             try:
@@ -151,7 +152,8 @@ class VideoFile:
                     if packet.stream.index == stream.index:
                         if packet.is_corrupt:
                             damaged = True
-                        stream.codec_context.skip_frame = "NONREF" if sampling.passes_over(packet) else "DEFAULT"
+                        is_unneeded = may_skip and sampling.passes_over(packet)
+                        stream.codec_context.skip_frame = "NONREF" if is_unneeded else "DEFAULT"
                         try:
                             yield from stream.decode(packet)
                         except av.FFmpegError:

@@ -29,6 +29,7 @@ def pack(boxes: Boxes) -> bytes:
 class BoxRows(KeyframeRows):
     table = "boxes"
     maker_column = "detector"
+    share_of_quota = 0.01  # about a day's keyframes, by default
 
     def within(self, span: Span, detector: str, dimensions: int) -> Iterator[tuple[int, Boxes]]:
         """Each frame in `span` that has boxes, with them. They are read a few at a time."""

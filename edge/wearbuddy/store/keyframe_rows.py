@@ -27,6 +27,7 @@ class KeyframeRows:
 
     table: ClassVar[str]
     maker_column: ClassVar[str]
+    share_of_quota: ClassVar[float]
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -40,6 +41,9 @@ class KeyframeRows:
             rows(insert, new.maker, _PADDING, new.packed, new.frame)
             rows(f"DELETE FROM {self.table} WHERE {self.maker_column} != ?", new.maker)
             rows(f"DELETE FROM {self.table} WHERE id IN ({oldest})", new.maker, new.room)
+
+    def is_empty(self) -> bool:
+        return self._database.value(f"SELECT id FROM {self.table} LIMIT 1") is None
 
     def is_full_after(self, recording: int, maker: str, size: float) -> bool:
         """Whether later recordings alone fill `size` bytes, so that this one's rows would not be kept."""

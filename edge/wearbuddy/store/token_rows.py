@@ -19,6 +19,7 @@ def pack(tokens: Array) -> bytes:
 class TokenRows(KeyframeRows):
     table = "tokens"
     maker_column = "tower"
+    share_of_quota = 0.03  # about a day's keyframes, by default
 
     def of(self, frame: int, tower: str, shape: tuple[int, int]) -> Array | None:
         """None if they are absent, or so damaged that a model could not read them."""

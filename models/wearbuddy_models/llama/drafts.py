@@ -18,9 +18,11 @@ class Drafts:
         self._kept: list[Draft] = []
 
     def keep(self, draft: Draft) -> None:
+        for same in [each for each in self._kept if each.layout == draft.layout]:
+            self._drop(same)
         self._kept.append(draft)
         if len(self._kept) > self.room:
-            self._drop_oldest()
+            self._drop(self._kept[0])
 
     def closest(self, layout: Layout) -> tuple[Draft | None, int]:
         """The draft that has most of a prompt, and how many tokens of its tail. The last is left, for its logits."""
@@ -30,11 +32,11 @@ class Drafts:
 
     def wipe(self) -> None:
         while self._kept:
-            self._drop_oldest()
+            self._drop(self._kept[0])
 
-    def _drop_oldest(self) -> None:
-        state = self._kept.pop(0).state
-        ctypes.memset(state, 0, len(state))
+    def _drop(self, draft: Draft) -> None:
+        self._kept.remove(draft)
+        ctypes.memset(draft.state, 0, len(draft.state))
 
 
 def _shared(first: tuple[int, ...], second: tuple[int, ...]) -> int:

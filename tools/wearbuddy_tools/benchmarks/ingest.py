@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -24,18 +26,18 @@ def bench_ingest(settings: Settings, clips: Sequence[Path], folder: Path) -> Ite
     """Both sides get their frames from the same decoder."""
     stills = [write_still(clip, _FRAMES / settings.fps, folder) for clip in clips]
     with closing(LocalRuntime(settings).load()) as runtime:
-        peer = _peer(settings, runtime, folder)
-        yield _compared("ingest", runtime, peer, clips)
-        yield _compared("ingest_still", runtime, peer, stills)
+        new_peer = _peers(settings, runtime, folder)
+        yield _compared("ingest", runtime, new_peer, clips)
+        yield _compared("ingest_still", runtime, new_peer, stills)
 
 
-def _compared(name: str, runtime: LocalRuntime, peer: Take, clips: Sequence[Path]) -> Result:
+def _compared(name: str, runtime: LocalRuntime, new_peer: Callable[[], Take], clips: Sequence[Path]) -> Result:
     seconds = [0.0, 0.0]
     frames = 0
     with runtime.timer.collect() as timings:
         for clip in clips:
             runtime.recorder.begin(clip.name)
-            for side, take in enumerate((runtime.recorder.take, peer)):
+            for side, take in enumerate((runtime.recorder.take, new_peer())):
                 start, count = time.perf_counter(), 0
                 for frame in islice(open_recording(clip).frames(runtime.settings.fps), _FRAMES):
                     take(frame.t, frame.load())
@@ -48,7 +50,8 @@ def _compared(name: str, runtime: LocalRuntime, peer: Take, clips: Sequence[Path
     return Result(name, ours, theirs, "ms a frame", "transformers fp32 with incdbscan", details)
 
 
-def _peer(settings: Settings, runtime: LocalRuntime, folder: Path) -> Take:
+def _peers(settings: Settings, runtime: LocalRuntime, folder: Path) -> Callable[[], Take]:
+    """Each peer starts with no clusters, as we do for each clip."""
     try:
         torch, transformers, incdbscan = map(import_module, ("torch", "transformers", "incdbscan"))
     except ImportError as error:
@@ -61,15 +64,18 @@ def _peer(settings: Settings, runtime: LocalRuntime, folder: Path) -> Take:
         transformers.SiglipVisionModel.from_pretrained(source),
         transformers.SiglipImageProcessorPil.from_pretrained(source),
     )
-    clusters = incdbscan.IncrementalDBSCAN(eps=(2 * index.calibration.eps) ** 0.5, min_pts=settings.min_points)
+    eps = (2 * index.calibration.eps) ** 0.5
 
-    def take(t: float, image: Image.Image) -> None:
+    def take(clusters: Any, t: float, image: Image.Image) -> None:
         with torch.inference_mode():
             vector = torch.nn.functional.normalize(model(**processor(image, return_tensors="pt")).pooler_output).numpy()
         clusters.insert(vector)
         image.save(folder / f"{t}.jpg", quality=90)
         vector.tofile(folder / f"{t}.vector")
 
-    take(0, Image.new("RGB", (64, 64)))
+    def new_peer() -> Take:
+        return partial(take, incdbscan.IncrementalDBSCAN(eps=eps, min_pts=settings.min_points))
+
+    new_peer()(0, Image.new("RGB", (64, 64)))
     runtime.faculties.perceiver.load()
-    return take
+    return new_peer

@@ -12,7 +12,6 @@ from wearbuddy.api.client import Client
 from wearbuddy.language.parser import Parser, parser_for
 from wearbuddy.language.words import content_words
 from wearbuddy.records.answers import Answer, Question
-from wearbuddy.runtime.companion import Asker
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.settings import Settings
 from wearbuddy.sources.recording import open_recording, probe
@@ -59,8 +58,8 @@ def bench_latency(
             memory = max(memory, service.client.status().memory_mb)
         with closing(Tables(home)) as store, closing(StockPeer(settings, bundle, store)) as peer:
             for slot, (answer, times, in_view) in zip(slots, timed, strict=True):
-                is_told_the_frame = slot.group.ahead and slot.group.kind == "present"
-                theirs = peer.answer(answer, in_view, NOTICE_SECONDS if is_told_the_frame else 0)
+                # The picture opens the prompt, so a peer that has to be told it can read nothing ahead for recall.
+                theirs = peer.answer(answer, in_view, slot.group.ahead if slot.group.kind == "present" else "")
                 pictured[slot.group].append(_Sample(answer, times, theirs))
             for kind, (answer, times, _) in quoting:
                 floor = peer.prefill_ms(answer.question)
@@ -109,12 +108,12 @@ def _ask_in_time(client: Client, clip: Path, slots: Sequence[Slot]) -> Iterator[
 
 
 def _ask(client: Client, question: str) -> _Asked:
-    pieces: list[float] = []
     start = time.perf_counter()
-    answer = client.ask(question, asker=Asker(on_text=lambda _: pieces.append(time.perf_counter())))
+    answer = client.ask(question)
+    whole_ms = 1000 * (time.perf_counter() - start)
     view = client.status().view
     assert view is not None
-    return _Asked(answer, Times(answer.first_token_ms, 1000 * (pieces[-1] - start)), view.frame)
+    return _Asked(answer, Times(answer.first_token_ms, whole_ms), view.frame)
 
 
 def _quoting(client: Client, slots: Sequence[Slot]) -> list[tuple[str, str]]:

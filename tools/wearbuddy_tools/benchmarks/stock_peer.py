@@ -17,6 +17,7 @@ from wearbuddy_models.llama.model import LlamaModel
 from wearbuddy_models.llama.mtmd import Mtmd
 from wearbuddy_models.llama.sight import StoredTokens
 from wearbuddy_models.prompt import Picture, Prompt, chat
+from wearbuddy_tools.benchmarks.timetable import NOTICE_SECONDS, Ahead
 
 
 class Times(NamedTuple):
@@ -39,28 +40,31 @@ class StockPeer:
         self._mtmd = Mtmd(context, bundle.path(language.mmproj), image, settings.threads)
         sight = StoredTokens(context, language.tokens_per_picture, self._mtmd.tokens, language.grid)
         self._model = LlamaModel(context, language.chat, sight)
-        self._model.drafts.room = 0  # or words that were timed before would cost nothing
         self._time(chat("Hello."), 1)  # the first call reads the weights from disk
 
     def close(self) -> None:
         self._mtmd.close()
         self._model.close()
 
-    def answer(self, ours: Answer, in_view: int, notice_seconds: float) -> Times:
+    def answer(self, ours: Answer, in_view: int, ahead: Ahead) -> Times:
         """It is handed the rewritten question and the frame that we chose, or else the one `in_view`, at no cost."""
         pictures = [Picture(ours.evidence[0].frame or in_view if ours.evidence else in_view)]
         if "second look" in ours.timings:
             pictures.append(Picture(ours.evidence[0].frame, ours.evidence[0].box))
         prompt = chat(*pictures, f"{ours.rephrased}\n{BRIEFLY}")
-        overrun_ms = 0.0
-        if notice_seconds:
-            start = time.perf_counter()
+        self._model.drafts.wipe()  # or words that were timed before would cost nothing
+        start = time.perf_counter()
+        if ahead:
             self._model.prepare(prompt, Cancellation())
-            overrun_ms = 1000 * max(0.0, time.perf_counter() - start - notice_seconds)
-        return Times(*(overrun_ms + each for each in self._time(prompt, SENTENCE_TOKENS)))
+        if ahead == "words":
+            self._time(chat(*pictures, " ".join(ours.rephrased.split()[:-1])), 1)
+        overrun_ms = 1000 * max(0.0, time.perf_counter() - start - NOTICE_SECONDS)
+        times = self._time(prompt, SENTENCE_TOKENS)
+        return Times(*(overrun_ms + each for each in times))
 
     def prefill_ms(self, question: str) -> float:
         """What it costs to read a question's words, with no picture."""
+        self._model.drafts.wipe()
         return self._time(chat(f"{question}\n{BRIEFLY}"), 1).first_ms
 
     def _time(self, prompt: Prompt, tokens: int) -> Times:

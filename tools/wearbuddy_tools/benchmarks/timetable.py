@@ -13,13 +13,14 @@ from wearbuddy.records.answers import Question
 APART_SECONDS = 10.3  # no whole number, so that questions come at any time between two frames
 NOTICE_SECONDS = 3.0
 _STAGGER_SECONDS = 3.3  # from one play of a clip to the next, so that the questions meet other frames
+Ahead = Literal["", "notice", "words"]
 
 
 class Group(NamedTuple):
     """With "notice" the service is told that a question is coming. With "words" it also gets all but its last word."""
 
     kind: Literal["recall", "present"]
-    ahead: Literal["", "notice", "words"] = ""
+    ahead: Ahead = ""
 
 
 # Notice alone prepares nothing that recall uses.
@@ -48,10 +49,12 @@ def plays(
     for round_ in count():
         before = filled.total()
         for clip, questions in clips.items():
-            slots = []
+            slots: list[Slot] = []
             for at in _moments(seconds[clip], round_):
                 open_groups = sorted((group for group in GROUPS if filled[group] < each), key=filled.__getitem__)
-                fitting = _fitting(at, open_groups, questions, kinds, asked)
+                # A question that is repeated would find our caches warm.
+                fresh = [each for each in questions if all(each.question != slot.question for slot in slots)]
+                fitting = _fitting(at, open_groups, fresh, kinds, asked)
                 if slot := min(fitting, key=lambda slot: asked[slot.group, slot.question], default=None):
                     slots.append(slot)
                     filled[slot.group] += 1

@@ -16,7 +16,7 @@ from wearbuddy.records.status import ModuleCost
 from wearbuddy.settings import Settings
 from wearbuddy.telemetry.power import Power, Reading, summarise_power
 from wearbuddy.telemetry.summary import module_costs
-from wearbuddy.telemetry.timing import TimedSpan, Timer
+from wearbuddy.telemetry.timing import KEPT_SPANS, TimedSpan, Timer
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy_models.board import detect_board, read_system_file
 from wearbuddy_models.power_modes import power_mode
@@ -51,6 +51,7 @@ def make_report(settings: Settings, trace: Trace, readings: Sequence[Reading], s
     spans = trace.spans
     seconds = max(span.start + span.elapsed for span in spans) - min(span.start for span in spans) if spans else 0.0
     played = max(seconds, stream_seconds)
+    is_cut = stream_seconds and len(spans) >= KEPT_SPANS  # the spans are then of only a part of the stream
     modules = module_costs(spans, trace.backends)
     power = summarise_power(readings)
 
@@ -76,7 +77,7 @@ def make_report(settings: Settings, trace: Trace, readings: Sequence[Reading], s
         dropped=trace.dropped,
         answers=trace.answers,
         overhead=round(len(spans) * _cost_of_a_span() / seconds, 6) if seconds else 0,
-        could_sleep=round(1 - _seconds_at_work(spans) / played, 3) if played else None,
+        could_sleep=round(1 - _seconds_at_work(spans) / played, 3) if played and not is_cut else None,
         bottleneck=_bottleneck(modules),
         modules=modules,
         memory_mb_by_module=gauges("memory/", 1e6),

@@ -17,14 +17,13 @@ class KeyframeSense(ABC):
 
     name: str
     can_wait = True
-    share_of_quota: ClassVar[float]
     row: ClassVar[type[NewRow]]
 
     def __init__(self, store: Tables, rows: KeyframeRows, identity: str, quota_gb: float) -> None:
         self._store = store
         self._rows = rows
         self._identity = identity
-        self._size = self.share_of_quota * quota_gb * 1e9
+        self._size = rows.share_of_quota * quota_gb * 1e9
 
     @abstractmethod
     def packed(self, picture: Picture, cancel: Cancellation) -> bytes:

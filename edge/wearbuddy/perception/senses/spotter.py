@@ -17,7 +17,6 @@ _KEPT = 64
 class Spotter(KeyframeSense):
     name = "finding"
     cost = 0.7
-    share_of_quota = 0.01  # about a day's keyframes, by default
     row = NewBoxes
 
     def __init__(self, store: Tables, detector: Detecting, identity: str, quota_gb: float) -> None:

@@ -11,7 +11,6 @@ from wearbuddy_models.prompt import Picture
 class TokenKeeper(KeyframeSense):
     name = "keeping tokens"
     cost = 0.8
-    share_of_quota = 0.03  # about a day's keyframes, by default
     row = NewTokens
 
     def __init__(self, store: Tables, tower: Encoders, identity: str, quota_gb: float) -> None:

@@ -22,8 +22,12 @@ class LearningWords:
         if has_detector:
             self._lessons += [partial(encoders.embed_name, name) for name in LANDMARKS]
         self._done = 0
+        self._recording: int | None = None
 
     def due(self, progress: Progress) -> Iterator[int]:
+        if progress.recording != self._recording:
+            self._recording = progress.recording
+            self.reset()
         is_in_the_service = progress.earlier is None  # elsewhere a caller would wait for it
         has_begun = progress.now and progress.now.recording == progress.recording  # a first frame empties the caches
         if is_in_the_service and has_begun:

@@ -45,6 +45,7 @@ from wearbuddy.store.history import Exchange
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
 from wearbuddy.telemetry.timing import Timer
+from wearbuddy_models.errors import ModelError
 from wearbuddy_models.prompt import Picture
 
 _SIGN_WORDS = 12  # a longer text may mention anything
@@ -100,7 +101,8 @@ class Handler(ABC):
     def conclude(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Replied:
         assurance = self.reply(inquiry, plan, findings, commission)
         if findings.has_rough_cues:
-            findings = replace(findings, cues=self.means.cues.attention(inquiry, plan, commission.cancel).cues)
+            with suppress(ModelError):  # the reply has been heard, so it must reach the history
+                findings = replace(findings, cues=self.means.cues.attention(inquiry, plan, commission.cancel).cues)
         return Replied(plan, findings, assurance)
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
@@ -253,7 +255,7 @@ class Handler(ABC):
             for examined in self.means.retriever.examinations(thing, found, commission.cancel):
                 confirmed = self.means.decisions.confirm(thing.name, examined, commission.cancel)
                 verified = Verified(confirmed, max((each.match for each in examined), default=0.0))
-                if confirmed:
+                if confirmed or not self.means.decisions.goes_by_match(thing.name):
                     break
         return verified
 

@@ -34,6 +34,8 @@ class Recall(Handler):
         confirmed, match = found, 0.0
         if found and self.must_confirm(inquiry, plan):
             confirmed, match = self.verify(plan.thing, found, commission)
+            if confirmed and plan.where:
+                confirmed = [retriever.boxed(plan.thing, confirmed[0], commission.cancel), *confirmed[1:]]
         signed = self._by_its_sign(inquiry, plan, span, confirmed)
         if signed:
             return replace(signed, drew_on=signed.drew_on | drew_on)
