@@ -73,7 +73,7 @@ def test_a_profile_has_every_module_the_boards_power_and_three_files(cli, tiny_b
 
 def test_attaching_shows_each_process(cli, serve, video):
     serve(video, "--loop")
-    (report,) = records(cli("profile", "--seconds", 2, "--json"))
+    (report,) = records(cli("profile", "--seconds", 8, "--json"))  # the encoder runs only as the scene changes
     assert set(report["memory_mb_by_process"]) == {"parent", "capture", "perceive", "reason"}
     assert report["modules"]["index encoder"]["backend"] == "CPUExecutionProvider"
 

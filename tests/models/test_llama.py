@@ -130,7 +130,7 @@ def test_a_prompt_that_begins_like_a_recent_one_pays_only_for_the_rest_until_a_w
 
 
 def test_a_contest_drops_only_proposals_that_could_not_have_won(real_bundle):
-    prompt = chat("Name a pet.", opening="One pet is")
+    prompt = chat("Name a pet.")
     with closing(LlamaLoader(2).from_bundle(real_bundle, "Q8_0")) as model:
         every = model.propose(prompt, 8, 12, GO)
         close = model.propose(prompt, 8, 12, GO, Contest(bool, 0.5))
