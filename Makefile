@@ -7,19 +7,25 @@ export VENV VIDEO
 demo: install
 	@$(VENV)/bin/wearbuddy demo $${VIDEO:+--video "$$VIDEO"}
 
-test:
+test: $(if $(shell command -v npm),node_modules)
 	@tools/install.sh dev parity
 	$(VENV)/bin/pytest -n auto --maxprocesses 4 --dist worksteal
 
 install:
 	@tools/install.sh demo $(EXTRAS)
 
-lint:
+lint: node_modules
 	@tools/install.sh dev parity
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+	npm run --silent lint
+
+# What checks the page. Without npm, the accessibility scan is skipped.
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	@touch $@
 
 parser:
 	@tools/install.sh dev parity

@@ -59,6 +59,7 @@ BEHIND = {
     "No speech is remembered": "test_a_video_is_heard_only_when_hear_is_set",
     "With only `wake_phrase`": "test_the_wake_phrase_opens_a_request_and_without_hear_nothing_is_kept",
     "Sound itself": "test_what_was_said_is_quoted_and_the_sound_is_not_kept",
+    "| its pictures and words": "test_forgetting_on_one_page_leaves_nothing_on_another",
     "The page shows when anything": "test_the_page_listens_says_so_and_stops_at_a_pause",
     "A pause stops the listening": "test_a_pause_stops_hearing_and_what_was_said_in_it_stays_unheard",
     "Forgetting erases what was heard": "test_forgetting_erases_what_was_heard_and_speech_that_had_not_ended",

@@ -5,6 +5,7 @@ import os
 
 import httpx
 
+from support.media import scene
 from support.programs import until
 from wearbuddy.live import access
 
@@ -27,6 +28,11 @@ def show(http, image, question="What is this?"):
     until(lambda: http.post("/frames", content=jpeg(image)).json()["sampled"])
     until(lambda: http.get("/status").json()["frames"] > before)
     return http.post("/ask", json={"question": question}).json()["evidence"][0]
+
+
+def teach_from_the_view(http, name):
+    """It shows a picture first, since the last one may be stale by now."""
+    until(lambda: http.post("/frames", content=jpeg(scene(1))) and http.post("/bank", json={"name": name}).is_success)
 
 
 def status_when(service, check):

@@ -92,6 +92,7 @@ _GROUPS: dict[str, tuple[str, list[Callable[..., None]]]] = {
             bank.show,
             bank.edit,
             bank.retract,
+            bank.restore,
             bank.move,
             bank.proposals,
             bank.accept,

@@ -35,6 +35,11 @@ class BankCalls:
         self._companion().retract_entry(entry)
 
     @checked
+    def restore(self, entry: str) -> None:
+        """Uses a retracted entry again."""
+        self._companion().restore_entry(entry)
+
+    @checked
     def move(self, entry: str, step: int) -> None:
         """Gives a routine's phase another place, counted from 1."""
         self._companion().move_entry(entry, step)

@@ -160,6 +160,9 @@ class Client:
     def retract_entry(self, entry: str) -> None:
         self.http.post(f"{_path_of_entry(entry)}/retract")
 
+    def restore_entry(self, entry: str) -> None:
+        self.http.post(f"{_path_of_entry(entry)}/restore")
+
     def move_entry(self, entry: str, step: int) -> None:
         self.http.post(f"{_path_of_entry(entry)}/move", {"step": step})
 

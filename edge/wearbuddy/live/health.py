@@ -4,14 +4,18 @@ import os
 
 import psutil
 
+from wearbuddy.errors import StoreError
 from wearbuddy.live.service import Service
-from wearbuddy.records.status import NewestFrame, Offers, ProcessStatus, Status
+from wearbuddy.records.status import NewestFrame, Offers, ProcessStatus, State, Status
 from wearbuddy.store.capacity import capacity
+from wearbuddy.store.folder import forgot_at
+from wearbuddy.store.frames import FrameRef
 from wearbuddy.telemetry.summary import module_costs
 from wearbuddy.telemetry.trace import Trace
 from wearbuddy_models.speech import voice_installed
 
 _RECENT_SPANS = 2000
+_LOCK_SECONDS = 1.0
 
 
 def pss_mb(pid: int | None) -> float:
@@ -24,32 +28,55 @@ def pss_mb(pid: int | None) -> float:
         return 0.0
 
 
-def status_of(service: Service) -> Status:
+def state_of(service: Service) -> State:
+    """It never waits long. While an erasure holds the database, or that is damaged, it has no `view`."""
+    store = service.runtime.store
+    if not store.database.lock.acquire(timeout=_LOCK_SECONDS):
+        return _state(service, None)
+    try:
+        newest = store.frames.newest()
+    except StoreError as error:
+        return _state(service, None).model_copy(update={"problem": str(error)})
+    finally:
+        store.database.lock.release()
+    return _state(service, newest)
+
+
+def _state(service: Service, newest: FrameRef | None) -> State:
     runtime = service.runtime
     settings = service.settings
-    t = runtime.recorder.t
-    times = list(runtime.recorder.times)
-    recording = bool(times) and t - times[-1] <= runtime.recorder.stale_seconds and not runtime.paused
-    fps = (len(times) - 1) / (times[-1] - times[0]) if recording and len(times) > 1 else 0
-    processes = _processes(service)
-    newest = runtime.store.frames.newest()
-    days = capacity(runtime.store, settings.quota_gb * 1e9, settings.fps)
-    return Status(
+    recorder = runtime.recorder
+    times = list(recorder.times)
+    return State(
         ready=service.ready,
-        recording=recording,
+        recording=bool(times) and recorder.t - times[-1] <= recorder.stale_seconds and not runtime.paused,
         paused=runtime.paused,
         listening=runtime.hearing.listening,
         source=repr(service.source),
-        problem=" ".join(_problems(service, processes)),
+        problem=" ".join(_problems(service)),
         host=service.problems.events.host,
-        view=NewestFrame(frame=newest.id, gaze=newest.gaze) if newest else None,
+        view=NewestFrame(frame=newest.id, wall=newest.wall, gaze=newest.gaze) if newest else None,
         offers=Offers(
             push_fps=settings.fps if service.source.pushed else 0,
             voice=voice_installed(),
             people=settings.remember_people,
             listening=settings.listens,
         ),
-        t=round(t, 1),
+        forgot_at=forgot_at(runtime.store.folder),
+    )
+
+
+def status_of(service: Service) -> Status:
+    runtime = service.runtime
+    settings = service.settings
+    state = _state(service, runtime.store.frames.newest())
+    intervals = list(runtime.recorder.intervals)
+    fps = len(intervals) / sum(intervals) if state.recording and intervals else 0
+    processes = _processes(service)
+    days = capacity(runtime.store, settings.quota_gb * 1e9, settings.fps)
+    return Status(
+        **dict(state),
+        t=round(runtime.recorder.t, 1),
         fps=round(fps, 2),
         frames=runtime.recorder.stored,
         dropped=service.samples.dropped,
@@ -89,9 +116,9 @@ def _processes(service: Service) -> dict[str, ProcessStatus]:
     return processes
 
 
-def _problems(service: Service, processes: dict[str, ProcessStatus]) -> list[str]:
+def _problems(service: Service) -> list[str]:
     reported = service.problems.current()
-    starting = [name for name, process in processes.items() if not process.ready and name not in reported]
+    starting = [each.name for each in service.workers.running if not each.ready and each.name not in reported]
     problems = [f"The {name} process is starting." for name in starting]
     problems += reported.values()
     if service.heat.slowdown > 1:

@@ -2,7 +2,6 @@
 
 from PIL import Image
 
-from wearbuddy.engines.utterance import OnPiece
 from wearbuddy.live.channel import Lost
 from wearbuddy.live.encoder_proxy import EncoderProxy
 from wearbuddy.live.supervisor import Supervisor
@@ -11,7 +10,7 @@ from wearbuddy.perception.perception import Perception, RingSlot
 from wearbuddy.perception.rings import Rings
 from wearbuddy.perception.senses.hearer import Speech
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
-from wearbuddy.reasoning.reasoning import Conclusion, Inquiry, Reasoning
+from wearbuddy.reasoning.reasoning import Conclusion, Inquiry, OnNews, Reasoning
 from wearbuddy.sources.sound import Sound
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.segments import Observation
@@ -84,8 +83,8 @@ class ReasonerProxy:
         self._process = process
         self._remote = process.remote()
 
-    def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion:
-        return self._remote.call(Reasoning.answer, inquiry, on_piece, cancel)
+    def answer(self, inquiry: Inquiry, on_news: OnNews, cancel: Cancellation) -> Conclusion:
+        return self._remote.call(Reasoning.answer, inquiry, on_news, cancel)
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         self._remote.call(Reasoning.prepare, now, cancel)

@@ -38,7 +38,7 @@ class Corrections:
         behind = self._frame_behind(latest)
         if seen is None or (behind and self.tiers.same_view(seen, behind)):
             return latest
-        is_news = plan.kind == "look" or seen.wall > self.store.history.asked_at(latest)
+        is_news = plan.kind == "look" or seen.wall > latest.wall
         return None if is_news else latest
 
     def marked_wrong(self, plan: Plan) -> list[Exchange]:

@@ -84,7 +84,7 @@ class Exhibits:
 
     def exchange(self, exchange: Exchange) -> Exhibit:
         history = self.store.history
-        wall = history.asked_at(exchange)
+        wall = exchange.wall
         item = Earlier(
             ago=self._ago(wall),
             when=self._when(wall),

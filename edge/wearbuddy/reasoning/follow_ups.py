@@ -60,7 +60,7 @@ class FollowUps:
         """The last exchanges of the conversation that is going on, oldest first."""
         history = self.store.history
         recent = history.newest_questions(_IN_MIND)
-        return [each for each in recent if abs(inquiry.wall - history.asked_at(each)) <= _IN_MIND_SECONDS]
+        return [each for each in recent if abs(inquiry.wall - each.wall) <= _IN_MIND_SECONDS]
 
     def commission_after(self, base: Exchange | None, commission: Commission) -> Commission:
         """A follow-up repeats the words of its base, so it stays on the device if those must."""

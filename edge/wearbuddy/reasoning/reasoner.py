@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from wearbuddy.engines.engine import Commission, Engine
 from wearbuddy.engines.forms import Form
-from wearbuddy.engines.utterance import OnPiece, Utterance
+from wearbuddy.engines.utterance import Utterance
 from wearbuddy.errors import Incapable
 from wearbuddy.language.plan import ANSWER_KINDS, Plan, PlanKind
 from wearbuddy.language.routing import named_in
@@ -18,7 +18,7 @@ from wearbuddy.reasoning.consulting.consultation import Consultation
 from wearbuddy.reasoning.cue_finder import gazed_at
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.handlers.handler import Handler, Replied
-from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
+from wearbuddy.reasoning.reasoning import Conclusion, Inquiry, OnNews
 from wearbuddy.reasoning.understander import Understander
 from wearbuddy.records.answers import AnswerKind
 from wearbuddy.store.frames import FrameRef
@@ -50,8 +50,8 @@ class Reasoner:
     timer: Timer
     model_backends: dict[str, str]
 
-    def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion:
-        commission = Commission(cancel, Utterance(on_piece), inquiry.id, due=time.monotonic() + _HOST_SECONDS)
+    def answer(self, inquiry: Inquiry, on_news: OnNews, cancel: Cancellation) -> Conclusion:
+        commission = Commission(cancel, Utterance(on_news), inquiry.id, due=time.monotonic() + _HOST_SECONDS)
         self.consultation.pages.reset()
         with self.timer.collect() as timings:
             timings["waiting"] = round(1000 * (time.monotonic() - inquiry.arrived), 2)
@@ -61,6 +61,8 @@ class Reasoner:
             findings = handler.gather(inquiry, plan, commission)
             if findings.deed:  # the runtime tells of it, once it is done
                 commission = replace(commission, utterance=Utterance())
+            elif findings.case is None and (evidence := findings.evidence()):  # a capable model chooses its own
+                on_news(evidence)
             plan, findings, assurance = self._reply(handler, inquiry, plan, findings, commission)
         exchange = inquiry.answered(
             commission.utterance,

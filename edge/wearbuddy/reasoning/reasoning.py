@@ -1,11 +1,11 @@
 """What the runtime needs of reasoning, which may be in another process."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from wearbuddy.engines.utterance import OnPiece, Utterance
+from wearbuddy.engines.utterance import Utterance
 from wearbuddy.errors import InputError
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
 from wearbuddy.reasoning.deeds import Deed
@@ -15,6 +15,9 @@ from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.history import Exchange
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy_models.cancellation import Cancellation
+
+# Hears an answer's evidence as soon as that is found, and then its pieces, as an `Utterance` gives them.
+OnNews: TypeAlias = Callable[[list[Evidence] | str | None], None]
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,7 @@ class Conclusion(NamedTuple):
 class Reasoning(Protocol):
     """It reads the store, and never writes it."""
 
-    def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion: ...
+    def answer(self, inquiry: Inquiry, on_news: OnNews, cancel: Cancellation) -> Conclusion: ...
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         """Reads ahead what a question about the present will be shown first."""

@@ -84,6 +84,7 @@ class PastAnswer(Answer):
     """An answer in the history, with what the wearer said of it."""
 
     feedback: Feedback | None = None
+    wall: float = Field(0, description="when it was asked, in Unix seconds")
 
     def as_given(self) -> Answer:
-        return Answer(**self.model_dump(exclude={"feedback"}))
+        return Answer(**self.model_dump(exclude={"feedback", "wall"}))

@@ -12,7 +12,17 @@ from wearbuddy.records.watches import Alert
 LONGEST_TIMEOUT = 1e6  # seconds that a follower may ask to wait for the next event
 
 EventKind: TypeAlias = Literal[
-    "answer", "pause", "resume", "forget", "bank", "host_lost", "host_connected", "problem", "watch", "alert"
+    "answer",
+    "feedback",
+    "pause",
+    "resume",
+    "forget",
+    "bank",
+    "host_lost",
+    "host_connected",
+    "problem",
+    "watch",
+    "alert",
 ]
 
 
@@ -25,3 +35,4 @@ class Event(Record):
     alert: Alert | None = None
     forgotten: Forgotten | None = None
     subject: str | None = Field(None, description="for `bank`, the subject that changed, unless it was deleted")
+    erased: bool = Field(False, description="something was erased, so any copy of the memory should be dropped")

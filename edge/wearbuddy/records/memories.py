@@ -58,7 +58,22 @@ class Stretch(Record):
     tier: Tier | None = None
     cluster: int | None = None
     frame: int | None = None
+    frame_wall: float | None = Field(None, description="when that frame was seen")
     text: str = ""
+
+
+class Shot(Record):
+    """A stored frame, with its time in Unix seconds."""
+
+    frame: int
+    wall: float
+
+
+class Recorded(Record):
+    """A time with frames throughout, to within a minute or two. Its ends are frames, in Unix seconds."""
+
+    start: float
+    end: float
 
 
 class Forgotten(Record):

@@ -24,6 +24,7 @@ class ProcessStatus(Record):
 
 class NewestFrame(Record):
     frame: int
+    wall: float = 0
     gaze: tuple[float, float] | None
 
 
@@ -43,7 +44,7 @@ class Heard(Record):
     paused: bool
 
 
-class Status(Record):
+class State(Record):
     """`recording` says that frames are being stored now. `problem` says why not, or what else needs a look."""
 
     ready: bool
@@ -55,6 +56,12 @@ class Status(Record):
     host: str
     view: NewestFrame | None
     offers: Offers
+    forgot_at: float = Field(0, description="when the wearer last had anything erased, or 0")
+
+
+class Status(State):
+    """The state, with all the figures."""
+
     t: float
     fps: float
     frames: int

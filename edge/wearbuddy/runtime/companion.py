@@ -6,7 +6,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from PIL import Image
 
-from wearbuddy.records.answers import Answer, Feedback, NoteSource, PastAnswer, QuestionId
+from wearbuddy.records.answers import Answer, Evidence, Feedback, NoteSource, PastAnswer, QuestionId
 from wearbuddy.records.memories import Forgotten, Found, Imported, Note, Stretch
 from wearbuddy.records.subjects import Subject, SubjectKind
 from wearbuddy.records.watches import Alert, Proposal, Watch, Wish
@@ -33,6 +33,7 @@ class Asker:
 
     name: str = ""
     on_accept: Callable[[], None] = lambda: None  # the question has its place in the queue
+    on_evidence: Callable[[list[Evidence]], None] = lambda _: None  # what was found, before any word is said of it
     on_text: Callable[[str], None] = lambda _: None
     on_restart: Callable[[], None] = lambda: None  # the text so far is withdrawn
     cancel: Cancellation = field(default_factory=Cancellation)
@@ -91,6 +92,8 @@ class Companion(Protocol):
     def edit_entry(self, entry: str, descriptor: str) -> None: ...
 
     def retract_entry(self, entry: str) -> None: ...
+
+    def restore_entry(self, entry: str) -> None: ...
 
     def move_entry(self, entry: str, step: int) -> None:
         """Gives a routine's phase another place, counted from 1."""

@@ -70,6 +70,8 @@ class Concluding:
             store.finish_erasing()
         if taught:
             self.events.publish("bank", "A clip was taught.", subject=taught.name)
+        if isinstance(deed, Marking):
+            self.events.publish("feedback", "An answer was marked.")
         self._announce(conclusion.exchange.answer)
 
     def after_turn(self, conclusion: Conclusion) -> Answer:

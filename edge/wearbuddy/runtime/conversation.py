@@ -14,7 +14,7 @@ from wearbuddy.language.parser import Parser
 from wearbuddy.language.planning import plan_request
 from wearbuddy.language.wishes import read_watch_request
 from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
-from wearbuddy.records.answers import Answer, Question
+from wearbuddy.records.answers import Answer, Evidence, Question
 from wearbuddy.runtime.companion import Asker
 from wearbuddy.runtime.concluding import Concluding
 from wearbuddy.runtime.faculties import Faculties, Turns
@@ -122,11 +122,13 @@ class Conversation:
         return self._recorder.view(wall)
 
     def _conclude(self, question: Question, view: View, arrived: float, asker: Asker) -> Conclusion:
-        def hear(piece: str | None) -> None:
-            if piece is None:
+        def hear(news: list[Evidence] | str | None) -> None:
+            if news is None:
                 asker.on_restart()
+            elif isinstance(news, str):
+                asker.on_text(news)
             else:
-                asker.on_text(piece)
+                asker.on_evidence(news)
 
         epoch = self._store.epoch
         id_ = self._store.history.next_question_id() if question.id is None else question.id

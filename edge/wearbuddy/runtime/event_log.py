@@ -48,6 +48,7 @@ class EventLog:
         alert: Alert | None = None,
         forgotten: Forgotten | None = None,
         subject: str | None = None,
+        erased: bool = False,
     ) -> None:
         with self._changed:
             self._last_id += 1
@@ -61,6 +62,7 @@ class EventLog:
                     alert=alert,
                     forgotten=forgotten,
                     subject=subject,
+                    erased=erased or forgotten is not None,
                 )
             )
             self._changed.notify_all()

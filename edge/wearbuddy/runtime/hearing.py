@@ -94,7 +94,7 @@ class Hearing:
         for exchange in history.newest(_ANSWERS_KNOWN):
             answer = exchange.answer
             seconds = answer.total_ms / 1000 + _SECONDS_TO_SPEAK + _SECONDS_A_WORD * len(answer.answer.split())
-            if now - history.asked_at(exchange) <= seconds and echoes(speech.text, answer.answer):
+            if now - exchange.wall <= seconds and echoes(speech.text, answer.answer):
                 return True
         alerts = self._store.alerts.newest(_ANSWERS_KNOWN)
         return any(now - alert.wall <= 2 * _SECONDS_TO_SPEAK and echoes(speech.text, alert.text) for alert in alerts)

@@ -32,7 +32,7 @@ _TIMED_FRAMES = 30
 
 
 class View(NamedTuple):
-    """The newest frame at some moment. It is `stale` if it was too old by then to be the present.
+    """The newest frame at some moment. It is `stale` if it was too old by then to be the present, or a pause followed.
 
     If the memory has no frame, `frame` only stands for the moment, and `lacking` says what to do about it.
     """
@@ -64,6 +64,7 @@ class Recorder:
         self.stored = 0
         self.origin: float | None = None  # the uptime at which a live recording began
         self.times: deque[float] = deque(maxlen=_TIMED_FRAMES)  # of the open recording's newest frames
+        self.intervals: deque[float] = deque(maxlen=_TIMED_FRAMES)  # between frames, pauses and gaps left out
         self.fence = 0.0  # the uptime before which nothing that a live source captured may be stored
         self.unsaved_pause = False
         self.told_to_stop = False  # in this run. A pause that was only found saved holds up no recording from a file.
@@ -139,7 +140,7 @@ class Recorder:
         if frame is None:
             raise InputError(self._nothing_seen)
         age = (self.now() if wall is None else wall) - frame.wall
-        return View(frame, stale=age > self.stale_seconds)
+        return View(frame, stale=age > self.stale_seconds or (self.live and self.paused))
 
     def empty_view(self, wall: float) -> View:
         """Stands in for a view. Every row needs a recording, so if none is open, one is entered that has no frames."""
@@ -179,7 +180,7 @@ class Recorder:
                 if self._problems.clear(STORING):
                     log.info("Storing has resumed.")
                 if self.times and not self._gap_reason:
-                    self._pace.add(t - self.times[-1])
+                    self._time(t - self.times[-1])
                 self._gap_reason = ""
                 self.times.append(t)
                 self.stored += 1
@@ -194,9 +195,15 @@ class Recorder:
             self._store.anchor(boot_id(), booted)
             self._booted = booted
 
+    def _time(self, interval: float) -> None:
+        if not self._is_a_gap(interval):
+            self.intervals.append(interval)
+        self._pace.add(interval)
+
     def _opened(self, recording: int, origin: float | None) -> None:
         self.origin = origin
         self.times.clear()
+        self.intervals.clear()
         self._pace = Pace()
         self._next_frame = frame_id(recording, 0)
 

@@ -177,7 +177,9 @@ class Runtime:
         return answer
 
     def feedback(self, question: QuestionId | None, feedback: Feedback) -> PastAnswer:
-        return self.store.history.add_feedback(question, feedback).record()
+        marked = self.store.history.add_feedback(question, feedback)
+        self._events.publish("feedback", "An answer was marked.")
+        return marked.record()
 
     # Looking through the memory
 
@@ -305,6 +307,11 @@ class Runtime:
             subject = self.store.bank.retract(entry)
             self._events.publish("bank", f"Entry {entry} was retracted.", subject=subject.name)
 
+    def restore_entry(self, entry: str) -> None:
+        with self.store.database.lock:
+            subject = self.store.bank.restore(entry)
+            self._events.publish("bank", f"Entry {entry} was restored.", subject=subject.name)
+
     def move_entry(self, entry: str, step: int) -> None:
         with self.store.database.lock:
             subject = self.store.bank.move(entry, step)
@@ -318,17 +325,18 @@ class Runtime:
         clips = footage_of(self.store, self.store.handled.proposal(proposal))
         subject = self.teach(name, "object", clips, began=began)
         with suppress(NotFound):  # it has been forgotten meanwhile
-            self.store.handled.dismiss(proposal)
+            self.dismiss_proposal(proposal)
         return subject
 
     def dismiss_proposal(self, proposal: int) -> None:
         self.store.handled.dismiss(proposal)
+        self._events.publish("bank", "A proposal was settled.")
 
     def delete_subject(self, name: str) -> None:
         known = self.store.bank.subject(name).name
         with self._erasing():
             self.store.forget_subject(known)
-        self._events.publish("bank", "A subject was deleted.")
+        self._events.publish("bank", "A subject was deleted.", erased=True)
 
     # Watches
 

@@ -52,6 +52,7 @@ def _summaries(store: Tables, summaries: list[Note]) -> Iterator[Stretch]:
             t=note.t,
             tier="low-active",
             frame=shown.id if shown else None,
+            frame_wall=shown.wall if shown else None,
             text=note.text,
         )
 
@@ -73,6 +74,7 @@ def _scenes(store: Tables, span: Span, tiers: "Tiers | None") -> Iterator[Stretc
         frames = store.frames.within(Span(max(span.start, start), span.end), recording=recording)
         for (tier, cluster), run in groupby(frames, scene_of):
             members = list(run)
+            middle = members[len(members) // 2]
             yield Stretch(
                 kind="scene",
                 start=members[0].wall,
@@ -80,5 +82,6 @@ def _scenes(store: Tables, span: Span, tiers: "Tiers | None") -> Iterator[Stretc
                 t=members[0].t,
                 tier=tier,
                 cluster=cluster,
-                frame=members[len(members) // 2].id,
+                frame=middle.id,
+                frame_wall=middle.wall,
             )

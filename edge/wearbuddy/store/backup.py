@@ -5,15 +5,15 @@ import os
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from wearbuddy.errors import InputError, StoreError, Unavailable
 from wearbuddy.files.archive import Member, chunks_of, save_archive, zipped
 from wearbuddy.files.private import sync_path
 from wearbuddy.store.erasing import is_erasing
-from wearbuddy.store.folder import DATABASE, DATABASE_FILES, RESTORING, temporary_folder, writing_in
+from wearbuddy.store.folder import DATABASE, DATABASE_FILES, RESTORING, forgot_at, temporary_folder, writing_in
 from wearbuddy.store.segment_files import FILE_NAME, SUFFIXES, SegmentFiles
 from wearbuddy.store.sweeping import files_lock
 from wearbuddy.store.tables import Tables
@@ -22,25 +22,23 @@ _ATTEMPTS = 3
 _MEMORIES = ("frames", "notes", "exchanges", "bank_clips")
 
 
-class _Overtaken(Exception):
+class Overtaken(Exception):
     """Something was forgotten during the copy, which may therefore hold it."""
 
 
 def back_up(folder: Path, file: Path) -> int:
     """Writes the memory as it is at one moment, even while a service adds to it. Returns the number of frames."""
     for _ in range(_ATTEMPTS):
-        with (
-            closing(Tables(folder)) as tables,
-            temporary_folder(folder) as scratch,
-            writing_in(folder),
-            files_lock(tables, fcntl.LOCK_SH),
-            suppress(_Overtaken),
-        ):
-            tables.database.copy_to(scratch / DATABASE)
-            with closing(Tables(scratch)) as snapshot:
-                save_archive(file, zipped(_members(tables, snapshot)))
-                return int(snapshot.database.value("SELECT count(*) FROM frames"))
+        with suppress(Overtaken), _snapshot_of(folder) as (snapshot, chunks):
+            save_archive(file, chunks)
+            return int(snapshot.database.value("SELECT count(*) FROM frames"))
     raise Unavailable("Things kept being forgotten during the backup, so none was written. Try again.")
+
+
+def backup_stream(folder: Path) -> Generator[bytes, None, None]:
+    """The bytes of a backup, for a receiver that throws them away if `Overtaken` comes in place of their end."""
+    with _snapshot_of(folder) as (_, chunks):
+        yield from chunks
 
 
 def restore(file: Path, folder: Path) -> int:
@@ -82,17 +80,38 @@ def finish_restoring(folder: Path) -> None:
     shutil.rmtree(unpacked)
 
 
+@contextmanager
+def _snapshot_of(folder: Path) -> Iterator[tuple[Tables, Iterator[bytes]]]:
+    """A copy of the memory's database, and the bytes of its backup. None of its files is deleted meanwhile."""
+    forgot_before = forgot_at(folder)
+
+    def unless_overtaken(chunk: bytes) -> bytes:
+        if forgot_at(folder) != forgot_before:
+            raise Overtaken
+        return chunk
+
+    with (
+        closing(Tables(folder)) as tables,
+        temporary_folder(folder) as scratch,
+        writing_in(folder),
+        files_lock(tables, fcntl.LOCK_SH),
+    ):
+        tables.database.copy_to(scratch / DATABASE)
+        with closing(Tables(scratch)) as snapshot:
+            yield snapshot, map(unless_overtaken, zipped(_members(tables, snapshot)))
+
+
 def _members(tables: Tables, snapshot: Tables) -> Iterator[Member]:
     erasures = _erasures_so_far(snapshot)
     if is_erasing(snapshot):
-        raise _Overtaken
+        raise Overtaken
     yield Member(DATABASE, chunks_of(snapshot.database.path), compress=True)
     for segment in snapshot.segments.select():
         for suffix in SUFFIXES:
             path = tables.segments.files.path(segment.id, suffix)
             yield Member(f"segments/{path.name}", chunks_of(path, segment.size(suffix)))
     if tables.database.was_replaced() or _erasures_so_far(tables) != erasures:
-        raise _Overtaken
+        raise Overtaken
 
 
 def _erasures_so_far(tables: Tables) -> int:

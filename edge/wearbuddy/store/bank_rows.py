@@ -174,6 +174,14 @@ class BankRows:
                 self._save(found.after("RETRACT", None))
             return self._owner_of(entry)
 
+    def restore(self, entry: str) -> Subject:
+        """Undoes a retraction. The history has it as the wearer's own confirmation."""
+        with self._database.transaction():
+            found = self._entry(entry)
+            if not found.active:
+                self._save(found.after("CONFIRM", None).model_copy(update={"active": True}))
+            return self._owner_of(entry)
+
     def copy_from(self, other: "BankRows") -> None:
         """Fills an empty bank with another memory's. Its clips then belong to no time here."""
         with self._database.transaction(), other._database.transaction():

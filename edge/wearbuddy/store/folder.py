@@ -18,6 +18,7 @@ RESTORING = "memory.restoring"  # a folder, whose whole and checked contents are
 SET_ASIDE = "memory.set-aside"  # a folder of what a repair could not use
 TEMPORARY = "memory.temporary"
 _PAUSED = "paused"
+_FORGOT = "memory.forgot"
 _OWN_NAMES = ("memory.", "segments", WIPING, _PAUSED, "token", "service.json", "cores.lock", "keys", "tls", "sent.")
 
 
@@ -66,6 +67,24 @@ def save_paused(folder: Path, paused: bool) -> None:
         else:
             (folder / _PAUSED).unlink(missing_ok=True)
         sync_path(folder)
+
+
+def forgot_at(folder: Path) -> float:
+    """When the wearer last had anything erased, or 0. Whoever holds a copy from before then should drop it."""
+    try:
+        return (folder / _FORGOT).stat().st_mtime
+    except OSError:
+        return 0.0
+
+
+@contextmanager
+def forgetting_in(folder: Path) -> Iterator[None]:
+    """Sets `forgot_at`, even if the erasure fails half way. It is an empty file's date, for a pause's reasons."""
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (folder / _FORGOT).touch(0o600)
 
 
 @contextmanager

@@ -103,6 +103,16 @@ class Frames:
             keyframes_only,
         )
 
+    def ends_of_each_minute(self, span: Span) -> list[tuple[float, float]]:
+        """The wall times of the first and the last frame of every minute in `span` that has any, oldest first."""
+        return self._database.rows(
+            """SELECT min(wall), max(wall) FROM (
+                   SELECT r.started + f.t AS wall FROM recordings r CROSS JOIN frames f ON f.recording = r.id
+                   WHERE f.t BETWEEN ? - r.started AND ? - r.started)
+               GROUP BY CAST(wall / 60 AS INTEGER) ORDER BY 1""",
+            *span,
+        )
+
     def behind(self, hits: Array) -> list[FrameRef]:
         """The frames behind a scan's hits. Any forgotten since are left out."""
         places = hits["segment"].astype(np.int64) << 32 | hits["row"]

@@ -38,9 +38,10 @@ class Exchange(Record):
     replaced: tuple[str, ...] = Field((), description="the notes that the one made here took the place of")
     at_hand: tuple[Evidence, ...] = Field((), description="told and heard notes that it may repeat, though uncited")
     row: int = Field(0, exclude=True, description="its id in the store, once it is stored")
+    wall: float = Field(0, exclude=True, description="when it was asked, once it is stored")
 
     def record(self) -> PastAnswer:
-        return PastAnswer(**dict(self.answer), feedback=self.feedback)
+        return PastAnswer(**dict(self.answer), feedback=self.feedback, wall=self.wall)
 
     @property
     def words_at_hand(self) -> tuple[Evidence, ...]:
@@ -99,7 +100,10 @@ class History:
     def add_feedback(
         self, question: QuestionId | None, feedback: Feedback, drew_on: Iterable[StreamSpan] = ()
     ) -> Exchange:
-        """Marks the latest answer with that id, or else the latest to a question. `drew_on` is when that was said."""
+        """Marks the latest answer with that id, or else the latest to a question. `drew_on` is when that was said.
+
+        A correction stands until another is given, or the answer is marked right.
+        """
         wanted = None if question is None else str(question)
         with self._database.transaction():
             if wanted is None:
@@ -108,6 +112,8 @@ class History:
                 found = self._select("WHERE question_id = ? ORDER BY id DESC LIMIT 1", wanted)
             if not found:
                 raise NotFound(f"No answer has the id {wanted}." if wanted else "Nothing has been answered yet.")
+            if not (feedback.right or feedback.answer):
+                feedback = Feedback(right=False, answer=found[0].correction)
             exchange = found[0].model_copy(update={"feedback": feedback})
             self._database.rows(
                 "UPDATE exchanges SET record = ?, text = ? WHERE id = ?",
@@ -141,11 +147,6 @@ class History:
                ORDER BY id DESC""",
             _HEEDED,
         )
-
-    def asked_at(self, exchange: Exchange) -> float:
-        """The wall time."""
-        at = exchange.answer.at
-        return self._recordings.wall_span(StreamSpan(exchange.recording, at, at)).start
 
     def remove_quoting(self, texts: Iterable[str]) -> None:
         """Deletes the exchanges that quote or were shown any of `texts` or a note that one replaced, and follow-ups."""
@@ -206,5 +207,6 @@ class History:
                 # The clock may have stepped since the answer was given.
                 if evidence["frame"]:
                     evidence["wall"] = starts[recording_of(evidence["frame"])] + evidence["t"]
-            exchanges.append(Exchange(**fields, row=row))
+            wall = starts[fields["recording"]] + fields["answer"]["at"]
+            exchanges.append(Exchange(**fields, row=row, wall=wall))
         return exchanges

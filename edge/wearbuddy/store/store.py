@@ -18,6 +18,7 @@ from wearbuddy.store.folder import (
     RESTORING,
     TEMPORARY,
     WIPING,
+    forgetting_in,
     locked,
     save_paused,
     sweep_temporary,
@@ -81,6 +82,10 @@ class Store(Tables):
 
     def forget(self, span: Span) -> Forgotten:
         """Removes all that was seen in `span` or drew on it, leaving no trace in the files."""
+        with forgetting_in(self.folder):
+            return self._erase(span)
+
+    def _erase(self, span: Span) -> Forgotten:
         with self._erasing():
             if span == Span():
                 return self._forget_everything()
@@ -93,7 +98,7 @@ class Store(Tables):
             old = Span(end=before)
             self.provenance.detach("bank_clips", self.provenance.rows_from("bank_clips", old) - self.bank.grown_clips())
             self.provenance.detach("watches", self.provenance.rows_from("watches", old))
-        return self.forget(Span(end=before))
+        return self._erase(Span(end=before))
 
     def anchor(self, boot: str, booted: float) -> None:
         """Dates this boot's recordings anew, in the database and in their segments' own indexes."""
@@ -102,13 +107,13 @@ class Store(Tables):
             self.segments.describe("recording IN (SELECT id FROM recordings WHERE boot = ?)", boot)
 
     def forget_subject(self, name: str) -> None:
-        with self._erasing():
+        with forgetting_in(self.folder), self._erasing():
             self.database.insert("erasures", subject=self.bank.row_of(name))
             finish_erasures(self)
 
     def forget_notes(self, notes: Iterable[int]) -> Forgotten:
         """Removes notes and the answers that quote them, leaving no trace in the files."""
-        with self._erasing():
+        with forgetting_in(self.folder), self._erasing():
             with self.database.transaction():
                 before = what_is_held(self.database, with_frames=False).counts
                 self.history.remove_quoting(self.notes.remove(notes))
@@ -201,7 +206,7 @@ def forget_everything_in(folder: Path) -> Forgotten:
     has_remains = SegmentFiles(folder).ids() or (folder / TEMPORARY).exists() or _has_interrupted_work(folder)
     if not has_remains:
         require_memory_in(folder)
-    with locked(folder):
+    with locked(folder), forgetting_in(folder):
         declare_wipe(folder)
         try:
             with closing(Database(folder, writable=False)) as database:

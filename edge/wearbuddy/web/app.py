@@ -2,7 +2,6 @@
 
 import json
 from importlib.metadata import version
-from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -16,18 +15,20 @@ from wearbuddy.errors import HTTP_STATUSES, InvalidValue, first_problem, sendabl
 from wearbuddy.live.access import ERROR_HEADER
 from wearbuddy.live.service import Service
 from wearbuddy.web.asking_routes import asking_routes
+from wearbuddy.web.backup_route import backup_route
 from wearbuddy.web.bank_routes import bank_routes
 from wearbuddy.web.control_routes import control_routes
+from wearbuddy.web.day_routes import day_routes
 from wearbuddy.web.event_routes import event_routes
 from wearbuddy.web.guard import Guard
 from wearbuddy.web.import_routes import import_routes
 from wearbuddy.web.memory_routes import memory_routes
+from wearbuddy.web.signing_in import PAGE
 from wearbuddy.web.uploads import Uploads
 from wearbuddy.web.watch_routes import watch_routes
 from wearbuddy.web.whole_bodies import WholeBodies
 from wearbuddy_models.errors import WearbuddyError
 
-_PAGE = Path(__file__).with_name("page")
 _UPLOADS = ("/frames", "/bank", "/transcribe", "/sound", "/imports/sound", "/imports/frames")
 
 
@@ -37,13 +38,15 @@ def make_app(service: Service, token: str) -> ASGIApp:
     uploads = Uploads()
     app.include_router(asking_routes(service, uploads))
     app.include_router(memory_routes(service))
+    app.include_router(day_routes(service.runtime))
+    app.include_router(backup_route(service.settings.home))
     app.include_router(control_routes(service, uploads))
     app.include_router(bank_routes(service, uploads))
     app.include_router(import_routes(service))
     app.include_router(watch_routes(service.runtime))
-    app.include_router(event_routes(service.runtime))
-    app.mount("/page", StaticFiles(directory=_PAGE))
-    app.get("/", include_in_schema=False)(lambda: FileResponse(_PAGE / "index.html"))
+    app.include_router(event_routes(service))
+    app.mount("/page", StaticFiles(directory=PAGE))
+    app.get("/", include_in_schema=False)(lambda: FileResponse(PAGE / "index.html"))
     for kind in (WearbuddyError, ValidationError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
     app.openapi().setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}

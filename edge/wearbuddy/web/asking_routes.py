@@ -103,6 +103,7 @@ class _StreamedAnswer:
         self._asker = Asker(
             name,
             on_accept=lambda: self._in_loop(self._accepted.set),
+            on_evidence=self._found if body.evidence_first else lambda _: None,
             on_text=lambda text: self._in_loop(self._lines.put_nowait, {"text": text}),
             on_restart=lambda: self._in_loop(self._lines.put_nowait, {"restarted": True}),
             read_only=body.read_only,
@@ -130,6 +131,9 @@ class _StreamedAnswer:
             yield json.dumps(last) + "\n"
         finally:
             self._asker.cancel.cancel()
+
+    def _found(self, evidence: list[Evidence]) -> None:
+        self._in_loop(self._lines.put_nowait, {"evidence": [each.model_dump(mode="json") for each in evidence]})
 
     def _ended(self, answer: "asyncio.Future[Answer]") -> None:
         if not answer.cancelled():

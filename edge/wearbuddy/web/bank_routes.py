@@ -57,6 +57,10 @@ def bank_routes(service: Service, uploads: Uploads) -> APIRouter:
     def retract(entry: str) -> None:
         companion.retract_entry(entry)
 
+    @router.post("/entries/{entry}/restore", status_code=204)
+    def restore(entry: str) -> None:
+        companion.restore_entry(entry)
+
     @router.post("/entries/{entry}/move", status_code=204)
     def move(entry: str, body: MoveBody) -> None:
         companion.move_entry(entry, body.step)

@@ -19,6 +19,9 @@ class AskBody(Body):
     choices: tuple[str, ...] = Field((), max_length=MAX_CHOICES)
     read_only: bool = Field(False, description="refuse a request that would keep, teach, pause or erase anything")
     stream: bool = Field(False, description="reply in JSON Lines: `text`, `restarted`, and last `answer` or `detail`")
+    evidence_first: bool = Field(
+        False, description="a stream begins with `evidence`, if some is found before the words"
+    )
 
 
 class ExpectBody(Body):

@@ -10,6 +10,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from wearbuddy.web.signing_in import OPEN_FILES, sign_in_page, token_in
+
 MAX_JSON_BYTES = 64 << 10
 MAX_UPLOAD_BYTES = 16 << 20
 _HEADERS = [
@@ -68,10 +70,10 @@ class Guard:
             return _refuse(403, "That Host is not this machine. Use its address.")
         if request.headers.get("origin") not in (None, f"{request.scope['scheme']}://{host}"):
             return _refuse(403, "Pages from other origins may not use this service.")
-        if request.scope["path"] == "/healthz":
+        if request.scope["path"] in ("/healthz", *OPEN_FILES):
             return None
         cookie = f"wearbuddy-{request.scope['server'][1]}"  # cookies are shared between ports
-        if request.scope["path"] == "/" and self._right(request.query_params.get("token", "")):
+        if request.scope["path"] == "/" and self._right(token_in(request.query_params.get("token", ""))):
             response = RedirectResponse("/", 303)
             secure = request.scope["scheme"] == "https"
             response.set_cookie(cookie, self._token, max_age=30 * 86400, httponly=True, secure=secure, samesite="lax")
@@ -85,6 +87,8 @@ class Guard:
             self._right(request.cookies.get(cookie, "")) and not embedded_elsewhere
         ):
             return None
+        if request.scope["path"] == "/" and "text/html" in request.headers.get("accept", ""):
+            return sign_in_page(was_refused="token" in request.query_params)
         return _refuse(
             401, "Open the link that `wearbuddy run` printed, or send the token in WEARBUDDY_HOME as a Bearer."
         )

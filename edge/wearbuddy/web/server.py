@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import psutil
 import uvicorn
@@ -20,13 +21,14 @@ from wearbuddy.web.app import make_app
 from wearbuddy.web.connections import ImpatientProtocol
 from wearbuddy.web.guard import is_loopback
 from wearbuddy.web.tls import certificate_files
+from wearbuddy_models.board import read_system_file
 
 _UNREAD_MS = 60_000  # for which a client may leave a reply unread
 _LOOPBACK_FOR_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: Callable[[str], None]) -> None:
-    """Runs until an exception, such as a signal's. `on_ready` hears the link that signs a browser in."""
+def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: Callable[[list[str]], None]) -> None:
+    """Runs until an exception, such as a signal's. `on_ready` hears the links that sign a browser in."""
     with ExitStack() as stack:
         service = stack.enter_context(closing(Service(settings, source, gaze)))
         listener = stack.enter_context(_listen(settings.listen, settings.port))
@@ -50,7 +52,7 @@ def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: 
         access.announce(settings.home, urls[0])
         stack.callback(access.withdraw, settings.home)
         service.start()
-        on_ready(" or ".join(f"{url}/?token={token}" for url in urls))
+        on_ready([f"{url}/?token={token}" for url in urls])
         while not service.broken:
             time.sleep(1)
         raise Unavailable("The service failed; the log above says where. Start it again.")
@@ -73,9 +75,11 @@ def _urls(listener: socket.socket, scheme: str) -> list[str]:
 
 
 def _own_addresses(family: int) -> list[str]:
-    found = [
-        each.address for addresses in psutil.net_if_addrs().values() for each in addresses if each.family == family
-    ]
+    """Those on the default route come first, since a phone cannot reach a container's or a USB bridge's."""
+    routes = (line.split() for line in read_system_file(Path("/proc/net/route")).splitlines())
+    outward = {name for name, destination, *_ in routes if destination == "00000000"}
+    interfaces = sorted(psutil.net_if_addrs().items(), key=lambda each: each[0] not in outward)
+    found = [each.address for _, addresses in interfaces for each in addresses if each.family == family]
     return [address for address in found if "%" not in address and not is_loopback(address)]
 
 

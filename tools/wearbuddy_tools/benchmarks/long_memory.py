@@ -1,4 +1,4 @@
-"""Forgetting, export and backup on a long memory, against the same on a short one."""
+"""Browsing, forgetting, export and backup on a long memory, against the same on a short one."""
 
 import itertools
 import os
@@ -13,6 +13,8 @@ from pathlib import Path
 from PIL import Image
 
 from wearbuddy.errors import Unavailable
+from wearbuddy.search.stepping import recorded_in, shot_at
+from wearbuddy.search.timeline import timeline
 from wearbuddy.settings import Settings
 from wearbuddy.sources.frame import to_jpeg
 from wearbuddy.sources.recording import open_recording
@@ -25,6 +27,8 @@ from wearbuddy_tools.benchmarks.scale import fill
 
 _REAL_SECONDS = 600
 _TRIES = 5
+_FIRST_DAY = 1e9
+_AROUND_SECONDS = 900
 
 
 def bench_long_memory(settings: Settings, clip: Path, home: Path, hours: Sequence[float]) -> Iterator[Result]:
@@ -32,8 +36,8 @@ def bench_long_memory(settings: Settings, clip: Path, home: Path, hours: Sequenc
     vectors = views_of(settings, clip)
     jpeg = to_jpeg(next(open_recording(clip).frames(1)).load())
     speck = to_jpeg(Image.new("L", (1, 1)))
-    dates = itertools.count(1e9, 86400)
-    costs: dict[str, list[float]] = {"forget 10 s": [], "export": [], "backup": []}
+    dates = itertools.count(_FIRST_DAY, 86400)
+    costs: dict[str, list[float]] = {"open a day": [], "forget 10 s": [], "export": [], "backup": []}
     stored = 0
     for size in hours:
         with closing(Store(home, durable=False)) as store:
@@ -45,12 +49,29 @@ def bench_long_memory(settings: Settings, clip: Path, home: Path, hours: Sequenc
             started = next(dates)
             fill(store, store.recordings.begin("real", started, "none"), _REAL_SECONDS, vectors, jpeg)
         os.sync()
+        costs["open a day"].append(_opening_ms(home))
         costs["forget 10 s"].append(_forgetting_ms(home, started))
         for command in ("export", "backup"):
             costs[command].append(_peak_mb(home, command))
     for name, figures in costs.items():
-        unit = "ms" if name.startswith("forget") else "MB at most"
+        unit = "MB at most" if name in ("export", "backup") else "ms"
         yield Result(name, figures[-1], figures[0], unit, f"{hours[0]:g} hours stored", {"hours": hours[-1]})
+
+
+def _opening_ms(home: Path) -> float:
+    """All that the page asks for when it goes to another day: its outline, a frame, and what happened around that."""
+    day = Span(_FIRST_DAY, _FIRST_DAY + DAY_SECONDS)
+    around = Span(_FIRST_DAY, _FIRST_DAY + _AROUND_SECONDS)
+    times = []
+    with closing(Store(home, "read")) as store:
+        for _ in range(_TRIES):
+            start = time.perf_counter()
+            recorded_in(store.frames, day)
+            shot_at(store.frames, around.end, None, day)
+            timeline(store, around, None, limit=500)
+            store.notes.within(around)
+            times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
 
 
 def _forgetting_ms(home: Path, started: float) -> float:

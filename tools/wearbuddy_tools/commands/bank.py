@@ -70,6 +70,15 @@ def retract(
             memory.retract_entry(entry)
 
 
+def restore(
+    flags: Flags, entries: Annotated[list[str], typer.Argument(metavar="ID...", help="As `bank show` lists them.")]
+) -> None:
+    """Use some retracted entries again."""
+    with companion(flags, "write") as memory:
+        for entry in entries:
+            memory.restore_entry(entry)
+
+
 def move(
     flags: Flags,
     entry: Annotated[str, typer.Argument(metavar="ID", help="A routine's step, as `bank show` lists it.")],

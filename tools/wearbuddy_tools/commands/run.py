@@ -1,7 +1,9 @@
 """`wearbuddy run`."""
 
 import logging
+import sys
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -38,4 +40,18 @@ def run(
     parsed = parse_source(source, loop=loop)
     track = read_gaze(gaze, open_recording(parsed.address) if parsed.finite else None) if gaze else None
     log.info("Loading the models.")
-    serve(settings, parsed, track, lambda link: say(f"Ready. Open {link}"))
+    serve(settings, parsed, track, announce)
+
+
+def announce(links: list[str]) -> None:
+    """Prints the links that sign a browser in. On a terminal, one that a phone can reach is also drawn as a QR code."""
+    import segno
+
+    from wearbuddy.web.guard import is_loopback
+
+    say(f"Ready. Open {' or '.join(links)}")
+    for_a_phone = next((link for link in links if not is_loopback(urlsplit(link).hostname or "")), None)
+    if for_a_phone is None:
+        log.info("To use a phone, start it with --listen 0.0.0.0.")
+    elif sys.stderr.isatty():
+        segno.make_qr(for_a_phone).terminal(sys.stderr, compact=True)

@@ -1,9 +1,9 @@
 """The same model without memory search, routing or rephrasing: what the rest is measured against."""
 
-from wearbuddy.engines.utterance import OnPiece, Utterance
+from wearbuddy.engines.utterance import Utterance
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
 from wearbuddy.reasoning.doubt import CERTAIN
-from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
+from wearbuddy.reasoning.reasoning import Conclusion, Inquiry, OnNews
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.sequences import spread
 from wearbuddy.skills.answerer import Brief, speak
@@ -26,13 +26,13 @@ class Baseline:
         self._whole_past = whole_past
         self._model = runtime.faculties.models.roles.answer.model
 
-    def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion:
+    def answer(self, inquiry: Inquiry, on_news: OnNews, cancel: Cancellation) -> Conclusion:
         timer = self._runtime.timer
         question = inquiry.question
         frames = self._frames(inquiry.now)
         pictures = tuple(Picture(frame.id) for frame in frames)
         history = self._history()
-        utterance = Utterance(on_piece)
+        utterance = Utterance(on_news)
         with timer.collect() as timings:
             if question.choices:
                 brief = Brief(question.question, pictures, tuple(history), choices=question.choices)

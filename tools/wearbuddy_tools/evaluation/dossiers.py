@@ -3,13 +3,12 @@
 from dataclasses import dataclass, field
 
 from wearbuddy.engines.engine import Commission, Consultant
-from wearbuddy.engines.utterance import OnPiece
 from wearbuddy.language.plan import Plan
 from wearbuddy.reasoning.chores import Chore, Postponed, Product, Progress
 from wearbuddy.reasoning.consulting.consulting import CONSULTED
 from wearbuddy.reasoning.findings import Findings
 from wearbuddy.reasoning.reasoner import Reasoner
-from wearbuddy.reasoning.reasoning import Conclusion, Inquiry
+from wearbuddy.reasoning.reasoning import Conclusion, Inquiry, OnNews
 from wearbuddy.records.answers import QuestionId
 from wearbuddy.skills.dossier import Dossier, Shot
 from wearbuddy.store.frames import FrameRef
@@ -41,14 +40,14 @@ class Compiling:
     reasoner: Reasoner
     times: dict[QuestionId, list[float]] = field(default_factory=dict)
 
-    def answer(self, inquiry: Inquiry, on_piece: OnPiece, cancel: Cancellation) -> Conclusion:
+    def answer(self, inquiry: Inquiry, on_news: OnNews, cancel: Cancellation) -> Conclusion:
         commission = Commission(cancel)
         plan = self.reasoner.understander.understand(inquiry, commission)
         dossier = dossier_for(self.reasoner, inquiry, plan, commission)
         shots = [item for item in dossier.items if isinstance(item, Shot)] if dossier else []
         frames = self.reasoner.store.frames.kept(shot.picture.frame for shot in shots)
         self.times[inquiry.id] = [frame.t for frame in frames]
-        return self.reasoner.answer(inquiry, on_piece, cancel)
+        return self.reasoner.answer(inquiry, on_news, cancel)
 
     def prepare(self, now: FrameRef, cancel: Cancellation) -> None:
         self.reasoner.prepare(now, cancel)

@@ -69,7 +69,7 @@ class Confirm(Talk):
     def _open_offer(self, inquiry: Inquiry) -> Offer | None:
         history = self.means.store.history
         last = history.last()
-        is_fresh = last is not None and -1 < inquiry.wall - history.asked_at(last) <= _OFFER_SECONDS
+        is_fresh = last is not None and -1 < inquiry.wall - last.wall <= _OFFER_SECONDS
         return last.offer if last and is_fresh else None
 
 

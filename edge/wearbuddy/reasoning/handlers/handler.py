@@ -48,6 +48,7 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.errors import ModelError
 from wearbuddy_models.prompt import Picture
 
+_PRESENT_SECONDS = 15.0  # a frame that was pinned as the wearer began to type may be up to a minute old
 _SIGN_WORDS = 12  # a longer text may mention anything
 
 
@@ -202,7 +203,7 @@ class Handler(ABC):
         ago = say_ago(inquiry.wall - frame.wall)
         if frame == inquiry.now and inquiry.stale:
             return f"That was {ago}, and I have seen nothing since."
-        if frame != inquiry.now or plan.past_only:
+        if frame != inquiry.now or plan.past_only or inquiry.wall - frame.wall > _PRESENT_SECONDS:
             return f"That was {ago}."
         return ""
 

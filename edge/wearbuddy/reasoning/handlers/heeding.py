@@ -91,9 +91,7 @@ class Heeding(Handler):
             return self.means.told.best_for(plan.rephrased, Span(period.start, period.end) if period else Span())
 
     def _is_newer(self, note: Note, corrected: Exchange) -> bool:
-        return note.wall >= self.means.store.history.asked_at(corrected) and all(
-            evidence.text != note.text for evidence in corrected.answer.evidence
-        )
+        return note.wall >= corrected.wall and all(evidence.text != note.text for evidence in corrected.answer.evidence)
 
     def _from_note(self, inquiry: Inquiry, match: Match, opening: str = "") -> Findings:
         note = match.note
@@ -109,7 +107,7 @@ class Heeding(Handler):
     def _from_correction(self, corrected: Exchange) -> Findings:
         history = self.means.store.history
         text = corrected.trusted_answer
-        wall = history.asked_at(corrected)
+        wall = corrected.wall
         view = self.means.store.frames.nearest(wall, Span(wall - _VIEW_SECONDS, wall))
         frame = view.id if view and view.recording == corrected.recording else 0
         said = Evidence(t=corrected.answer.at, tier="low-active", frame=frame, wall=wall, source="told", text=text)

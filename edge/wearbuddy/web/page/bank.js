@@ -1,100 +1,96 @@
-// The personal bank: teaching, and each entry with its evidence.
+// The things, people and routines that were taught, and those that it proposes to learn.
 
-import { call, get, post } from "./api.js";
-import { $, askInline, clock, confirmErasing, el, on, smallButton, toast } from "./dom.js";
-import { thumbnail, toJpeg } from "./pictures.js";
+import { call, get, post, SLOW_SECONDS, withQuery } from "./api.js";
+import { askForWords, confirmErasing } from "./dialogs.js";
+import { counted, el, hint, part, smallButton } from "./dom.js";
+import { showEvidence } from "./evidence.js";
+import { thumbnail } from "./pictures.js";
+import { drawRows } from "./rows.js";
+import { keptFresh } from "./service.js";
 
-const [FRAMES, SIDE] = [16, 1024];
-const form = $("#teaching");
-let drawn = "";
+const KINDS = { object: "a thing", person: "a person", routine: "a routine", wearer: "you" };
 
-export async function loadBank() {
-  const [subjects, proposals] = await Promise.all([get("/bank"), get("/bank/proposals")]);
-  if (drawn === (drawn = JSON.stringify([subjects, proposals]))) return;
-  $("#proposals").replaceChildren(...proposals.map(renderProposal));
-  $("#subjects").replaceChildren(...subjects.map(render));
+/** @param {[Subject[], Proposal[]]} bank */
+function draw([subjects, proposals]) {
+  drawRows(part("proposals"), proposals, ({ id }) => `proposal-${id}`, renderProposal);
+  drawRows(part("subjects"), subjects, ({ name }) => `subject-${encodeURIComponent(name)}`, renderSubject);
 }
 
-async function change(method, path, body) {
-  await call(method, path, body);
-  await loadBank();
-}
-
+/** @param {Proposal} proposal */
 function renderProposal({ id, evidence }) {
   const path = `/bank/proposals/${id}`;
-  const name = () => askInline(row, "What it is called", "", (text) => change("POST", path, { name: text }));
-  const row = el("div", { class: "row" }, el("p", { class: "grow" }, "You often hold this."), smallButton("Name it", name), smallButton("Dismiss", () => change("DELETE", path)));
-  const pictures = evidence.map(({ frame, wall, box }) => thumbnail(frame, clock(wall), [{ box }]));
-  return el("li", { class: "card" }, row, el("div", { class: "thumbnails" }, pictures));
-}
-
-// A routine's entries are its steps, in their order.
-function renderEntries(kind, entries) {
-  if (kind !== "routine") return entries.map((entry) => renderEntry(entry));
-  const position = ({ moved_to, evidence }) => moved_to ?? evidence.reduce((sum, each) => sum + each.position, 0) / evidence.length;
-  const steps = entries.filter(({ active }) => active).sort((first, second) => position(first) - position(second));
-  return [...steps.map(renderEntry), ...entries.filter(({ active }) => !active).map((entry) => renderEntry(entry))];
-}
-
-function render({ name, kind, pending, entries }) {
-  const remove = async () => (await confirmErasing(`Delete ${name}?`)) && change("DELETE", `/bank/subject?${new URLSearchParams({ name })}`);
-  const title = el("h3", {}, name, " ", el("span", { class: "hint" }, kind, pending ? ", being studied…" : ""));
-  const heading = el("div", { class: "row" }, title, smallButton("Delete", remove, { class: "small danger", "aria-label": `Delete ${name}` }));
-  return el("li", { class: "card" }, heading, renderEntries(kind, entries));
-}
-
-function renderEntry({ id, type, descriptor, support, active, evidence, history }, stepsBefore = 0) {
-  const path = `/bank/entries/${id}`;
-  const edit = () => askInline(row, "Description", descriptor, (text) => change("PATCH", path, { descriptor: text }));
-  const retract = () => change("POST", `${path}/retract`);
-  const facts = `${type.replace("_", " ")}, support ${support}: ${history.map((event) => event.name.toLowerCase()).join(", ")}`;
-  const row = el(
+  const name = () =>
+    askForWords({
+      about: `proposal-${id}`,
+      label: "What it is called",
+      value: "",
+      save: (words) => post(path, { name: words }, SLOW_SECONDS),
+    });
+  const heading = el(
     "div",
-    { class: `row entry ${active ? "" : "retracted"}` },
-    thumbnail(evidence[0].frames[0], id, [{ box: evidence[0].box }]),
-    el("div", { class: "grow" }, el("p", { class: "descriptor" }, descriptor), el("p", { class: "hint" }, facts)),
-    active && el("div", { class: "row" }, smallButton("Edit", edit, { "aria-label": `Edit ${id}` }), smallButton("Retract", retract, { "aria-label": `Retract ${id}` })),
-    stepsBefore > 0 && smallButton("Earlier", () => change("POST", `${path}/move`, { step: stepsBefore }), { "aria-label": `Move ${id} earlier` }),
+    { class: "row" },
+    el("p", { class: "grow" }, "You often hold this. Shall I learn it?"),
+    smallButton("Name it", name),
+    smallButton("No thanks", () => call("DELETE", path)),
   );
-  return row;
+  return el("li", { class: "card" }, heading, showEvidence(evidence));
 }
 
-const next = (target, event) => new Promise((done, fail) => Object.assign(target, { [`on${event}`]: done, onerror: fail }));
-
-async function encoded(source) {
-  const reader = new FileReader();
-  reader.readAsDataURL(await toJpeg(source, SIDE));
-  await next(reader, "load");
-  return reader.result.split(",")[1];
+/** @param {Subject} subject */
+function renderSubject({ name, kind, pending, entries }) {
+  const remove = async () => {
+    const isWanted = await confirmErasing(`Delete ${name}?`, "Its pictures go, with the answers that name it.");
+    if (isWanted) await call("DELETE", withQuery("/bank/subject", { name }), undefined, SLOW_SECONDS);
+  };
+  const facts = pending ? `${KINDS[kind]}, still being studied…` : KINDS[kind];
+  const heading = el(
+    "div",
+    { class: "row" },
+    el("h3", {}, name, " ", el("span", { class: "hint" }, facts)),
+    smallButton("Delete", remove, { class: "small danger", "aria-label": `Delete ${name}` }),
+  );
+  const inUse = entries.filter(({ active }) => active);
+  const setAside = entries.filter(({ active }) => !active);
+  if (kind === "routine") inUse.sort((first, second) => positionOf(first) - positionOf(second));
+  return el(
+    "li",
+    { class: "card" },
+    heading,
+    inUse.map((entry, place) => renderEntry(entry, kind === "routine" ? place : 0)),
+    setAside.map((entry) => renderEntry(entry, 0)),
+  );
 }
 
-// Files are scaled down here, so that a phone's photos and videos make a small request.
-async function toClip(file) {
-  const url = URL.createObjectURL(file);
-  try {
-    if (!file.type.startsWith("video/")) return { pictures: [await encoded(await createImageBitmap(file))] };
-    const [video, pictures] = [el("video", { src: url, preload: "auto" }), []];
-    await next(video, "loadedmetadata");
-    for (let number = 0; number < FRAMES; number += 1) {
-      video.currentTime = ((number + 0.5) * video.duration) / FRAMES;
-      await next(video, "seeked");
-      pictures.push(await encoded(video));
-    }
-    return { pictures, seconds: video.duration };
-  } catch {
-    throw new Error(`This browser cannot read ${file.name}. Nothing was taught.`);
-  } finally {
-    URL.revokeObjectURL(url);
-  }
+/** Of a step, in its routine. @param {Entry} entry */
+const positionOf = ({ moved_to, evidence }) =>
+  moved_to ?? evidence.reduce((sum, { position }) => sum + position, 0) / evidence.length;
+
+/** @param {Entry} entry @param {number} stepsBefore */
+function renderEntry({ id, descriptor, support, active, evidence, history }, stepsBefore) {
+  const path = `/bank/entries/${id}`;
+  const edit = () =>
+    askForWords({
+      about: `entry-${id}`,
+      label: "Description",
+      value: descriptor,
+      save: (words) => call("PATCH", path, { descriptor: words }),
+    });
+  /** @param {string} label @param {() => unknown} action */
+  const button = (label, action) => smallButton(label, action, { "aria-label": `${label}: ${descriptor}` });
+  const whileInUse = [
+    button("Edit", edit),
+    button("Set aside", () => post(`${path}/retract`)),
+    stepsBefore > 0 && button("Move up", () => post(`${path}/move`, { step: stepsBefore })),
+  ];
+  const isReworded = history.some(({ name, clip }) => name === "REVISE" && clip === null);
+  const facts = [`Seen ${counted(support, "time")}`, isReworded && "reworded by you", !active && "not used"];
+  return el(
+    "div",
+    { id: `entry-${id}`, class: active ? "row entry" : "row entry retracted" },
+    evidence.slice(0, 1).map(({ frames: [frame = 0], box }) => thumbnail(frame, null, [{ box }])),
+    el("div", { class: "grow" }, el("p", { class: "descriptor" }, descriptor), hint(facts.filter(Boolean).join(", "))),
+    el("div", { class: "row" }, active ? whileInUse : button("Use again", () => post(`${path}/restore`))),
+  );
 }
 
-const labelButton = () => ($("#teach").textContent = `Teach from the ${form.elements.files.files.length ? "files" : "live view"}`);
-on(form.elements.files, "change", labelButton);
-on(form, "submit", async () => {
-  const { name, kind, files } = form.elements;
-  const subject = await post("/bank", { name: name.value, kind: kind.value, clips: await Promise.all([...files.files].map(toClip)) });
-  toast(`Studying ${subject.name}.`);
-  form.reset();
-  labelButton();
-  await loadBank();
-});
+keptFresh(["bank"], () => Promise.all([get("/bank"), get("/bank/proposals")]), draw);

@@ -1,62 +1,81 @@
 // Building the page. Text only ever becomes text nodes, so no name or answer can be read as markup.
 
-export const $ = (selector) => document.querySelector(selector);
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {(event: any) => unknown} Action */
 
+const TOAST_MS = 8000;
+let toastTimer = 0;
+
+/**
+ * @template {HTMLElement} Kind
+ * @param {string} id @param {new () => Kind} kind
+ */
+export function byId(id, kind) {
+  const element = document.getElementById(id);
+  if (element instanceof kind) return element;
+  throw new TypeError(`The page has no ${kind.name} #${id}.`);
+}
+
+/** @param {string} id */
+export const part = (id) => byId(id, HTMLElement);
+
+/**
+ * A new element. An attribute that is a function, such as `onclick`, listens for that event.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Record<string, string | number | boolean | Action>} attributes
+ * @param {(Child | Child[])[]} children
+ */
 export function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) on(element, name.slice(2), value);
-    else element.setAttribute(name, value);
+    if (typeof value === "function") on(element, name.slice("on".length), value);
+    else element.setAttribute(name, String(value));
   }
-  element.append(...children.flat().filter(Boolean));
+  for (const child of children.flat()) {
+    if (child) element.append(child);
+  }
   return element;
 }
 
-// Every action's failure is shown, and a form never reloads the page.
-export function on(element, type, action) {
-  element.addEventListener(type, async (event) => {
+/**
+ * Listens for an event. The action's failure is shown, and a form never reloads the page.
+ * @param {EventTarget} target @param {string} type @param {Action} action
+ */
+export function on(target, type, action) {
+  target.addEventListener(type, async (event) => {
     if (type === "submit") event.preventDefault();
     try {
       await action(event);
     } catch (error) {
-      toast(error.message);
+      toast(error);
     }
   });
 }
 
-let toastTimer;
-export function toast(text) {
-  $("#toast").textContent = text;
+/** @param {unknown} news some words, or an error */
+export const inWords = (news) => (news instanceof Error ? news.message : String(news));
+
+/** @param {unknown} news */
+export function toast(news) {
+  part("toast").textContent = inWords(news);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("#toast").textContent = ""), 6000);
+  toastTimer = setTimeout(() => part("toast").replaceChildren(), TOAST_MS);
 }
 
+/** Leaves text that is already so, since a screen reader would repeat it. @param {Node} node @param {string} text */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** @param {string} label @param {Action} onclick @param {Record<string, string | boolean>} attributes */
 export const smallButton = (label, onclick, attributes = {}) =>
   el("button", { class: "small", type: "button", onclick, ...attributes }, label);
 
-export const clock = (wall) => new Date(1000 * wall).toLocaleTimeString([], { hourCycle: "h23" });
+/** @param {Child[]} children */
+export const hint = (...children) => el("p", { class: "hint" }, children);
 
-// Puts a one-line form after `anchor`, and gives the focus back when it is done.
-export function askInline(anchor, label, value, save) {
-  if (anchor.nextElementSibling?.matches("form")) return anchor.nextElementSibling.elements[0].focus();
-  const [opener, input] = [document.activeElement, el("input", { "aria-label": label, placeholder: label, value, required: "", class: "grow" })];
-  const close = () => (form.remove(), opener.focus());
-  const form = el(
-    "form",
-    { class: "row", onsubmit: async () => (await save(input.value), close()) },
-    input,
-    el("button", { class: "primary" }, "Save"),
-    el("button", { type: "button", onclick: close }, "Cancel"),
-  );
-  anchor.after(form);
-  input.focus();
-}
+/** @param {number} number @param {string} noun */
+export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
-export function confirmErasing(title, { chooseSpan = false } = {}) {
-  const dialog = $("#confirming");
-  $("#confirming-title").textContent = title;
-  $("#span-label").hidden = !chooseSpan;
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((done) => dialog.addEventListener("close", () => done(dialog.returnValue === "yes"), { once: true }));
-}
+/** @param {number} ms */
+export const sleep = (ms) => new Promise((done) => setTimeout(done, ms));

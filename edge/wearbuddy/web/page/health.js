@@ -1,24 +1,58 @@
-// How the service is doing.
+// How much the device holds, and how it is doing.
 
-import { $, el } from "./dom.js";
+import { get } from "./api.js";
+import { byId, counted, el, part } from "./dom.js";
+import { isShown, onShown } from "./sections.js";
+import { keptFresh, onState, state } from "./service.js";
 
-export function showHealth(status) {
-  const figures = {
-    "Frames a second": status.fps.toFixed(2),
-    Dropped: `${status.dropped} of ${status.frames + status.dropped}`,
-    Memory: `${Math.round(status.memory_mb)} MB`,
-    Disk: `${(status.stored_mb / 1000).toFixed(2)} of ${status.quota_mb / 1000} GB`,
-    Days: `${status.days_held} held` + (status.days_that_fit === null ? "" : `, room for ${status.days_that_fit} of 8 hours`),
-    Host: status.host || "None",
+/** @returns {Promise<Status | null>} */
+const load = async () => (isShown("health") ? get("/status") : null);
+
+/** Without contact, no figure is shown, since none may be true. @param {Status | null} status */
+function draw(status) {
+  const isKnown = status && state;
+  part("health-unknown").hidden = Boolean(state);
+  part("health-known").hidden = !isKnown;
+  if (!isKnown) return;
+  const card = (/** @type {[string, string]} */ [name, value]) =>
+    el("div", { class: "card" }, el("dt", {}, name), el("dd", {}, value));
+  part("figures").replaceChildren(...Object.entries(figuresOf(status)).map(card));
+  fill("modules", status.modules, (cost) => [cost.p50_ms.toFixed(1), cost.p95_ms.toFixed(1), cost.count, cost.backend]);
+  fill("processes", status.processes, (process) => [
+    process.ready ? "running" : "starting",
+    Math.round(process.pss_mb),
+    process.restarts,
+  ]);
+}
+
+/** @param {Status} status */
+function figuresOf(status) {
+  return {
+    "Days remembered": String(status.days_held),
+    "Room for":
+      status.days_that_fit === null
+        ? "Not known yet"
+        : `${counted(Math.floor(status.days_that_fit), "day")} of 8 hours`,
+    Storage: `${(status.stored_mb / 1000).toFixed(2)} of ${status.quota_mb / 1000} GB`,
+    "Pictures a second": status.fps.toFixed(2),
+    "Pictures missed": `${status.dropped} of ${status.frames + status.dropped}`,
+    "Working memory": `${Math.round(status.memory_mb)} MB`,
+    "Paired computer": status.host || "None",
   };
-  const card = ([name, value]) => el("div", { class: "card" }, el("dt", {}, name), el("dd", {}, value));
-  $("#figures").replaceChildren(...Object.entries(figures).map(card));
-  fill($("#modules"), ["Module", "p50 ms", "p95 ms", "Calls", "Back end"], status.modules, (each) => [each.p50_ms.toFixed(1), each.p95_ms.toFixed(1), each.count, each.backend]);
-  fill($("#processes"), ["Process", "State", "Memory MB", "Restarts"], status.processes, (each) => [each.ready ? "running" : "starting", Math.round(each.pss_mb), each.restarts]);
 }
 
-function fill(table, headings, items, cells) {
-  const row = ([name, item]) => el("tr", {}, el("th", { scope: "row" }, name), cells(item).map((cell) => el("td", {}, String(cell))));
-  const head = el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)));
-  table.replaceChildren(table.caption, el("thead", {}, head), el("tbody", {}, Object.entries(items).map(row)));
+/**
+ * @template Item
+ * @param {string} id @param {Record<string, Item>} items @param {(item: Item) => (string | number)[]} cellsOf
+ */
+function fill(id, items, cellsOf) {
+  const rows = Object.entries(items).map(([name, item]) => {
+    const cells = cellsOf(item).map((cell) => el("td", {}, String(cell)));
+    return el("tr", {}, el("th", { scope: "row" }, name), cells);
+  });
+  byId(id, HTMLTableSectionElement).replaceChildren(...rows);
 }
+
+const refresh = keptFresh([], load, draw);
+onShown("health", refresh);
+onState((state) => (state ? refresh() : draw(null)));

@@ -3,7 +3,9 @@
 registerProcessor(
   "tap",
   class extends AudioWorkletProcessor {
-    process([[samples]]) {
+    /** @param {Float32Array[][]} inputs */
+    process(inputs) {
+      const samples = inputs[0]?.[0];
       if (samples) this.port.postMessage(samples);
       return true;
     }

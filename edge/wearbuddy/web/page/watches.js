@@ -1,72 +1,55 @@
-// Watches, and their alerts, which are shown and spoken whichever section is open.
+// What the wearer wants to be told of.
 
 import { call, get, post } from "./api.js";
-import { $, clock, el, on, smallButton, toast } from "./dom.js";
-import { thumbnail } from "./pictures.js";
-import { sayNext } from "./speech.js";
+import { byId, el, hint, on, part, smallButton } from "./dom.js";
+import { drawRows } from "./rows.js";
+import { onShown } from "./sections.js";
+import { keptFresh } from "./service.js";
+import { dated, wallOf } from "./time.js";
 
-const STILL_NEWS_SECONDS = 600;
-const VERBS = { seen: "See", read: "Read", heard: "Hear" };
-const dated = (wall) => `${new Date(1000 * wall).toLocaleDateString()} ${clock(wall)}`;
-let drawnWatches = "";
-let drawnAlerts = "";
-let newestAlert = null;
+const DAY_SECONDS = 86400;
+const VERBS = { seen: "When I see", read: "When I read", heard: "When I hear" };
+const kind = byId("watch-kind", HTMLSelectElement);
+const target = byId("watch-target", HTMLInputElement);
+const due = byId("watch-due", HTMLInputElement);
+const say = byId("watch-say", HTMLInputElement);
+const standing = byId("watch-standing", HTMLInputElement);
 
-export async function loadWatches() {
-  const watches = await get("/watches");
-  const drawn = JSON.stringify(watches);
-  if (drawn === drawnWatches) return;
-  drawnWatches = drawn;
-  $("#watch-list").replaceChildren(...watches.map(renderWatch));
-}
-
-export async function loadAlerts() {
-  const alerts = await get("/alerts");
-  const drawn = JSON.stringify(alerts);
-  if (drawn === drawnAlerts) return;
-  drawnAlerts = drawn;
-  $("#alert-list").replaceChildren(...alerts.map(renderAlert).reverse());
-  // A reminder that fell due during a stop is raised before any page is open.
-  const wasMissed = ({ late, wall }) => late && Date.now() / 1000 - wall < STILL_NEWS_SECONDS;
-  const news = alerts.filter(newestAlert === null ? wasMissed : ({ id }) => id > newestAlert);
-  newestAlert = Math.max(newestAlert ?? 0, ...alerts.map(({ id }) => id));
-  if (news.length) toast(news.map(({ text }) => text).join(" "));
-  for (const { text } of news) sayNext(text);
-}
-
-function renderWatch({ id, kind, target, say, due, standing, expires }) {
-  const what = kind === "time" ? `At ${dated(due)}` : `${VERBS[kind]} “${target}”`;
-  const facts = [say && `Say “${say}”`, standing ? "every time" : "once", expires && `until ${dated(expires)}`];
-  const remove = async () => {
-    await call("DELETE", `/watches/${id}`);
-    await loadWatches();
-  };
+/** @param {Watch} watch */
+function render({ id, kind, target, say, due, standing, expires }) {
+  const when = kind === "time" ? `On ${dated(due ?? 0)}` : `${VERBS[kind]} “${target}”`;
+  const facts = [say && `I will say “${say}”`, standing ? "every time" : "once", expires && `until ${dated(expires)}`];
   return el(
     "li",
     { class: "card row" },
-    el("div", { class: "grow" }, el("p", {}, what), el("p", { class: "hint" }, facts.filter(Boolean).join(", "))),
-    smallButton("Remove", remove, { "aria-label": `Remove: ${what}` }),
+    el("div", { class: "grow" }, el("p", {}, when), hint(facts.filter(Boolean).join(", "))),
+    smallButton("Remove", () => call("DELETE", `/watches/${id}`), { "aria-label": `Remove: ${when}` }),
   );
 }
 
-function renderAlert({ wall, text, evidence }) {
-  const pictures = evidence.filter(({ frame }) => frame).map(({ frame, box }) => thumbnail(frame, clock(wall), [{ box }]));
-  return el("li", { class: "card row" }, el("div", { class: "grow" }, el("p", {}, text), el("p", { class: "hint" }, dated(wall))), pictures);
+/** @param {Watch[]} watches */
+const draw = (watches) => drawRows(part("watch-list"), watches, ({ id }) => `watch-${id}`, render);
+
+/** @param {HTMLInputElement} field @param {boolean} isWanted */
+function offer(field, isWanted) {
+  field.disabled = !isWanted;
+  field.closest("label")?.toggleAttribute("hidden", !isWanted);
 }
 
-const form = $("#watching");
-on(form.elements.kind, "change", ({ target }) => {
-  const isTimed = target.value === "time";
-  for (const [name, isWanted] of [["target", !isTimed], ["due", isTimed]]) {
-    form.elements[name].disabled = !isWanted;
-    form.elements[name].closest("label").hidden = !isWanted;
-  }
+on(kind, "change", () => {
+  offer(target, kind.value !== "time");
+  offer(due, kind.value === "time");
 });
-on(form, "submit", async () => {
-  const { kind, target, due, say, standing } = form.elements;
-  const aDay = 86400;
-  const what = kind.value === "time" ? { due: new Date(due.value) / 1000, cooldown_seconds: aDay } : { target: target.value };
+on(part("watching"), "submit", async () => {
+  const what =
+    kind.value === "time" ? { due: wallOf(due.value), cooldown_seconds: DAY_SECONDS } : { target: target.value };
   await post("/watches", { kind: kind.value, say: say.value.trim() || null, standing: standing.checked, ...what });
-  target.value = say.value = "";
-  await loadWatches();
+  target.value = "";
+  say.value = "";
 });
+
+// A watch that expires does so with no event.
+onShown(
+  "watches",
+  keptFresh(["watch", "alert", "bank"], () => get("/watches"), draw),
+);

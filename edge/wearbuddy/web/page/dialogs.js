@@ -1,0 +1,80 @@
+// Dialogs. Back closes them. Words are typed in one, apart from the lists, so that no redrawing can touch them.
+
+import { byId, inWords, on, part } from "./dom.js";
+import { era } from "./service.js";
+
+const editor = byId("editor", HTMLDialogElement);
+const words = byId("editor-words", HTMLInputElement);
+const confirming = byId("confirming", HTMLDialogElement);
+
+/**
+ * @typedef {object} Edit
+ * @property {string} about the id of the element that shows what is edited
+ * @property {string} label
+ * @property {string} value
+ * @property {(words: string) => Promise<unknown>} save
+ */
+/** @type {Edit | null} */
+let edit = null;
+let editedIn = era;
+let historySettled = Promise.resolve();
+
+/** Returns the value of the button that closed it. @param {HTMLDialogElement} dialog */
+export async function showDialog(dialog) {
+  // It opens at once, so that no key is lost, but has its place in the history only after the last has left its own.
+  dialog.returnValue = "";
+  dialog.showModal();
+  const closed = next(dialog, "close").then(() => dialog.returnValue);
+  historySettled = historySettled.then(async () => {
+    history.pushState("dialog", "");
+    const close = () => dialog.close();
+    addEventListener("popstate", close);
+    await closed;
+    removeEventListener("popstate", close);
+    if (history.state !== "dialog") return;
+    history.back();
+    await next(window, "popstate");
+  });
+  return closed;
+}
+
+/** @param {EventTarget} target @param {string} type */
+const next = (target, type) => new Promise((done) => target.addEventListener(type, done, { once: true }));
+
+/** @param {string} title @param {string} consequence */
+export async function confirmErasing(title, consequence) {
+  part("confirming-title").textContent = title;
+  part("confirming-consequence").textContent = `${consequence} This cannot be undone.`;
+  const choice = await showDialog(confirming);
+  part("confirming-title").replaceChildren();
+  return choice === "yes";
+}
+
+/** It stays open, with the words, until they have been saved or given up. @param {Edit} wanted */
+export async function askForWords(wanted) {
+  edit = wanted;
+  editedIn = era;
+  part("editor-label").textContent = wanted.label;
+  part("editor-problem").replaceChildren();
+  words.value = wanted.value;
+  await showDialog(editor);
+  edit = null;
+  words.value = "";
+  if (document.activeElement === document.body) document.getElementById(wanted.about)?.querySelector("button")?.focus();
+}
+
+/** Words about what has been erased go with it. A row that only scrolled out of its list leaves them. */
+export function closeEditorIfOrphaned() {
+  if (edit && era !== editedIn && !document.getElementById(edit.about)) editor.close();
+}
+
+on(part("editor-form"), "submit", async () => {
+  const saving = edit;
+  try {
+    await saving?.save(words.value);
+    if (edit === saving) editor.close();
+  } catch (error) {
+    part("editor-problem").textContent = inWords(error);
+  }
+});
+on(part("editor-cancel"), "click", () => editor.close());

@@ -1,0 +1,62 @@
+"""Teaching from files, and changing what was learnt."""
+
+import io
+
+import av
+from PIL import Image
+from playwright.sync_api import expect
+
+from support.media import scene
+from support.page import button, go_to
+
+
+def teach(page, name, files, kind="object"):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Kind").select_option(kind)
+    page.get_by_label("Photos or videos").set_input_files(files)
+    button(page, "Teach from the files").click()
+
+
+def write_without_a_duration(path):
+    with av.open(path, "w", options={"live": "1"}) as container:
+        video = container.add_stream("libvpx", 4)
+        video.width, video.height = scene(0).size
+        for number in range(16):
+            container.mux(video.encode(av.VideoFrame.from_image(scene(number // 4))))
+        container.mux(video.encode())
+    with av.open(path) as container:
+        assert container.duration is None
+
+
+def test_files_as_people_have_them_are_taught_and_setting_aside_is_undone(serve, visit, tmp_path):
+    service = serve("push")
+    page = visit(service)
+    go_to(page, "Things")
+    cut_out = Image.new("RGBA", (96, 64))
+    cut_out.paste(scene(1).resize((48, 32)), (24, 16))
+    cut_out.save(photo := tmp_path / "mug.png")
+    teach(page, "my mug", [photo] * 33)
+    expect(page.locator("#toast")).to_have_text("Choose up to 32 files at a time, not 33.")
+    teach(page, "my mug", [photo])
+    page.get_by_role("button", name="Set aside").click()
+    expect(page.locator(".entry")).to_contain_text("not used")
+    kept = Image.open(io.BytesIO(service.client.jpeg(service.client.subject("mug").clips[0].frames[0])))
+    assert min(kept.getpixel((2, 2))) > 250
+
+    teach(page, "my mug", [photo])
+    expect(page.locator("#toast")).to_have_text("I have those pictures of mug already.")
+    page.get_by_role("button", name="Use again").click()
+    expect(page.get_by_role("button", name="Set aside")).to_be_visible()
+    assert len(service.client.subject("mug").active) == 1
+
+    write_without_a_duration(tmp_path / "tea.webm")
+    page.locator("#teach-progress").evaluate(
+        """bar => {
+            window.shares = new Set();
+            new MutationObserver(() => shares.add(bar.value)).observe(bar, { attributes: true });
+        }"""
+    )
+    teach(page, "making tea", [tmp_path / "tea.webm"], "routine")
+    expect(page.locator("#toast")).to_have_text("Studying making tea.")
+    assert 3.5 < service.client.subject("making tea").clips[0].seconds < 4.5
+    assert page.evaluate("shares.size") > 8
