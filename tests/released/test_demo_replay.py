@@ -50,5 +50,9 @@ def test_the_demo_gives_its_stored_answers_from_all_three_tiers(cli, real_bundle
     tiers = [answers[name]["evidence"][0]["tier"] for name in ("present", "earlier", "recall")]
     assert tiers == ["active", "semi-active", "low-active"]
 
-    today = [robust(record) for record in printed]
+    assert "Car park closes at 9 pm" in answers["reading"]["answer"]
+    assert "level three" in answers["from the note"]["answer"]
+    assert (answers["note"]["kind"], answers["watch"]["kind"]) == ("note", "watch")
+
+    today = [robust(answers[name]) for name in ("present", "recall", "follow-up", "earlier")]
     assert today == stored_replay("demo", today)

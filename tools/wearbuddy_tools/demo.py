@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import av
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from wearbuddy.errors import InputError
 from wearbuddy.records.answers import Question
@@ -29,13 +29,19 @@ _WALK = [
     ("rocket", 25),
     ("brick", 20),
     ("astronaut", 15),
+    ("sign", 6),
 ]
 _QUESTIONS = [
+    Question(id="note", at=20, question="Remember that I parked on level three."),
     Question(id="present", at=72, question="What animal is this?"),
+    Question(id="watch", at=95, question="Tell me when you see a rocket."),
     Question(id="recall", at=165, question="Where did I see the cup of coffee?"),
     Question(id="follow-up", at=167, question="What color was it?"),
     Question(id="earlier", at=169, question="What color were the cat's eyes?"),
+    Question(id="reading", at=173, question="What does this sign say?"),
+    Question(id="from the note", at=175, question="Where did I park?"),
 ]
+_SIGN = "Car park closes\nat 9 pm"
 
 
 @contextmanager
@@ -71,11 +77,19 @@ def write_walk(path: Path, stops: list[tuple[str, int]] = _WALK) -> None:
         stream.width, stream.height = _SIZE
         stream.bit_rate = 2_000_000
         for name, seconds in stops:
-            photo = sample_photo(name)
+            photo = _sign() if name == "sign" else sample_photo(name)
             for step in range(seconds * _RATE):
                 view = _view(photo, step / _RATE, step / (seconds * _RATE))
                 container.mux(stream.encode(av.VideoFrame.from_image(view)))  # type: ignore[no-untyped-call]
         container.mux(stream.encode())
+
+
+def _sign() -> Image.Image:
+    wall = sample_photo("brick")
+    draw = ImageDraw.Draw(wall)
+    draw.rounded_rectangle((96, 140, 416, 280), 12, fill="navy", outline="white", width=4)
+    draw.text((256, 210), _SIGN, "white", anchor="mm", align="center", font_size=36)
+    return wall
 
 
 def _view(photo: Image.Image, t: float, approach: float) -> Image.Image:

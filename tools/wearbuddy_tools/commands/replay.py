@@ -38,7 +38,7 @@ def demo(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Watch a short walk, and answer a question about the present, one from memory and a follow-up."""
+    """Watch a short walk. It answers about the present and the past, keeps a note, raises an alert and reads a sign."""
     from wearbuddy_tools.demo import demo_scene
 
     settings = flags.settings()
