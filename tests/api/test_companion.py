@@ -119,7 +119,7 @@ def script(buddy, folder):
     seen["forgotten"] = buddy.forget(first.evidence[0].t, "now")
     seen["left"] = [each.frame for each in buddy.search("mug")], buddy.history(), buddy.bank.list()
     seen["all"] = buddy.forget(all=True)
-    assert [event.kind for event in buddy.events(0, timeout=0)] == ["bank", "forget", "forget"]
+    assert [event.kind for event in buddy.events(0, timeout=0)] == ["feedback", "bank", "forget", "forget"]
     events.close()
     assert list(events) == []
 

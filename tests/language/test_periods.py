@@ -40,6 +40,8 @@ def test_words_about_time_become_a_period(words, inside, outside):
         ("at quarter to nine", "between 08:25 and 09:05 today"),
         ("last night", "between 18:00 yesterday and 06:00 today"),
         ("since 11", "since 11:00 today"),
+        ("since this afternoon", "since 12:00 today"),
+        ("after this morning", "since 12:00 today"),
         ("two days ago", "on Tuesday 30 April"),
         ("on 3 March", "on Sunday 3 March"),
         ("on the 14th", "on Sunday 14 April"),

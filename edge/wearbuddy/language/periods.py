@@ -145,9 +145,10 @@ def _by_the_calendar(text: str, seen_from: float, now: float) -> Period | None:
 def _limited(text: str, start: float, end: float, now: float, said: str = "") -> Period:
     """The span itself, or what lies on one side of it if the text has a word such as "since"."""
     if re.search(_FROM, text):
-        start, end, said = end if "after" in text else start, math.inf, ""
-    elif re.search(_UNTIL, text):
-        start, end, said = -math.inf, start, ""
+        since = end if re.search(r"\bafter\b", text) else start
+        return Period(since, math.inf, say_span(since, math.inf, now))
+    if re.search(_UNTIL, text):
+        return Period(-math.inf, start, say_span(-math.inf, start, now))
     return Period(start, end, said or say_span(start, end, now))
 
 
@@ -196,7 +197,9 @@ def _clock_times(
 
 def _hours(clock: re.Match[str], within: tuple[int, int]) -> list[float]:
     """The hours after midnight that a time may mean. Without "am" or "pm" there can be two."""
-    hours, minutes, half_of_day = int(clock[1]), int(clock[2] or 0), clock[3]
+    hours = int(clock[1])
+    minutes = int(clock[2] or 0)
+    half_of_day = clock[3]
     if hours > 24 or minutes > 59:
         return []
     hour = hours + minutes / 60
