@@ -173,7 +173,10 @@ class Settings(BaseSettings):
 
     @property
     def reads_ahead(self) -> bool:
-        """Whether the language model reads keyframes before anyone asks. It changes when an answer comes, not what."""
+        """Whether the language model reads keyframes before anyone asks. Evaluation overrides it.
+
+        It changes when an answer comes, not what it says.
+        """
         return True
 
     @property

@@ -57,7 +57,10 @@ def _optional(
 
 
 def assemble(folder: Path, sources: Sources, contents: Contents, report: Callable[[str], None]) -> Manifest:
-    """The fp32 graphs are always written, since the references come from them, but are kept only if wanted."""
+    """Writes every model's files into `folder`, and returns their manifest.
+
+    The fp32 graphs are always written, since the references come from them, but are kept only if wanted.
+    """
 
     def writing(name: str) -> None:
         report(f"Writing {name}")

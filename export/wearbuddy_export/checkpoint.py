@@ -23,7 +23,8 @@ _PILLOW_FILTERS = {1: "lanczos", 2: "bilinear", 3: "bicubic"}
 
 class Checkpoint:
     def __init__(self, folder: Path, name: str, revision: str | None = None) -> None:
-        self.folder, self.name = folder, name
+        self.folder = folder
+        self.name = name
         self.config = self.json("config.json")
         shards = sorted(folder.glob("*.safetensors"))
         if not shards:
@@ -77,7 +78,8 @@ class Checkpoint:
     def preprocessing(self, size: int, height: int | None = None) -> Preprocessing:
         config = self.json("preprocessor_config.json")
         resample = _PILLOW_FILTERS.get(config.get("resample"), "bicubic")
-        mean, std = config["image_mean"], config["image_std"]
+        mean = config["image_mean"]
+        std = config["image_std"]
         return Preprocessing.model_validate(
             {"size": size, "height": height, "resample": resample, "mean": mean, "std": std}
         )

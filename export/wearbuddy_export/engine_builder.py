@@ -23,7 +23,7 @@ from wearbuddy_models.tensorrt.runner import TensorRtRunner
 def build_engine(
     bundle: Bundle, graph: GraphName, precision: EnginePrecision, file: EngineFile, workspace_mb: int
 ) -> str:
-    """Returns a line that says what was built."""
+    """Builds a graph's engine, checks it against the references and saves it. Returns a line that says so."""
     gpu = the_gpu()
     if gpu.major < 10 and precision == "mixed":
         raise ModelError(f"TensorRT {gpu.version} cannot take its types from a graph.")

@@ -77,7 +77,8 @@ class TextModel:
 
     def add_tokenizer(self, splitting: str, *, begin: str, end: str) -> None:
         """`splitting` is llama.cpp's name for the way in which text is cut into words."""
-        checkpoint, writer = self._checkpoint, self.writer
+        checkpoint = self._checkpoint
+        writer = self.writer
         tokenizer = checkpoint.json("tokenizer.json")
         # Every added token is a control token, since llama.cpp finds any other kind even in plain text.
         added = {token["id"]: token["content"] for token in tokenizer["added_tokens"]}

@@ -38,7 +38,8 @@ _FAMILIES: dict[str, Callable[[Checkpoint], _Family]] = {"siglip": Siglip, "sigl
 
 def export_index(checkpoint: Checkpoint, folder: Path, report: Callable[[str], None]) -> IndexManifest:
     checkpoint.require_type("index", *_FAMILIES)
-    family, precisions = _FAMILIES[checkpoint.config["model_type"]](checkpoint), get_args(EncoderPrecision)
+    family = _FAMILIES[checkpoint.config["model_type"]](checkpoint)
+    precisions = get_args(EncoderPrecision)
     pad = checkpoint.json("tokenizer_config.json").get("pad_token", "<|endoftext|>")
     tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
     # SigLIP 2's table of tokens is twice the size of the rest of it, so it stays out of the graphs.

@@ -14,7 +14,8 @@ def to_mixed_precision(model: onnx.ModelProto) -> onnx.ModelProto:
     graph = model.graph
     constants = {tensor.name: tensor for tensor in graph.initializer}
     uses = Counter(name for node in graph.node for name in node.input)
-    nodes, halved = [], set[str]()
+    nodes = []
+    halved = set[str]()
     for node in graph.node:
         if node.op_type not in _HALVED:
             nodes.append(node)

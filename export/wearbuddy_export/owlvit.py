@@ -18,7 +18,8 @@ from wearbuddy_models.manifest import BOX_COLUMNS, EncoderPrecision, FindingCali
 # Of the base model. `wearbuddy eval thresholds` measures it.
 _CALIBRATION = FindingCalibration(spotted=-1.98, lead=2.06)
 _TOKENIZER = "finding-tokenizer.json"
-_START, _END = "<|startoftext|>", "<|endoftext|>"
+_START = "<|startoftext|>"
+_END = "<|endoftext|>"
 _PIECES = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
 _NEVER_ZERO = 1e-4  # under a logarithm
 
@@ -77,7 +78,8 @@ class _OwlVit(Clip):
         states = graph.reshape(self.image_states(graph, preprocessing, "pre_layernorm"), -1, self.vision.width)
         whole = graph.op("Gather", states, np.array([0], np.int64), axis=0)
         patches = graph.op("Gather", states, np.arange(1, self.vision.length, dtype=np.int64), axis=0)
-        weight, bias = self._weights["layer_norm.weight"], self._weights["layer_norm.bias"]
+        weight = self._weights["layer_norm.weight"]
+        bias = self._weights["layer_norm.bias"]
         return graph.layer_norm(graph.op("Mul", patches, whole), weight, bias, self.vision.epsilon)
 
     def _linear(self, graph: Graph, value: str, name: str) -> str:

@@ -55,8 +55,10 @@ def export_own(source: Path, folder: Path, report: Callable[[str], None]) -> Ind
 
     hashes = {}
     for role, name, output in (("image", own.image, own.image_output), ("text", own.text, own.text_output)):
-        report(target := f"index-{role}.fp32.onnx")
-        model, graph = load_onnx(source / name), Graph("fp32")
+        target = f"index-{role}.fp32.onnx"
+        report(target)
+        model = load_onnx(source / name)
+        graph = Graph("fp32")
         feeds = feed_ids(graph) if role == "text" else {False: normalised_pixels(graph, preprocessing)}
         outputs = [each.name for each in model.graph.output]
         if (output or outputs[0]) not in outputs:

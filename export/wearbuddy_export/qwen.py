@@ -81,7 +81,8 @@ class Qwen:
 
     def write_text_model(self, path: Path) -> None:
         model = TextModel(self._checkpoint, "model.language_model.", gguf.MODEL_ARCH.QWEN35, path)
-        config, writer = model.config, model.writer
+        config = model.config
+        writer = model.writer
         rotated = model.rope.get("partial_rotary_factor", config.get("partial_rotary_factor", 0.25))
         writer.add_rope_dimension_count(int(model.head_size * rotated))
         writer.add_rope_dimension_sections([*model.rope.get("mrope_section", (11, 11, 10)), 0])

@@ -50,7 +50,9 @@ class SmolVlm:
         self.sizes = [TowerSize(preprocessing=self._preprocessing, tokens_per_picture=self._side**2, tower={})]
 
     def embed_picture(self, graph: Graph, preprocessing: Preprocessing) -> str:
-        tower, side, shuffle = self._tower, self._side, self._shuffle
+        tower = self._tower
+        side = self._side
+        shuffle = self._shuffle
         patches = tower.encode(graph, tower.embed_pixels(graph, preprocessing), "post_layernorm")
         # Pixel shuffle: each square of patches becomes one token.
         squares = graph.transpose(graph.reshape(patches, side, shuffle, side, shuffle * tower.width), 0, 2, 1, 3)

@@ -18,7 +18,8 @@ class Tower:
     """The tensors under `prefix`. Sizes that a config leaves out have transformers' defaults, or the weights' own."""
 
     def __init__(self, checkpoint: Checkpoint, prefix: str, config: Mapping[str, Any]) -> None:
-        self._checkpoint, self._prefix = checkpoint, prefix
+        self._checkpoint = checkpoint
+        self._prefix = prefix
         self.length, self.width = self["embeddings.position_embedding.weight"].shape
         self.layers = len({name.split(".layers.")[1].split(".")[0] for name in checkpoint.names(f"{prefix}.encoder.")})
         self.heads: int = config.get("num_attention_heads", 16 if config.get("model_type") == "smolvlm_vision" else 12)

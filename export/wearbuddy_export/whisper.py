@@ -17,7 +17,8 @@ def export_whisper(model: str, folder: Path) -> None:
     with FileLock(folder.with_name(f".{folder.name}.lock")):
         if folder.exists():
             return
-        checkpoint, staging = fetch(model), folder.with_name(f".{folder.name}.partial")
+        checkpoint = fetch(model)
+        staging = folder.with_name(f".{folder.name}.partial")
         checkpoint.require_type("speech", "whisper")
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
@@ -31,7 +32,8 @@ def export_whisper(model: str, folder: Path) -> None:
 
 
 def _specify(checkpoint: Checkpoint) -> Any:
-    config, generation = checkpoint.config, checkpoint.json("generation_config.json")
+    config = checkpoint.config
+    generation = checkpoint.json("generation_config.json")
     spec = WhisperSpec(
         *(config[f"{side}_{size}"] for side in ("encoder", "decoder") for size in ("layers", "attention_heads"))
     )
@@ -43,10 +45,12 @@ def _specify(checkpoint: Checkpoint) -> Any:
             checkpoint[f"{n}.bias"] if f"{n}.bias" in checkpoint else np.zeros(len(w), np.float32)
             for n, w in zip(names, weights, strict=True)
         ]
-        target.weight, target.bias = np.concatenate(weights), np.concatenate(biases)
+        target.weight = np.concatenate(weights)
+        target.bias = np.concatenate(biases)
 
     def norm(target: Any, name: str) -> None:
-        target.gamma, target.beta = checkpoint[f"{name}.weight"], checkpoint[f"{name}.bias"]
+        target.gamma = checkpoint[f"{name}.weight"]
+        target.beta = checkpoint[f"{name}.bias"]
 
     def attention(target: Any, name: str, *groups: str) -> None:
         for projection, parts in zip(target.linear, (*groups, ["out"]), strict=True):
@@ -72,9 +76,8 @@ def _specify(checkpoint: Checkpoint) -> Any:
     tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
     tokens = {id_: token for token, id_ in tokenizer.get_vocab().items()}  # one is empty, and must stay so
     spec.register_vocabulary([tokens.get(id_, f"<|{id_}|>") for id_ in range(config["vocab_size"])])
-    spec.config.suppress_ids, spec.config.suppress_ids_begin = (
-        generation["suppress_tokens"],
-        generation["begin_suppress_tokens"],
-    )
-    spec.config.lang_ids, spec.config.alignment_heads = sorted(generation.get("lang_to_id", {}).values()), []
+    spec.config.suppress_ids = generation["suppress_tokens"]
+    spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
+    spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
+    spec.config.alignment_heads = []
     return spec

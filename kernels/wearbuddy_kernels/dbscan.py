@@ -24,7 +24,8 @@ class IncrementalDbscan:
         self._near = np.zeros((capacity, capacity), np.bool_)
         self._state = np.zeros((5, capacity + 1), np.int64)
         self._state[_LABEL] = FREE
-        self._closeness, self._min_points = 1.0 - eps, min_points
+        self._closeness = 1.0 - eps
+        self._min_points = min_points
 
     @property
     def labels(self) -> Array:
@@ -82,7 +83,8 @@ def _unused_label(state: Array) -> int:
 def _flood(state: Array, near: Array, points: Array, sums: Array, seed: int, label: int, min_points: int) -> None:
     """Labels and marks the core points connected to `seed`."""
     state[_MARK, seed] = 1
-    state[_STACK, 0], depth = seed, 1
+    state[_STACK, 0] = seed
+    depth = 1
     while depth:
         depth -= 1
         slot = state[_STACK, depth]

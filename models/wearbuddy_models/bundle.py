@@ -53,7 +53,8 @@ class Bundle:
 
     def path(self, name: str) -> Path:
         """A file about to be loaded. Only its size is checked, which catches a broken copy at no cost."""
-        path, record = self.folder / name, self.manifest.files.get(name)
+        path = self.folder / name
+        record = self.manifest.files.get(name)
         if record is None or not path.is_file():
             raise ModelError(f"{path} is missing. {_REMEDY}")
         if (size := path.stat().st_size) != record.size:

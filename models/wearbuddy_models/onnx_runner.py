@@ -34,7 +34,8 @@ class OnnxRunner:
     def __init__(self, path: Path, provider: Literal["cuda", "cpu"], threads: int) -> None:
         require_provider(provider)
         onnxruntime = import_onnx_runtime()
-        wanted, self._run_options = _PROVIDERS[provider][0], onnxruntime.RunOptions
+        wanted = _PROVIDERS[provider][0]
+        self._run_options = onnxruntime.RunOptions
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4

@@ -43,9 +43,11 @@ def lowest_cosine(first: Array, second: Array) -> float:
 
 def textured_picture(seed: int) -> Image.Image:
     """Shapes on a cloudy ground, with grain: edges, flat areas and texture at every scale, as photos have."""
-    random, side = np.random.default_rng(seed), 512
+    random = np.random.default_rng(seed)
+    side = 512
     image = Image.fromarray(random.integers(0, 256, (2 + 3 * seed, 2 + 3 * seed, 3), np.uint8))
-    draw = ImageDraw.Draw(image := image.resize((side, side), Image.Resampling.BICUBIC))
+    image = image.resize((side, side), Image.Resampling.BICUBIC)
+    draw = ImageDraw.Draw(image)
     for _ in range(3 + 12 * seed):
         x, y, size = random.integers(20, side - 100, 3).tolist()
         shape = draw.ellipse if seed % 2 else draw.rectangle

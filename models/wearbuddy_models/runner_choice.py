@@ -115,4 +115,6 @@ def _close_if_wrong(runner: Runner, bundle: Bundle, graph: GraphName) -> None:
 
 
 def _reasons(failures: dict[str, ModelError]) -> str:
-    return " ".join(f"{name}: {reason}" for reason, name in {str(e): n for n, e in failures.items()}.items())
+    """Why the back ends failed. A reason that several share is given once, under the last one's name."""
+    names = {str(error): name for name, error in failures.items()}
+    return " ".join(f"{name}: {reason}" for reason, name in names.items())

@@ -56,7 +56,7 @@ class Recogniser:
             ) from error
 
     def transcribe(self, samples: Floats) -> str:
-        """Empty if no one spoke. Whisper itself hears words in silence, so a voice detector goes first."""
+        """The words spoken, or "" if none were. Whisper hears words in silence, so a voice detector goes first."""
         if not len(samples):
             return ""
         segments, _ = self._model.transcribe(

@@ -95,7 +95,8 @@ def _sign() -> Image.Image:
 def _view(photo: Image.Image, t: float, approach: float) -> Image.Image:
     """Walking up to the photo, with a little sway."""
     scale = min(photo.width / _SIZE[0], photo.height / _SIZE[1]) * (0.97 - 0.2 * approach)
-    width, height = _SIZE[0] * scale, _SIZE[1] * scale
+    width = _SIZE[0] * scale
+    height = _SIZE[1] * scale
     left = (photo.width - width) * (0.5 + 0.2 * math.sin(1.3 * t))
     top = (photo.height - height) * (0.3 + 0.1 * math.sin(2.9 * t))
     return photo.resize(_SIZE, Image.Resampling.BILINEAR, (left, top, left + width, top + height))

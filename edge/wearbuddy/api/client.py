@@ -245,7 +245,7 @@ class Client:
 
 
 def _lossless(image: Image.Image) -> bytes:
-    """So that a picture is indexed as it would be in process."""
+    """A picture as PNG, so that the service indexes the same pixels as this process would."""
     picture = io.BytesIO()
     image.save(picture, "PNG", compress_level=1)
     return picture.getvalue()

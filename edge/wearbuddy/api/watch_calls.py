@@ -40,7 +40,8 @@ class WatchCalls:
 
         `thing` may also be a whole request, such as "remind me at 8 to call home".
         """
-        if [thing, read, heard, at].count(None) != 3:
+        awaited = [each for each in (thing, read, heard, at) if each is not None]
+        if len(awaited) != 1:
             raise InputError("Give one thing to wait for: a thing, words to be read or heard, or a time.")
         fields: dict[str, object] = (
             {"kind": "read", "target": read} if heard is None else {"kind": "heard", "target": heard}

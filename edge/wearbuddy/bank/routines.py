@@ -56,5 +56,5 @@ def course_in(shown: Sequence[frozenset[int]]) -> Course:
 
 
 def fault_in(phase: Entry, *, is_misplaced: bool) -> str:
-    """To follow "you"."""
+    """What went wrong with a phase, in words that can follow "you"."""
     return f"{'did this out of order' if is_misplaced else 'seem to have skipped this'}: {phase.descriptor}"

@@ -121,7 +121,7 @@ class OwnModel:
 
 
 def _thinks(settings: Settings) -> bool:
-    """A host has the speed for it."""
+    """Whether the model thinks before it answers. It does unless told not to, since a host has the speed for it."""
     return settings.thinking is not False
 
 

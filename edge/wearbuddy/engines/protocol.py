@@ -164,7 +164,8 @@ def decode(kinds: TypeAdapter[_Decoded], parts: Sequence[bytes]) -> _Decoded:
         failure = error
     else:
         return message
-    if isinstance(fields, dict) and type(id_ := fields.get("id")) is int and 0 <= id_ < 1 << 63:
+    id_ = fields.get("id") if isinstance(fields, dict) else None
+    if type(id_) is int and 0 <= id_ < 1 << 63:
         failure.request = id_
     raise failure
 

@@ -1,1 +1,1 @@
-"""Text files, read as people really save them."""
+"""Files: reading text and tables as people really save them, and writing archives and private files."""

@@ -21,19 +21,22 @@ class Stay(NamedTuple):
 def account_of(stays: Sequence[Stay], now: float) -> str:
     """Empty if nothing is known of any stay."""
     told = []
-    day, clock = "today", ""
+    day = "today"
+    clock = ""
     for stay in stays:
         news = _news_of(stay, max(1, _THINGS // len(stays)))
         if not news:
             continue
-        own_day, own_clock = say_day(stay.start, now), say_clock(stay.start)
+        own_day = say_day(stay.start, now)
+        own_clock = say_clock(stay.start)
         if own_day != day:
             told.append(f"From {own_clock} {own_day} you {news}.")
         elif own_clock != clock:
             told.append(f"From {own_clock} you {news}.")
         else:
             told.append(f"Then you {news}.")
-        day, clock = own_day, own_clock
+        day = own_day
+        clock = own_clock
     return " ".join(told)
 
 

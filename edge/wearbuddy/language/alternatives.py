@@ -52,7 +52,8 @@ def core_of(option: str) -> str:
 def _takes_any(sentence: Sentence) -> bool:
     """ "Does it have nuts or eggs?" does. "Does it have long or short sleeves?" and "two or three?" do not."""
     join = sentence.words.index("or")
-    before, after = sentence[join - 1], sentence[join + 1]
+    before = sentence[join - 1]
+    after = sentence[join + 1]
     if words.is_number(before) and words.is_number(after):
         return False
     return sentence.matches(_ANY_OF_THEM) or (sentence.matches(_IT_HAS) and not words.is_adjective(before))

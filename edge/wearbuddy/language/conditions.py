@@ -60,7 +60,7 @@ def read_condition(clause: str, before: str) -> dict[str, Any] | None:
 
 
 def trimmed(text: str) -> str:
-    """Without the courtesies and the punctuation at its end."""
+    """A request or a clause, without the courtesies and the punctuation at its end."""
     while (shorter := re.sub(_FILLER, "", text, flags=re.IGNORECASE)) != text:
         text = shorter
     return text.strip(" ,.!?")

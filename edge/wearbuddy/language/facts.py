@@ -34,7 +34,8 @@ def tells_of_a_change(text: str) -> bool:
 
 def restates(newer: str, older: str) -> bool:
     """For two notes that are known to be alike, as "my bike code is 12" and "my gate code is 34" are too."""
-    new, old = _fact(newer), _fact(older)
+    new = _fact(newer)
+    old = _fact(older)
     if new.others != old.others:
         return False
     if topic_of(newer) == topic_of(older):  # only their figures differ

@@ -99,7 +99,8 @@ def _hours_meant(said: dict[str, str], *, by_day: bool) -> list[int]:
     hour = int(said["hour"])
     if hour > 12 or said["hour"].startswith("0"):
         return [hour] if hour < 24 else []
-    early, late = hour % 12, hour % 12 + 12
+    early = hour % 12
+    late = hour % 12 + 12
     if "half" in said:
         return [early if said["half"] == "a" else late]
     if "part" in said:

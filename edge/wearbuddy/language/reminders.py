@@ -63,7 +63,7 @@ def task_in(text: str) -> str | None:
 
 
 def _times_in(parts: list[str], now: float) -> list[_Run]:
-    """Each is as long as it can be."""
+    """The runs of words that say a time. Each is as long as it can be."""
     runs: list[_Run] = []
     for start in range(len(parts)):
         if runs and start < runs[-1].end:

@@ -65,7 +65,8 @@ def naming(follow_up: Parse, referent: str) -> str:
     found = re.search(rf"(?i)\b{re.escape(said)}\b", text) if said else None
     if found is None or not _can_be_replaced(anaphor, referent):
         return f"{follow_up.request.rstrip('?.! ')} (about {referent})?"
-    before, after = text[: found.start()], text[found.end() :]
+    before = text[: found.start()]
+    after = text[found.end() :]
     if said in words.POSSESSIVES and _opens_with_a_noun(after):
         referent += "'" if referent.endswith("s") else "'s"
     elif said == "there" and words.PREPOSITIONS.isdisjoint(sounds_of(before)[-1:]):

@@ -90,7 +90,8 @@ class Tagger:
         for given in inputs @ weights[f"gru.weight_ih_{name}"].T + weights[f"gru.bias_ih_{name}"]:
             carried = recurrent @ state + weights[f"gru.bias_hh_{name}"]
             gates = 0.5 + 0.5 * np.tanh(0.5 * (given + carried)[: 2 * size])  # the logistic function
-            reset, update = gates[:size], gates[size:]
+            reset = gates[:size]
+            update = gates[size:]
             proposed = np.tanh(given[2 * size :] + reset * carried[2 * size :])
             state = update * state + (1 - update) * proposed
             states.append(state)

@@ -132,9 +132,11 @@ def _watch(text: str, now: float) -> dict[str, Any] | None:
     common = {"standing": bool(_find(_STANDING, text)), "expires": expires}
     asking = _find(rf"{_REMIND}|{_TELL}", text)
     if asking and (when := _find(rf"{_NOT_A_TASKS_OWN}\b{WHEN}\b", text)):
-        before, after = text[: when.start()], text[when.end() :]
+        before = text[: when.start()]
+        after = text[when.end() :]
         if asking.start() > when.start():
-            clause, task = text[when.end() : asking.start()], text[asking.end() :]
+            clause = text[when.end() : asking.start()]
+            task = text[asking.end() :]
         else:
             clause, _, task = re.sub(r"(?i)(?:, | (?=to (?!the |a |my |work\b|school\b)))", "\n", after).partition("\n")
             task = f"{text[asking.end() : when.start()]} {task}"
@@ -157,7 +159,8 @@ def _reminder(text: str, now: float) -> dict[str, Any] | None:
     asking = _find(rf"{_REMIND}|{_ALARM}|{_TELL}", text)
     if asking is None:
         return None
-    before, after = text[: asking.start()], _without(rf"{_ALARM}|{_TELL}", text[asking.end() :])
+    before = text[: asking.start()]
+    after = _without(rf"{_ALARM}|{_TELL}", text[asking.end() :])
     # "Tell me about today" sets nothing.
     if _find(_TELL, asking[0]) and (_find(r"^about\b", after) or not _find(_PLAINLY_A_TIME, text)):
         return None
@@ -166,7 +169,8 @@ def _reminder(text: str, now: float) -> dict[str, Any] | None:
         end = read_future(until["end"], now)
         if end is None:
             return None
-        after, expires = after.replace(until[0], until["every"]), end.wall
+        after = after.replace(until[0], until["every"])
+        expires = end.wall
     fields = read_reminder(before, after, now, early=bool(_find(r"\b(?:wake|alarm)\b", text)))
     return fields and fields | {"expires": expires}
 

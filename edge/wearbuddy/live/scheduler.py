@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from wearbuddy.errors import Busy
+from wearbuddy.errors import Busy, Unavailable
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 
 MAX_WAITING = 8
@@ -53,7 +53,9 @@ class Scheduler:
     def ask(self, errand: Errand, *, needs_preparation: bool = False) -> None:
         """Queues a question. One that would only start the running preparation's work again lets it finish."""
         with self._changed:
-            if len(self._questions) >= MAX_WAITING or self._stopping:
+            if self._stopping:
+                raise Unavailable("The service is stopping. Ask again once it has been started.")
+            if len(self._questions) >= MAX_WAITING:
                 raise Busy(f"{MAX_WAITING} questions are waiting already. Ask again when they are answered.")
             self._questions.append(errand)
             self._interrupt("chore", "rehearsal")

@@ -55,7 +55,8 @@ _EXPIRY_SECONDS = 3600.0
 class Service:
     def __init__(self, settings: Settings, source: Source, gaze: GazeTrack | None = None) -> None:
         self.settings = settings
-        self.source = source = replace(source, with_sound=settings.listens)
+        source = replace(source, with_sound=settings.listens)
+        self.source = source
         with ExitStack() as stack:
             store = stack.enter_context(closing(Store(settings.home)))
             bundle = ready_bundle(settings)

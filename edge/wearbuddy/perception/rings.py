@@ -31,7 +31,8 @@ class Rings:
 
     @classmethod
     def create(cls, settings: Settings, manifest: Manifest) -> "Rings":
-        index, language = manifest.index, manifest.language
+        index = manifest.index
+        language = manifest.language
         window = frames_in(settings.semi_active_seconds, settings.fps)
         embeddings = RingShape(
             np.dtype([("frame", "i8"), ("t", "f8"), ("vectors", "f2", (len(index.views), index.dimensions))]),
@@ -69,6 +70,7 @@ class Rings:
     def keep_visual_tokens(self, picture: Picture, tokens: Array) -> Array:
         """Returns them as they will be read back, so that a cache hit cannot change an answer."""
         record = self.tokens.blank()
-        record["key"], record["tokens"] = _PICTURE_KEY.pack(picture.frame, *picture.box), tokens
+        record["key"] = _PICTURE_KEY.pack(picture.frame, *picture.box)
+        record["tokens"] = tokens
         self.tokens.write(record)
         return record["tokens"]

@@ -36,7 +36,9 @@ class Background:
 
     def next_chore(self, progress: Progress, postponed: Postponed) -> Chore | None:
         for duty in self._duties.values():
-            for chore in self._chores_of(duty, progress) if progress.only in (None, duty.name) else ():
+            if progress.only not in (None, duty.name):
+                continue
+            for chore in self._chores_of(duty, progress):
                 if chore not in postponed.resting:
                     return chore
                 if duty.in_order and chore not in postponed.given_up:

@@ -35,7 +35,10 @@ class Wish(UserRecord):
     @model_validator(mode="after")
     def _says_what_to_wait_for(self) -> "Wish":
         is_timed = self.kind == "time"
-        if is_timed != (self.due is not None) or is_timed != (self.target is None):
+        has_only_due = self.due is not None and self.target is None
+        has_only_target = self.target is not None and self.due is None
+        is_complete = has_only_due if is_timed else has_only_target
+        if not is_complete:
             raise ValueError('a watch of the kind "time" needs `due`, and any other needs `target` instead')
         return self
 

@@ -95,7 +95,7 @@ class Runtime:
         gaze: tuple[float, float] | None = None,
         began: float = math.inf,
     ) -> None:
-        """`began` is the uptime at which the picture's upload did."""
+        """Stores one picture. `began` is the uptime at which its upload started."""
         with self.recorder.lock:
             if began < self.recorder.fence:
                 raise Unavailable("The picture was on its way during a pause or a forgetting, so it was not stored.")
@@ -275,7 +275,7 @@ class Runtime:
         seconds: float | None = None,
         began: float = math.inf,
     ) -> Subject:
-        """`began` is the uptime at which the clips' upload did."""
+        """Adds clips to the bank, or without any the view. `began` is the uptime at which their upload started."""
         require_allowed(kind, self.settings.remember_people)
         epoch = self.store.epoch
         if began < self._erased_at:
@@ -393,7 +393,8 @@ class Runtime:
 
     def _time_of_next_picture(self, t: float | None) -> float:
         recorder = self.recorder
-        if self.paused if recorder.live else recorder.told_to_stop:
+        is_paused = self.paused if recorder.live else recorder.told_to_stop
+        if is_paused:
             raise Unavailable("Recording is paused, so the picture was not stored. Resume it first.")
         if recorder.live:
             return round(recorder.t if t is None else t, 3)

@@ -29,7 +29,7 @@ class Happenings(Reply):
 
 
 def summarise(model: LanguageModel, window: Window, cancel: Cancellation) -> Happenings | None:
-    """From half as much each time that the model's context is too small. None if the reply is unusable."""
+    """Asks a model what happened in a window, with half as much each time that does not fit. None if it fails."""
     parts: list[str | Picture] = ["These views are from a camera that I wear, in order.\n"]
     for seconds, picture in window.pictures:
         parts += [f"At {seconds:.0f} s:", picture, "\n"]

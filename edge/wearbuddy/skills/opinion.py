@@ -188,7 +188,7 @@ class OpinionReader:
             self._said = so_far
 
     def _answer(self) -> str:
-        """Without labels in brackets. A "(B12)" that is no label here stays."""
+        """The spoken answer so far, without labels in brackets. A "(B12)" that is no label here stays."""
 
         def unless_labels(found: re.Match[str]) -> str:
             is_open = not found[0].endswith((")", "]"))

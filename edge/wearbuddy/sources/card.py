@@ -162,7 +162,10 @@ def _with_chapters_dated(parts: list[Part]) -> list[Part]:
 
 
 def _with_undated_photos_joined(parts: list[Part]) -> list[Part]:
-    """They are most often the frames of one recording. So are those whose names all carry that recording's date."""
+    """Joins a folder's undated photos into one part, since they are most often the frames of one recording.
+
+    Photos whose names all carry that recording's date count as undated.
+    """
     named = Counter(part.taken for part in parts if part.taken and part.taken.by == "the name")
 
     def is_undated_photo(part: Part) -> bool:

@@ -6,7 +6,9 @@ import numpy as np
 
 from wearbuddy_models.arrays import Array, Floats
 
-PQ, HLG = 16, 18  # transfer characteristics, as FFmpeg numbers them
+# Transfer characteristics, as FFmpeg numbers them.
+PQ = 16
+HLG = 18
 
 _LEVELS = 1 << 16
 _WHITE_NITS = 203.0  # of a sheet of paper

@@ -12,7 +12,8 @@ from wearbuddy_models.errors import NotInstalled
 
 log = logging.getLogger(__name__)
 
-_HOST, _PORT = "neon.local", 8080
+_HOST = "neon.local"
+_PORT = 8080
 _USAGE = "Write the address that the Companion app shows under Streaming, as in neon://192.168.1.20."
 
 

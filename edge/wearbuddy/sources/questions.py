@@ -48,7 +48,9 @@ def read_questions(path: Path) -> list[Question]:
 
     def convert(fields: dict[str, Any]) -> Question:
         question = to_question(fields)
-        if question.id is not None and str(question.id) in seen:
+        if question.id is None:
+            return question
+        if str(question.id) in seen:
             raise InputError(f"the id {question.id!r} is used twice. Give each question its own.")
         seen.add(str(question.id))
         return question

@@ -20,7 +20,7 @@ def open_media(path: Path) -> InputContainer:
 
 
 def video_tracks(container: InputContainer) -> list[VideoStream]:
-    """Without cover art."""
+    """A file's video tracks. Cover art is left out."""
     return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
 
 

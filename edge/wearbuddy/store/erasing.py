@@ -40,7 +40,7 @@ def finish_erasures(tables: Tables) -> Forgotten:
 
 
 def _forget_span(tables: Tables, span: Span) -> int:
-    """Returns the number of frames."""
+    """Removes each table's rows for `span`, by its rule. Returns the number of frames removed."""
     removed = {}
     for table, rule in RULES.items():
         if not isinstance(rule.forget, NoStep):

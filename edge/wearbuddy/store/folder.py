@@ -79,7 +79,7 @@ def forgot_at(folder: Path) -> float:
 
 @contextmanager
 def forgetting_in(folder: Path) -> Iterator[None]:
-    """Sets `forgot_at`, even if the erasure fails half way. It is an empty file's date, for a pause's reasons."""
+    """Sets `forgot_at`, even if the erasure fails half way. It is an empty file's date, so it needs no free space."""
     try:
         yield
     finally:

@@ -40,16 +40,21 @@ class Guard:
     """`uploads` are the paths that take files."""
 
     def __init__(self, app: ASGIApp, token: str, listen: str, uploads: tuple[str, ...]) -> None:
-        self._app, self._token, self._listen, self._uploads = app, token, listen, uploads
+        self._app = app
+        self._token = token
+        self._listen = listen
+        self._uploads = uploads
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit, received = MAX_UPLOAD_BYTES if scope["path"] in self._uploads else MAX_JSON_BYTES, 0
+        limit = MAX_UPLOAD_BYTES if scope["path"] in self._uploads else MAX_JSON_BYTES
+        received = 0
         too_large = f"The request is larger than {limit >> 10} KB."
 
         async def counted() -> Message:
             nonlocal received
             message = await receive()
-            if (received := received + len(message.get("body", b""))) > limit:
+            received += len(message.get("body", b""))
+            if received > limit:
                 raise HTTPException(413, too_large)
             return message
 
@@ -83,9 +88,9 @@ class Guard:
             "same-site",
             "cross-site",
         )
-        if (scheme.lower() == "bearer" and self._right(bearer)) or (
-            self._right(request.cookies.get(cookie, "")) and not embedded_elsewhere
-        ):
+        if scheme.lower() == "bearer" and self._right(bearer):
+            return None
+        if self._right(request.cookies.get(cookie, "")) and not embedded_elsewhere:
             return None
         if request.scope["path"] == "/" and "text/html" in request.headers.get("accept", ""):
             return sign_in_page(was_refused="token" in request.query_params)

@@ -54,7 +54,8 @@ class Context:
         self.sequences = sequences
         self.batch = min(batch, size)
         params = llama_cpp.llama_context_default_params()
-        params.n_ctx, params.n_seq_max = size, sequences
+        params.n_ctx = size
+        params.n_seq_max = sequences
         params.n_batch = params.n_ubatch = self.batch
         params.n_outputs_max = min(self.batch, _MAX_OUTPUTS)
         params.n_threads = params.n_threads_batch = threads

@@ -40,7 +40,8 @@ class Grammar:
 
     def _best_allowed(self, logits: Floats, tokens: Array) -> int | None:
         candidates = np.zeros(len(tokens), _CANDIDATE)
-        candidates["id"], candidates["logit"] = tokens, logits[tokens]
+        candidates["id"] = tokens
+        candidates["logit"] = logits[tokens]
         data = candidates.ctypes.data_as(llama_cpp.llama_token_data_p)
         array = llama_cpp.llama_token_data_array(data, len(candidates), -1, False)
         llama_cpp.llama_sampler_apply(self._sampler, ctypes.pointer(array))

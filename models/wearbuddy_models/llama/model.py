@@ -37,7 +37,10 @@ class LlamaModel:
     """Serves one call at a time. It closes its `context` and its `sight`."""
 
     def __init__(self, context: Context, chat: ChatFormat, sight: Sight, cache_bytes: int = 256 << 20) -> None:
-        self._context, self._chat, self.sight, self._cache_bytes = context, chat, sight, cache_bytes
+        self._context = context
+        self._chat = chat
+        self.sight = sight
+        self._cache_bytes = cache_bytes
         # The prompts in one batch. Each needs a second sequence to try continuations on.
         self._lanes = context.sequences // 2
         self._saved: OrderedDict[tuple[Run, ...], ctypes.Array[ctypes.c_uint8]] = OrderedDict()
@@ -99,7 +102,8 @@ class LlamaModel:
         self, prompt: Prompt, count: int, max_tokens: int, cancel: Cancellation, contest: Contest = OPEN
     ) -> list[Proposal]:
         """Each likely first token is continued greedily, all in one batch, until it falls far behind."""
-        layout, count = self.lay_out(prompt), min(count, self._context.sequences - 1)
+        layout = self.lay_out(prompt)
+        count = min(count, self._context.sequences - 1)
         length, start = self._size(layout)
         self._require_room(length + count * max_tokens)
         (logits,) = self._prefill([layout], cancel)
@@ -107,7 +111,8 @@ class LlamaModel:
             int(token) for token in np.argpartition(-logits, count)[:count] if logits[token] > logits.max() - _UNLIKELY
         ]
         steps = {lane: (token, logits) for lane, token in enumerate(sorted(first, key=lambda t: -logits[t]), 1)}
-        texts, totals = dict.fromkeys(steps, b""), dict.fromkeys(steps, 0.0)
+        texts = dict.fromkeys(steps, b"")
+        totals = dict.fromkeys(steps, 0.0)
         for lane in steps:
             self._context.fork(0, lane)
         finished: list[Proposal] = []
@@ -235,7 +240,7 @@ class LlamaModel:
             size = self._size(Layout((run,), ()))
             position += size.positions
             self.on_count("cache/KV tokens decoded", size.tokens)
-            self.on_count("cache/KV picture misses", isinstance(run, Picture))
+            self.on_count("cache/KV picture misses", 1 if isinstance(run, Picture) else 0)
             self._save(lane, prefix[:count])
 
     def _save(self, lane: int, prefix: tuple[Run, ...]) -> None:

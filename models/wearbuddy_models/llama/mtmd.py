@@ -52,7 +52,10 @@ class Mtmd:
     ) -> None:
         mtmd.mtmd_helper_log_set(forward_log, ctypes.c_void_p())
         params = mtmd.mtmd_context_params_default()
-        params.use_gpu, params.n_threads, params.warmup, params.print_timings = context.on_gpu, threads, False, False
+        params.use_gpu = context.on_gpu
+        params.n_threads = threads
+        params.warmup = False
+        params.print_timings = False
         self._encoder: Any = mtmd.mtmd_init_from_file(bytes(mmproj), context.handles[0], params)
         if not self._encoder:
             raise ModelError(f"{mmproj} is not this model's vision projector. Run with --verbose for the reason.")
@@ -154,7 +157,8 @@ class Mtmd:
     def _replay(self, chunk: Any, rows: Array, sequence: int, position: int) -> int:
         """The helper knows each model's positions, M-RoPE's included."""
         decode: Any = mtmd.mtmd_helper_decode_image_chunk
-        data, after = rows.ctypes.data_as(ctypes.POINTER(ctypes.c_float)), ctypes.pointer(llama_cpp.llama_pos())
+        data = rows.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+        after = ctypes.pointer(llama_cpp.llama_pos())
         no_callback = decode.argtypes[8]()
         return int(
             decode(

@@ -60,7 +60,8 @@ def outlines_in(text_map: Array) -> list[Outline]:
 
 def strip_of(pixels: Array, outline: Outline, height: int) -> Array:
     """A line, cut out and straightened."""
-    own_width, own_height = round(outline.width), round(outline.height)
+    own_width = round(outline.width)
+    own_height = round(outline.height)
     target = np.array([[0, own_height], [0, 0], [own_width, 0]], np.float32)
     straighten = cv2.getAffineTransform(outline.corners[:3], target)
     line = cv2.warpAffine(

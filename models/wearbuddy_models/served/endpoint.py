@@ -102,4 +102,4 @@ class Endpoint:
                     time.sleep(_LOADING_POLL_SECONDS)
         except httpx.HTTPError as error:
             cancel.check()
-            raise ModelError(f"Cannot reach {self.name}: {error or type(error).__name__}. Is it running?") from error
+            raise ModelError(f"Cannot reach {self.name}: {str(error) or repr(error)}. Is it running?") from error

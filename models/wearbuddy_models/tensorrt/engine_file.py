@@ -16,7 +16,8 @@ class EngineFile:
 
     @classmethod
     def of(cls, folder: Path, bundle: Bundle, graph: GraphName, precision: EnginePrecision) -> "EngineFile":
-        gpu, source = the_gpu(), bundle.manifest.files[bundle.graph_file(graph, "fp32")]
+        gpu = the_gpu()
+        source = bundle.manifest.files[bundle.graph_file(graph, "fp32")]
         platform = re.sub(r"[^\w.]+", "-", f"{gpu.cuda.name} TensorRT {gpu.version}")
         return cls(folder / platform / f"{graph}-{source.sha256[:16]}-{precision}.engine")
 

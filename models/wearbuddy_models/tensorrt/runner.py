@@ -29,7 +29,8 @@ class _Session:
             buffers[engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT] = buffer
         if engine.num_io_tensors != 2 or len(buffers) != 2:
             raise ModelError("The engine should have one input and one output.")
-        self._input, self._output = buffers[True], buffers[False]
+        self._input = buffers[True]
+        self._output = buffers[False]
         self.graph: CudaGraph | None = None
 
     def run(self, value: Array) -> Floats:

@@ -61,7 +61,8 @@ def _noticing(host: RunningHost, link: Link, number: signal.Signals) -> float:
 def _fairness(links: list[Link]) -> Result:
     """One device floods the host. Each other asks for an answer, and a rewrite that only it can be owed."""
     answer = AnswerJob(brief=Brief("What did I see?", (), notes=("A red mug on a desk.",)))
-    done, start = threading.Event(), time.monotonic()
+    done = threading.Event()
+    start = time.monotonic()
 
     def flood() -> int:
         served = 0
@@ -69,22 +70,29 @@ def _fairness(links: list[Link]) -> Result:
             with suppress(HostFailed):
                 for reply in [links[0].send(answer, {}, _PATIENCE) for _ in range(4)]:
                     reply.wait(_PATIENCE, Cancellation())
-                    served += not done.is_set()
+                    if not done.is_set():
+                        served += 1
         return served
 
     def ask(number: int) -> tuple[bool, float]:
         links[number].send(answer, {}, _PATIENCE).wait(_PATIENCE, Cancellation())
-        waited, name = time.monotonic() - start, f"box{number}x"
+        waited = time.monotonic() - start
+        name = f"box{number}x"
         job = RephraseJob(question="Is it heavy?", base=Pair(f"Where is the {name}?", "Here."))
         return name in links[number].send(job, {}, _PATIENCE).wait(_PATIENCE, Cancellation()), waited
 
     links[0].send(answer, {}, _PATIENCE).wait(_PATIENCE, Cancellation())
-    alone, start = time.monotonic() - start, time.monotonic()
+    alone = time.monotonic() - start
+    start = time.monotonic()
     with ThreadPoolExecutor(len(links)) as pool:
         flooded = pool.submit(flood)
         try:
             own, waits = zip(*pool.map(ask, range(1, len(links))), strict=True)
         finally:
             done.set()
-    details = {"devices": len(links), "own_replies": f"{sum(own)} of {len(own)}", "flooder_served": flooded.result()}
+    details = {
+        "devices": len(links),
+        "own_replies": f"{own.count(True)} of {len(own)}",
+        "flooder_served": flooded.result(),
+    }
     return Result("fairness", max(waits), alone * len(links), "s longest wait", "one turn for each device", details)

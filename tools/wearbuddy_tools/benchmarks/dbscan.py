@@ -9,7 +9,8 @@ from wearbuddy_models.arrays import Floats, unit
 from wearbuddy_tools.benchmarks.result import MissingPeer, Result
 
 WINDOW = 120
-_ROUNDS, _STEPS = 10, 60
+_ROUNDS = 10
+_STEPS = 60
 
 
 def bench_dbscan(embeddings: Floats, eps: float, min_points: int) -> Result:

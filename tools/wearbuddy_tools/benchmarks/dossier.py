@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wearbuddy.engines.engine import Commission
 from wearbuddy.engines.host_engine import jpeg_to_send
+from wearbuddy.errors import InputError
 from wearbuddy.perception.senses.spotter import Spotter
 from wearbuddy.reasoning.reasoner import Reasoner
 from wearbuddy.reasoning.reasoning import Inquiry
@@ -59,6 +60,8 @@ def bench_dossier(settings: Settings, clip: Path, questions: Sequence[Question],
                 times[plan.kind != "look"].append(1000 * (built - start))
                 scaling.append(1000 * (time.perf_counter() - built))
     recalls = times[True] or times[False]
+    if not recalls:
+        raise InputError("This suite needs --questions about what was seen, since only those get a dossier.")
     details = {
         "hours": hours,
         "questions": len(recalls),

@@ -38,7 +38,8 @@ def _compared(name: str, runtime: LocalRuntime, new_peer: Callable[[], Take], cl
         for clip in clips:
             runtime.recorder.begin(clip.name)
             for side, take in enumerate((runtime.recorder.take, new_peer())):
-                start, count = time.perf_counter(), 0
+                start = time.perf_counter()
+                count = 0
                 for frame in islice(open_recording(clip).frames(runtime.settings.fps), _FRAMES):
                     take(frame.t, frame.load())
                     count += 1
@@ -59,11 +60,10 @@ def _peers(settings: Settings, runtime: LocalRuntime, folder: Path) -> Callable[
             f"ingest needs its peer, and {error.name} is missing. Install the parity and bench extras."
         ) from error
     torch.set_num_threads(settings.threads)
-    index, source = runtime.faculties.bundle.manifest.index, fetch(settings.index_model).folder
-    model, processor = (
-        transformers.SiglipVisionModel.from_pretrained(source),
-        transformers.SiglipImageProcessorPil.from_pretrained(source),
-    )
+    index = runtime.faculties.bundle.manifest.index
+    source = fetch(settings.index_model).folder
+    model = transformers.SiglipVisionModel.from_pretrained(source)
+    processor = transformers.SiglipImageProcessorPil.from_pretrained(source)
     eps = (2 * index.calibration.eps) ** 0.5
 
     def take(clusters: Any, t: float, image: Image.Image) -> None:

@@ -35,13 +35,16 @@ _VICTIMS = ("capture", "perceive", "reason", "parent", "all")
 
 
 def bench_kills(settings: Settings, clip: Path, home: Path, kills: int) -> Result:
-    chance, answered, faults = random.Random(0), list[str](), Counter[str]()
+    chance = random.Random(0)
+    answered = list[str]()
+    faults = Counter[str]()
     lost: dict[str, float] = {}
     with ExitStack() as stack, ThreadPoolExecutor(1) as asker, progress_bar("Killing", kills) as progress:
         service = None
         for number, victim in zip(range(kills), itertools.cycle(_VICTIMS)):
             service = service or stack.enter_context(running(home, clip, "--loop", settings=settings))
-            pids, stop = service.pids(), Event()
+            pids = service.pids()
+            stop = Event()
             asking = asker.submit(_keep_asking, service.client, answered, stop)
             time.sleep(chance.uniform(0.2, 4))
             killed = time.time()
@@ -52,7 +55,8 @@ def bench_kills(settings: Settings, clip: Path, home: Path, kills: int) -> Resul
             if victim in ("parent", "all"):
                 service.process.wait()
                 faults["processes_left"] += _left_alive(list(pids.values()))
-                seconds, service = _inspect(home, answered, killed, faults), None
+                seconds = _inspect(home, answered, killed, faults)
+                service = None
             else:
                 seconds = _recover(service, victim, pids[victim], killed)
             asking.result(timeout=60)
@@ -94,7 +98,7 @@ def _left_alive(pids: list[int]) -> int:
         return False
 
     deadline = time.monotonic() + 3
-    while (count := sum(map(alive, pids))) and time.monotonic() < deadline:
+    while (count := len([pid for pid in pids if alive(pid)])) and time.monotonic() < deadline:
         time.sleep(0.05)
     return count
 
@@ -102,7 +106,8 @@ def _left_alive(pids: list[int]) -> int:
 def _inspect(home: Path, answered: list[str], killed: float, faults: Counter[str]) -> float:
     """Returns the seconds between the newest frame and the kill. A frame that cannot be read raises."""
     with closing(Store(home)) as store, closing(sqlite3.connect(home / DATABASE)) as database:
-        faults["corrupt"] += database.execute("PRAGMA integrity_check").fetchall() != [("ok",)]
+        is_sound = database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        faults["corrupt"] += 0 if is_sound else 1
         faults["answers_missing"] += len(
             set(answered) - {str(exchange.answer.id) for exchange in store.history.newest()}
         )

@@ -28,7 +28,8 @@ _DAY = 8 * 3600
 
 
 def bench_scale(settings: Settings, clip: Path, home: Path, hours: Sequence[float]) -> Iterator[Result]:
-    vectors, encoder = views_of(settings, clip), ready_bundle(settings).manifest.index.identity
+    vectors = views_of(settings, clip)
+    encoder = ready_bundle(settings).manifest.index.identity
     jpeg = to_jpeg(Image.new("RGB", (32, 24)))
     stored = 0
     for size in hours:

@@ -28,7 +28,8 @@ _EVERY_SECONDS = 20
 
 
 def bench_soak(settings: Settings, clip: Path, home: Path, minutes: float) -> Result:
-    memory, answers = [], []
+    memory = []
+    answers = []
     with running(home, clip, "--loop", settings=settings) as service, progress_bar("Soaking", 60 * minutes) as progress:
         start = time.monotonic()
         for turn, question in zip(range(1, max(1, int(60 * minutes / _EVERY_SECONDS)) + 1), itertools.cycle(QUESTIONS)):
@@ -39,7 +40,8 @@ def bench_soak(settings: Settings, clip: Path, home: Path, minutes: float) -> Re
             memory.append(status.memory_mb)
             progress(turn * _EVERY_SECONDS)
         summaries = len(service.client.notes(None, None, "summary"))
-    sixth, waits = max(1, len(memory) // 6), [answer.timings["waiting"] for answer in answers]
+    sixth = max(1, len(memory) // 6)
+    waits = [answer.timings["waiting"] for answer in answers]
     details = {
         "minutes": minutes,
         "dropped_share": round(status.dropped / (status.frames + status.dropped), 4),

@@ -30,7 +30,8 @@ def write_still(clip: Path, seconds: float, folder: Path) -> Path:
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", _RATE, {"preset": "veryfast"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = width, height
+        stream.width = width
+        stream.height = height
         for number in range(round(seconds * _RATE)):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(grainy[number % _GRAINS])))
         container.mux(stream.encode())

@@ -26,7 +26,8 @@ def bench_watches(settings: Settings, clip: Path) -> Result:
         for thing in _THINGS:
             runtime.add_watch(Wish(target=f"my {thing}", standing=True))
         runtime.recorder.begin(str(clip))
-        intake, watching = [], []
+        intake = []
+        watching = []
         for frame in open_recording(clip).frames(settings.fps):
             start = time.perf_counter()
             runtime.recorder.take(frame.t, frame.load())

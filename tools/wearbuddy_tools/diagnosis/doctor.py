@@ -141,7 +141,8 @@ class Doctor:
         return Check("ONNX Runtimes", "ok", "".join(names) or "none")
 
     def _numpy(self) -> Check:
-        version, said = metadata.version("numpy"), str(self.probes)
+        version = metadata.version("numpy")
+        said = str(self.probes)
         mismatch = re.search(
             r"compiled using NumPy 1|_ARRAY_API|numpy\.core\.multiarray failed|dtype size changed", said
         )
@@ -241,7 +242,8 @@ class Doctor:
             )
 
     def _bundle(self) -> Iterator[Check]:
-        settings, folder = self._settings, bundle_folder(self._settings)
+        settings = self._settings
+        folder = bundle_folder(self._settings)
         if not settings.bundle and not folder.exists():
             yield Check(
                 "bundle", "warn", "not exported yet", "Run `wearbuddy export`, or copy a bundle here and use --bundle."

@@ -137,7 +137,8 @@ def _case(video: Path, at: object, row: Fields) -> Case:
     by_letter = dict(zip(letters if is_lettered_in_any_order else ascii_uppercase, choices, strict=False))
     as_written = dict(zip(written, choices, strict=True))
     by_text = dict(zip(choices, choices, strict=True))
-    right = as_written.get(answer) or by_letter.get(answer.strip("().")) or by_text.get(answer) if choices else answer
+    chosen = as_written.get(answer) or by_letter.get(answer.strip("().")) or by_text.get(answer)
+    right = chosen if choices else answer
     if right is None:
         raise InputError(f"the answer {answer!r} is none of the choices for {question.question!r}.")
     return Case(video, question, Label(category=category, answers=[right]))

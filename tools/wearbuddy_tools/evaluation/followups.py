@@ -30,7 +30,8 @@ def read_followups(path: Path) -> list[FollowUp]:
 
 
 def predict(question: str, history: Sequence[Pair], decisions: Decisions) -> dict[str, Any]:
-    recent, behind = range(len(history))[-RECENT:], range(len(history))[:-RECENT]
+    recent = range(len(history))[-RECENT:]
+    behind = range(len(history))[:-RECENT]
 
     def older() -> list[int]:
         """As the store chooses them."""

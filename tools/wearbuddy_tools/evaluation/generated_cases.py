@@ -62,6 +62,8 @@ class CaseMaker:
 
     def _people(self, portraits: list[Image.Image]) -> Iterator[dict[str, Any]]:
         """A person is taught by a crop, and asked about mirrored and in other light: alone, or beside another."""
+        if len(portraits) < 2:
+            return
         for first, second in list(zip(portraits, [*portraits[1:], *portraits[:1]], strict=True))[:_CASES]:
             taught = {"A": [self._save(first)], "B": [self._save(second)]}
             for shown, answer in ((first, "yes"), (second, "no")):

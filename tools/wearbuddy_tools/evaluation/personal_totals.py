@@ -50,16 +50,12 @@ def summarise_personal(
 
 
 def _statistics(judgements: Sequence[Judgement], subjects: Collection[Subject]) -> dict[str, Any]:
-    clips, entries = (
-        [clip for each in subjects for clip in each.clips],
-        {e.id: e for each in subjects for e in each.entries},
-    )
+    clips = [clip for each in subjects for clip in each.clips]
+    entries = {e.id: e for each in subjects for e in each.entries}
     if not entries:
         return {}
-    active, looked = (
-        [entry for entry in entries.values() if entry.active],
-        [each for each in judgements if each.requested],
-    )
+    active = [entry for entry in entries.values() if entry.active]
+    looked = [each for each in judgements if each.requested]
 
     def by_type(ids: Iterable[str], over: int) -> dict[str, float]:
         counts = Counter(entries[id_].type for id_ in ids)

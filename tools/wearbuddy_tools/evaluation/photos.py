@@ -80,7 +80,8 @@ def spoiled(photo: Image.Image, seed: str) -> Image.Image:
     chance = random.Random(seed)
     faults = chance.sample(["blur", "dark", "aim"], chance.choice([1, 1, 2]))
     if "aim" in faults:
-        x, y = chance.choice([0, 0.6]), chance.choice([0, 0.6])
+        x = chance.choice([0, 0.6])
+        y = chance.choice([0, 0.6])
         photo = crop(photo, Box(x, y, x + 0.4, y + 0.4))
     if "blur" in faults:
         photo = photo.filter(ImageFilter.GaussianBlur(chance.uniform(0.004, 0.02) * max(photo.size)))

@@ -60,8 +60,11 @@ class _Extended:
     started = None
 
     def __init__(self, first: Recording, cut: float, filler: Recording) -> None:
-        self.path, self.seconds = first.path, math.inf
-        self._first, self._cut, self._filler = first, cut, filler
+        self.path = first.path
+        self.seconds = math.inf
+        self._first = first
+        self._cut = cut
+        self._filler = filler
 
     def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
         for frame in self._first.frames(fps, moments):

@@ -25,7 +25,8 @@ class Results:
             return
         try:
             path.touch()
-            lines = path.read_bytes().split()[:1] and path.read_bytes().strip().split(b"\n")
+            content = path.read_bytes().strip()
+            lines = content.split(b"\n") if content else []
         except OSError as error:
             raise InputError(f"Cannot keep results in {path}: {error.strerror}.") from error
         if lines and not lines[0].startswith(b'{"key"'):

@@ -75,6 +75,7 @@ def run_scenes(
 def paste(frame: Image.Image, photo: Image.Image, half: int, chance: random.Random) -> Box:
     """Puts a photo, made small, somewhere in the left or right half of a frame."""
     side = round(chance.uniform(0.25, 0.45) * min(frame.size))
-    x, y = half * frame.width // 2 + chance.randint(0, frame.width // 2 - side), chance.randint(0, frame.height - side)
+    x = half * frame.width // 2 + chance.randint(0, frame.width // 2 - side)
+    y = chance.randint(0, frame.height - side)
     frame.paste(photo.resize((side, side)), (x, y))
     return Box(x / frame.width, y / frame.height, (x + side) / frame.width, (y + side) / frame.height)

@@ -37,7 +37,8 @@ def mentions(text: str, phrases: Iterable[str]) -> bool:
 
 
 def score(case: Case, answer: Answer, judge: LanguageModel | None) -> Score:
-    label, text = case.label, answer.answer
+    label = case.label
+    text = answer.answer
     verdicts: list[bool] = []
     judged = None
     if label.category == "absent":
@@ -46,7 +47,8 @@ def score(case: Case, answer: Answer, judge: LanguageModel | None) -> Score:
         verdicts = [text.casefold() == one_line(reference).casefold() for reference in label.answers]
     elif judge and label.answers:
         judgements = [_judge(judge, case.question.question, reference, text) for reference in label.answers]
-        verdicts, judged = [correct for correct, _ in judgements], judgements[0][1]
+        verdicts = [correct for correct, _ in judgements]
+        judged = judgements[0][1]
     elif label.accept or label.answers:
         eligible = answer.seen and len(text.split()) <= MAX_WORDS and not mentions(text, label.reject)
         matches = [mentions(text, label.accept)] if label.accept else [_overlaps(text, ref) for ref in label.answers]

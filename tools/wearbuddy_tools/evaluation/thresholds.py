@@ -50,7 +50,8 @@ def best_split(values: Sequence[float], labels: Sequence[bool], miss_cost: float
     """The threshold, midway between two values, at which the errors cost least. Of several, the middle one."""
     if len(set(labels)) < 2 or len(set(values)) < 2:
         raise InputError("A threshold needs cases of both kinds: things that are there, and things that are not.")
-    scores, is_there = np.array(values), np.array(labels)
+    scores = np.array(values)
+    is_there = np.array(labels)
     splits = np.array([(low + high) / 2 for low, high in pairwise(np.unique(scores))])
     costs = np.array(
         [miss_cost * (scores[is_there] < each).sum() + (scores[~is_there] >= each).sum() for each in splits]
@@ -90,7 +91,8 @@ def from_clips(album: Album, cases: Sequence[Case]) -> dict[str, float]:
 def from_photos(album: Album, folder: Path, cases: Sequence[ThingsCase]) -> dict[str, float]:
     if album.finder is None:
         raise InputError("Photos calibrate the detector, which is off or is not in the bundle.")
-    logits, labels = [], []
+    logits = []
+    labels = []
     for case in cases:
         picture = Picture(album.add_photo(folder / case.image).id)
         for name in kinds_in(cases):
@@ -112,7 +114,8 @@ def from_lessons(album: Album, folder: Path, cases: Sequence[PersonalCase]) -> d
     taught = [(thing, folder / file) for thing in sorted(things) for file in thing[1:]]
     photos = {path: album.add_photo(path).id for _, path in taught}
     scenes = {path: _among_clutter(album, path, seed).id for seed, (_, path) in enumerate(taught)}
-    similarities, labels = [], []
+    similarities = []
+    labels = []
     for (thing, path), (other, other_path) in permutations(taught, 2):
         if thing[0] != other[0]:  # things of two kinds are never confused
             continue

@@ -63,7 +63,7 @@ def summarise_qa(records: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
         "by_chained": by(lambda record: record["chained"]),
         "by_deictic": by(lambda record: record["deictic"]),
         "by_time": by(lambda record: f"from {max(band for band in _MINUTE_BANDS if 60 * band <= record['at'])} min"),
-        "failures_by_stage": {stage: sum(_failed_stage(r) == stage for r in answerable) for stage in _STAGES},
+        "failures_by_stage": {stage: [_failed_stage(r) for r in answerable].count(stage) for stage in _STAGES},
     }
 
 

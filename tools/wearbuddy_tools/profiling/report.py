@@ -108,7 +108,8 @@ def _bottleneck(modules: Mapping[str, ModuleCost]) -> str:
 
 
 def _cost_of_a_span() -> float:
-    timer, start = Timer(), time.perf_counter()
+    timer = Timer()
+    start = time.perf_counter()
     for _ in range(2000):
         with timer.span("nothing"):
             pass
@@ -147,7 +148,8 @@ def compare(before: Report, after: Report) -> list[dict[str, object]]:
             ),
         }
 
-    old, new = figures(before), figures(after)
+    old = figures(before)
+    new = figures(after)
     pairs = ((name, old.get(name), new.get(name)) for name in old | new)
     return [
         {"figure": name, "before": a, "after": b, "ratio": round(b / a, 2) if a and b is not None else None}

@@ -66,7 +66,8 @@ class Looks:
     def _fetch(self, look: Fetch) -> tuple[list[Exhibit], str]:
         wall = self._wall(look.time)
         middle = wall + 0.5  # of the second that it names
-        tiers, now = self.shots.means.tiers, self.exhibits.inquiry.now
+        tiers = self.shots.means.tiers
+        now = self.exhibits.inquiry.now
         near = Span(wall - _NEAR_SECONDS, wall + _NEAR_SECONDS)
         frames = filter(None, (tiers.nearest(middle + seconds, near, now) for seconds in _FETCHED_SECONDS))
         shots = self.shots.at_times(frames, "around a time that you asked for")

@@ -132,8 +132,10 @@ class Shots:
 
     def _across(self, span: Span) -> Recall:
         """Frames from all over a period. However few of them fit, they are spread over it."""
-        tiers, now = self.means.tiers, self.inquiry.now
-        first, last = tiers.nearest(0.0, span, now), tiers.nearest(now.wall, span, now)
+        tiers = self.means.tiers
+        now = self.inquiry.now
+        first = tiers.nearest(0.0, span, now)
+        last = tiers.nearest(now.wall, span, now)
         if first is None or last is None:
             return Recall([], [])
         walls = [first.wall + (last.wall - first.wall) * step / (_SPREAD - 1) for step in range(_SPREAD)]

@@ -22,11 +22,9 @@ class Fact(Handler):
             if share_in(" ".join(each.text for each in heard.quoted), plan.thing.words) >= THE_SAME:
                 return heard
         findings = self._from_the_camera(plan).gather(inquiry, plan, commission) if plan.checkable else Findings()
-        return (
-            findings
-            if findings.evidence()
-            else Findings(statement="You have not told me that, and I have not seen it.", signs={"absence": 1.0})
-        )
+        if findings.evidence():
+            return findings
+        return Findings(statement="You have not told me that, and I have not seen it.", signs={"absence": 1.0})
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
         was_heard = any(each.source == "heard" for each in findings.quoted)

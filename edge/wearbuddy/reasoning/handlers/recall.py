@@ -31,7 +31,8 @@ class Recall(Handler):
                 found = retriever.by_thing(plan.thing, plan.timing.order, span, inquiry.now, leaning)
             else:
                 found = retriever.by_time(plan.timing, span, inquiry.now, base)
-        confirmed, match = found, 0.0
+        confirmed = found
+        match = 0.0
         if found and self.must_confirm(inquiry, plan):
             confirmed, match = self.verify(plan.thing, found, commission)
             if confirmed and plan.where:

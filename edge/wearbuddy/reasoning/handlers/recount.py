@@ -97,7 +97,7 @@ class Recount(Handler):
         return stays
 
     def _is_borne_out(self, caption: str, summaries: list[Note], inquiry: Inquiry) -> bool:
-        """Whether the frames of its time plainly show a caption's main thing. Older ones were stored unchecked."""
+        """Whether the frames of its time plainly show a caption's main thing. A stored one may be unchecked."""
         thing = phrasing.main_thing(caption)
         summary = next(each for each in summaries if caption in each.text)
         if not thing:

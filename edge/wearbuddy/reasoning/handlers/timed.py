@@ -73,7 +73,7 @@ class FromVisits(Handler):
         return (told_of or [visit for visit in visits if visit.best.score >= best - _AS_GOOD * abs(best)])[-1]
 
     def _undoubted(self, plan: Plan, visits: list[Visit]) -> list[Visit]:
-        """Without those that gave an answer which was marked wrong, as long as any other is left."""
+        """The visits to answer from. Any that gave a wrong answer is left out, as long as another is left."""
         doubted = self.means.corrections.doubted(plan)
         return [visit for visit in visits if not any(visit.covers(frame.wall) for frame in doubted)] or visits
 

@@ -74,7 +74,8 @@ class Supervising:
         bank = self._store.bank
         routines = [bank.subject(name) for name, kind in bank.names().items() if kind == "routine"]
         alerts = [alert for routine in routines for alert in self._follow(routine, frames, cancel)]
-        self._frames.last = frames[-1] if frames else self._frames.last
+        if frames:
+            self._frames.last = frames[-1]
         return alerts
 
     def reset(self) -> None:

@@ -83,7 +83,8 @@ class Watching:
                 vigil.wake()
             else:
                 vigil.rest_after(promise, frame)
-        self._frames.last = frames[-1] if frames else self._frames.last
+        if frames:
+            self._frames.last = frames[-1]
         return alerts
 
     def reset(self) -> None:

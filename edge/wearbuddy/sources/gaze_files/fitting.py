@@ -99,7 +99,9 @@ def _origin(path: Path, recorded: Recorded, recording: Recording | None) -> floa
         raise InputError(f"The times in {path} are Unix times, and the video has no date. Count them from its start.")
     log.warning(
         "The times in %s are Unix times. The video is taken to start at %s, by %s, which may be a second or so out.",
-        *(path, format_wall(taken.wall), taken.by),
+        path,
+        format_wall(taken.wall),
+        taken.by,
     )
     return taken.wall
 
@@ -112,7 +114,8 @@ def _projection(path: Path, units: Units, recording: Recording | None) -> Projec
     log.warning(
         "%s gives angles. They are projected as by Aria's upright fisheye, with straight ahead in the middle and "
         "%s of the width to a radian. For the glasses' own calibration, give the VRS file as the video.",
-        *(path, _ARIA_WIDTHS_A_RADIAN),
+        path,
+        _ARIA_WIDTHS_A_RADIAN,
     )
     return _from_aria_angles
 

@@ -152,7 +152,8 @@ class _RowReader:
             return ()
         if not (isinstance(point, list) and len(point) == 2 and all(isinstance(each, int | float) for each in point)):
             raise InputError(f"the gaze is {point!r}, which is not two numbers.")
-        self.time_column, self.x_column = "seconds", "x_[norm]"
+        self.time_column = "seconds"
+        self.x_column = "x_[norm]"
         return seconds, *map(float, point)
 
 

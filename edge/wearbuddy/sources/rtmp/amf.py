@@ -8,7 +8,12 @@ from wearbuddy.errors import InputError
 
 Value: TypeAlias = "float | bool | str | dict[str, Value] | None"
 
-_NUMBER, _BOOLEAN, _STRING, _OBJECT, _NULL, _UNDEFINED = 0, 1, 2, 3, 5, 6
+_NUMBER = 0
+_BOOLEAN = 1
+_STRING = 2
+_OBJECT = 3
+_NULL = 5
+_UNDEFINED = 6
 _END_OF_OBJECT = b"\0\0\x09"
 
 

@@ -15,7 +15,8 @@ _FIRST_CHUNK_BYTES = 128
 _EXTENDED_TIME = 0xFFFFFF
 _MOST_HELD_BYTES = 32 << 20  # of the messages that are not yet whole
 _WINDOW_BYTES = 2_500_000  # after which what was received is acknowledged
-_CONTROL_CHANNEL, _COMMAND_CHANNEL = 2, 3
+_CONTROL_CHANNEL = 2
+_COMMAND_CHANNEL = 3
 
 
 class Kind(IntEnum):

@@ -8,8 +8,10 @@ from wearbuddy.errors import InputError
 from wearbuddy.sources.decoding import Coded
 from wearbuddy.sources.rtmp.chunks import Kind, Message
 
-_H264, _AAC = 7, 10
-_CONFIGURATION, _DATA = 0, 1
+_H264 = 7
+_AAC = 10
+_CONFIGURATION = 0
+_DATA = 1
 _KEYFRAME = 1
 _EXTENDED = 0x80  # the newer header, for other codecs
 
