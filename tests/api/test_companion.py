@@ -138,7 +138,7 @@ def test_the_same_script_gives_the_same_results(serve, tiny_bundle, tmp_path):
         remote = script(buddy, tmp_path / "remote")
     for part in local:
         assert remote[part] == local[part], part
-    assert [kind for kind, *_ in local["events"]] == ["answer"] * 3 + ["bank"] * 3 + ["answer", "bank"]
+    assert [kind for kind, *_ in local["events"]] == "answer feedback answer answer bank bank bank answer bank".split()
     assert (local["forgotten"].frames, local["all"].frames) == (1, 1)
     assert ("bank.show", NotFound) in [(name, kind) for name, kind, _ in local["mistakes"]]
 

@@ -45,7 +45,9 @@ def test_a_streamed_answer_adds_up_and_is_in_the_history_with_its_feedback(http)
     *pieces, last = map(json.loads, http.post("/ask", json={"question": "What is this?", "stream": True}).iter_lines())
     assert "".join(piece["text"] for piece in pieces) == last["answer"]["answer"]
     http.post("/feedback", json={"id": last["answer"]["id"], "answer": "A mug."})
-    assert http.get("/history").json()[-1] == last["answer"] | {"feedback": {"right": False, "answer": "A mug."}}
+    kept = http.get("/history").json()[-1]
+    assert kept.pop("wall") >= frame["wall"]
+    assert kept == last["answer"] | {"feedback": {"right": False, "answer": "A mug."}}
     assert http.get(f"/frames/{frame['frame']}").content.startswith(b"\xff\xd8")
     assert http.get("/search", params={"q": "mug"}).json()
     assert "wearbuddy_answers_total " in http.get("/metrics").text

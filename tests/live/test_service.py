@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +12,7 @@ from support.live import all_bytes, api, show, status_when
 from support.media import scene
 from support.output import records
 from support.programs import until
-from wearbuddy import WearbuddyError
+from wearbuddy import Settings, WearbuddyError
 
 
 def test_the_commands_find_the_service_and_control_it(serve, cli, video):
@@ -24,7 +25,9 @@ def test_the_commands_find_the_service_and_control_it(serve, cli, video):
 
     assert records(cli("pause", "--json"))[0]["paused"]
     frames = service.client.http.get("/status")["frames"]
-    stale = until(lambda: (answer := service.client.ask("What is this?")).stale and answer)
+    stale = service.client.ask("What is this?")
+    assert stale.stale
+    time.sleep(Settings().stale_seconds)  # a shorter pause is no gap
     # Advice follows only if the answer is unsure and short, which the stand-in model's words decide.
     assert stale.answer.removesuffix(" A closer look would help.").endswith("I have seen nothing since.")
     assert records(cli("status", "--json"))[0]["frames"] == frames

@@ -42,3 +42,11 @@ def test_an_answer_is_dated_and_its_correction_stands_until_it_is_marked_right(w
     marked = mark(None, Feedback(right=False))
     assert (marked.feedback.answer, marked.wall) == ("A teapot.", pytest.approx(started + 3, abs=0.01, rel=0))
     assert mark(None, Feedback(right=True)).feedback == Feedback(right=True)
+
+
+def test_a_correction_is_no_answer_to_small_talk(world):
+    world = world().see("mug", 4)
+    world.ask("What is this?")
+    world.runtime.feedback(None, Feedback(right=False, answer="A teapot."))
+    assert "A teapot" in world.ask("What is this?").answer
+    assert world.ask("What can you do?").answer.startswith("I am wearbuddy")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wearbuddy.language import words
-from wearbuddy.language.plan import Plan
+from wearbuddy.language.plan import Plan, PlanKind
 from wearbuddy.language.spoken import sounds_of
 from wearbuddy.search.tiers import Tiers
 from wearbuddy.store.frames import FrameRef
@@ -15,6 +15,8 @@ _ALSO_TELLING = (
     | (words.PREPOSITIONS - {"of", "to", "for", "about"})
     | frozenset("his her their first before after today yesterday say not".split())
 )
+# It has so few words that its gist is often that of "What is this?".
+_SMALL_TALK: tuple[PlanKind, ...] = ("thanks", "hello", "bye", "help", "chat", "clock", "unclear")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Corrections:
     def standing(self, plan: Plan, seen: FrameRef | None) -> Exchange | None:
         """The corrected exchange that answers this question, unless the frame `seen` shows something newer."""
         corrected = [exchange for exchange in self.marked_wrong(plan) if exchange.correction]
-        if not corrected:
+        if not corrected or plan.kind in _SMALL_TALK:
             return None
         latest = corrected[-1]
         behind = self._frame_behind(latest)
