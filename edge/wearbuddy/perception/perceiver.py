@@ -93,7 +93,7 @@ class Perceiver:
                 self._loaded_detector().embed_name("")
 
     def backends(self) -> dict[str, str]:
-        backends = dict.fromkeys(("index encoder", "text encoder"), self._index.backend)
+        backends = dict.fromkeys(("index encoder", "text encoder", "close-up"), self._index.backend)
         if self._tower:
             backends["vision tower"] = self._tower.backend
         elif not self._needs_tower:
