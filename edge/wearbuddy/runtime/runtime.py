@@ -298,24 +298,21 @@ class Runtime:
         return self.store.bank.subject(name).unsigned()
 
     def edit_entry(self, entry: str, descriptor: str) -> None:
-        with self.store.database.lock:
-            subject = self.store.bank.edit(entry, descriptor)
-            self._events.publish("bank", f"Entry {entry} was reworded.", subject=subject.name)
+        self._change_entry(entry, "reworded", partial(self.store.bank.edit, descriptor=descriptor))
 
     def retract_entry(self, entry: str) -> None:
-        with self.store.database.lock:
-            subject = self.store.bank.retract(entry)
-            self._events.publish("bank", f"Entry {entry} was retracted.", subject=subject.name)
+        self._change_entry(entry, "retracted", self.store.bank.retract)
 
     def restore_entry(self, entry: str) -> None:
-        with self.store.database.lock:
-            subject = self.store.bank.restore(entry)
-            self._events.publish("bank", f"Entry {entry} was restored.", subject=subject.name)
+        self._change_entry(entry, "restored", self.store.bank.restore)
 
     def move_entry(self, entry: str, step: int) -> None:
-        with self.store.database.lock:
-            subject = self.store.bank.move(entry, step)
-            self._events.publish("bank", f"Entry {entry} was moved.", subject=subject.name)
+        self._change_entry(entry, "moved", partial(self.store.bank.move, step=step))
+
+    def _change_entry(self, entry: str, done: str, change: Callable[[str], Subject]) -> None:
+        with self.store.database.lock:  # so that no erasure comes between the change and its event
+            subject = change(entry)
+            self._events.publish("bank", f"Entry {entry} was {done}.", subject=subject.name)
 
     def proposals(self) -> list[Proposal]:
         return self.store.handled.proposals()

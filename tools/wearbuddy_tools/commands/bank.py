@@ -15,6 +15,8 @@ from wearbuddy_tools.console import counted, say
 if TYPE_CHECKING:
     from wearbuddy import Subject
 
+_Entries = Annotated[list[str], typer.Argument(metavar="ID...", help="As `bank show` lists them.")]
+
 
 def teach(
     flags: Flags,
@@ -61,18 +63,14 @@ def edit(
         memory.edit_entry(entry, descriptor)
 
 
-def retract(
-    flags: Flags, entries: Annotated[list[str], typer.Argument(metavar="ID...", help="As `bank show` lists them.")]
-) -> None:
+def retract(flags: Flags, entries: _Entries) -> None:
     """Stop using some entries. They stay visible, with their history."""
     with companion(flags, "write") as memory:
         for entry in entries:
             memory.retract_entry(entry)
 
 
-def restore(
-    flags: Flags, entries: Annotated[list[str], typer.Argument(metavar="ID...", help="As `bank show` lists them.")]
-) -> None:
+def restore(flags: Flags, entries: _Entries) -> None:
     """Use some retracted entries again."""
     with companion(flags, "write") as memory:
         for entry in entries:
