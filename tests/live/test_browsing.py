@@ -64,8 +64,9 @@ def test_a_downloaded_backup_restores_and_one_that_a_forgetting_overtakes_is_cut
         service.client.ask("Remember that the gate code is 4417")
         (tmp_path / "all.zip").write_bytes(http.get("/backup").content)
         # A backup that is larger than the sockets' buffers is still under way when its first bytes come.
-        with closing(sqlite3.connect(service.home / "memory.sqlite3")) as database, database:
-            database.execute("INSERT INTO tokens SELECT id, 'other', x'', randomblob(40000000) FROM frames")
+        # The bulk has a table of its own, since the service may be writing to any of the others.
+        with closing(sqlite3.connect(service.home / "memory.sqlite3", timeout=60)) as database, database:
+            database.execute("CREATE TABLE ballast AS SELECT randomblob(40000000)")
         with http.stream("GET", "/backup") as download:
             chunks = download.iter_bytes()
             next(chunks)
