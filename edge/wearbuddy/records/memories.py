@@ -84,6 +84,8 @@ class Forgotten(Record):
     answers: int
     bank_clips: int
     notes: int
+    watches: int = Field(0, description="reminders are among them")
+    alerts: int = 0
 
 
 class Imported(Record):

@@ -38,6 +38,8 @@ def what_is_held(database: Database | None, *, with_frames: bool = True) -> Held
         answers=count("exchanges"),
         bank_clips=count("bank_clips"),
         notes=count("notes"),
+        watches=count("watches"),
+        alerts=count("alerts"),
     )
     return Held(counts, last_ids)
 

@@ -27,6 +27,8 @@ function reportOf(gone) {
     answer: gone.answers,
     "remembered text": gone.notes - gone.summaries, // told, read or heard
     "taught view": gone.bank_clips,
+    reminder: gone.watches,
+    alert: gone.alerts,
   };
   const parts = Object.entries(counts).filter(([, number]) => number > 0);
   const listed = new Intl.ListFormat("en-GB").format(parts.map(([noun, number]) => counted(number, noun)));
