@@ -125,12 +125,20 @@ interface Recorded {
   end: number;
 }
 
+/** One of `/events`: a `State` if its name is "state", and else a `ServiceEvent`. */
+interface Message {
+  name: string;
+  record: State & ServiceEvent;
+}
+
 interface Forgotten {
   frames: number;
   summaries: number;
   answers: number;
   bank_clips: number;
   notes: number;
+  watches: number;
+  alerts: number;
 }
 
 interface Watch {
@@ -140,6 +148,7 @@ interface Watch {
   say: string | null;
   due: number | null;
   standing: boolean;
+  weekdays: number[] | null;
   expires: number | null;
 }
 

@@ -2,6 +2,7 @@
 
 import { lines, Refusal } from "./api.js";
 import { sleep, toast } from "./dom.js";
+import { onRelayed, relayEnded, share } from "./tabs.js";
 
 const SILENT_SECONDS = 5; // the state comes every second
 const RETRY_MS = 1000;
@@ -11,6 +12,7 @@ const FORGOT_AT = "forgot at"; // it outlasts a reload, as the unanswered questi
 export let state = null;
 /** It changes whenever what was fetched before may have been erased since. */
 export let era = Date.now();
+let mayHaveMissed = true; // events, since the last state
 
 /** @type {((state: State | null) => void)[]} */
 const stateListeners = [];
@@ -74,9 +76,14 @@ export function keptFresh(kinds, load, draw) {
 
 /** Never returns. */
 export async function follow() {
+  onRelayed(receive);
   while (true) {
     try {
-      await listen();
+      const isReplaced = await listen();
+      if (isReplaced && (await relayEnded(SILENT_SECONDS))) {
+        mayHaveMissed = true;
+        continue;
+      }
     } catch (error) {
       if (error instanceof Refusal && error.status === 401) return location.reload(); // to the sign-in page
       if (error instanceof Refusal) toast(error);
@@ -86,22 +93,33 @@ export async function follow() {
   }
 }
 
+/** Follows this tab's own connection. True if it hung up because another tab has opened one. */
 async function listen() {
+  const connection = share();
   let name = "";
   for await (const line of lines("GET", "/events?state=true", undefined, SILENT_SECONDS)) {
     if (line.startsWith("event: ")) name = line.slice("event: ".length);
     if (!line.startsWith("data: ")) continue;
-    const record = JSON.parse(line.slice("data: ".length));
-    if (name === "state") setState(record);
-    else hear(record);
+    const message = { name, record: JSON.parse(line.slice("data: ".length)) };
+    connection.relay(message);
+    receive(message);
+    if (connection.isReplaced()) return true;
   }
+  return false;
+}
+
+/** @param {Message} message */
+function receive({ name, record }) {
+  if (name === "state") setState(record);
+  else hear(record);
 }
 
 /** @param {State | null} newState */
 function setState(newState) {
-  const makesContact = newState && !state;
+  const makesContact = newState && mayHaveMissed;
   const hasForgotten = newState && isNewForgetting(newState);
   state = newState;
+  mayHaveMissed = !newState;
   if (hasForgotten) {
     for (const listener of forgettingListeners) listener();
   }

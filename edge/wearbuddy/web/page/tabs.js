@@ -1,0 +1,46 @@
+// A browser opens only six connections to a host, so its tabs share one to `/events`: the one that was opened last.
+
+const channel = new BroadcastChannel("events");
+
+/** When the connection that this tab listens to was opened, whichever tab holds it. */
+let newest = 0;
+/** Tells a tab that listens to another whether that is still there. @type {(hasLeft: boolean) => void} */
+let notice = () => {};
+
+/** Makes this tab's new connection the shared one. */
+export function share() {
+  const opened = Math.max(Date.now(), newest + 1) + Math.random(); // no two tabs' are the same
+  newest = opened;
+  const leave = () => channel.postMessage({ opened, message: null });
+  window.onpagehide = leave;
+  return {
+    relay: (/** @type {Message} */ message) => channel.postMessage({ opened, message }),
+    isReplaced: () => newest > opened,
+  };
+}
+
+/** @param {(message: Message) => void} listener gets what another tab's newer connection brings */
+export function onRelayed(listener) {
+  channel.onmessage = ({ data: { opened, message } }) => {
+    if (opened < newest) return;
+    newest = opened;
+    notice(message === null);
+    if (message) listener(message);
+  };
+}
+
+/**
+ * Waits until the tab that holds the connection has been closed, which gives true, or has been silent for so long.
+ * @param {number} seconds @returns {Promise<boolean>}
+ */
+export function relayEnded(seconds) {
+  return new Promise((resolve) => {
+    let timer = 0;
+    notice = (hasLeft) => {
+      clearTimeout(timer);
+      if (hasLeft) resolve(true);
+      else timer = setTimeout(resolve, 1000 * seconds, false);
+    };
+    notice(false);
+  });
+}
