@@ -134,6 +134,15 @@ def test_a_correction_of_this_holds_only_for_the_same_view(world):
     assert world.see("stove").ask("what is this").answer == "A stove."
 
 
+@pytest.mark.parametrize("other", ["What can you do?", "What did I do?", "What should I do?", "What?"])
+def test_a_correction_answers_no_other_question_that_is_as_bare(world, other):
+    world = world({"What is this": "A stove."}).see("cat")
+    world.ask("What is this?")
+    world.ask("no, it's a cat")
+    assert "You corrected me" not in world.ask(other).answer
+    assert "You corrected me" in world.ask("What's that?").answer
+
+
 def test_a_frame_marked_wrong_loses_its_favour(world):
     world = world().see("mug", 2, box=(0, 0, 1, 0.9)).see("wall", 20).see("mug", 2).see("wall", 3)
     assert world.ask("Where is my mug?").evidence[0].t >= 22

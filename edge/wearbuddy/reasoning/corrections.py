@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wearbuddy.language import words
-from wearbuddy.language.plan import Plan, PlanKind
+from wearbuddy.language.plan import Plan
 from wearbuddy.language.spoken import sounds_of
 from wearbuddy.search.tiers import Tiers
 from wearbuddy.store.frames import FrameRef
@@ -15,8 +15,9 @@ _ALSO_TELLING = (
     | (words.PREPOSITIONS - {"of", "to", "for", "about"})
     | frozenset("his her their first before after today yesterday say not".split())
 )
-# It has so few words that its gist is often that of "What is this?".
-_SMALL_TALK: tuple[PlanKind, ...] = ("thanks", "hello", "bye", "help", "chat", "clock", "unclear")
+# All that tells "What is this?" from "What can you do?" and "What did I do?".
+_TELLING_WHEN_ALONE = words.PRONOUNS | words.MODALS | words.DO | words.DEMONSTRATIVES
+_THE_SAME_POINTER = {"that": "this", "it": "this", "those": "these"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Corrections:
     def standing(self, plan: Plan, seen: FrameRef | None) -> Exchange | None:
         """The corrected exchange that answers this question, unless the frame `seen` shows something newer."""
         corrected = [exchange for exchange in self.marked_wrong(plan) if exchange.correction]
-        if not corrected or plan.kind in _SMALL_TALK:
+        if not corrected:
             return None
         latest = corrected[-1]
         behind = self._frame_behind(latest)
@@ -63,4 +64,6 @@ def _gist(question: str) -> frozenset[str]:
     """The same for "Where did I leave my mug?" and "where's the mug", and for "colour" and "color"."""
     sounds = sounds_of(question)
     telling = {words.singular(word).replace("our", "or") for word in words.content_words(" ".join(sounds))}
+    if not telling:
+        telling = {_THE_SAME_POINTER.get(sound, sound) for sound in sounds if sound in _TELLING_WHEN_ALONE}
     return frozenset(telling | _ALSO_TELLING.intersection(sounds))
