@@ -65,6 +65,44 @@ def test_a_reminder(said, due, say, every):
     assert (wish.cooldown_seconds if wish.standing else None) == every
 
 
+@pytest.mark.parametrize(
+    ("said", "due", "weekdays"),
+    [
+        ("remind me every weekday at 8 to stretch", "Thu 08:00", (0, 1, 2, 3, 4)),
+        ("remind me to stretch at 8 on working day mornings", "Thu 08:00", (0, 1, 2, 3, 4)),
+        ("remind me on Mondays at 8 pm to stretch", "Mon 20:00", (0,)),
+        ("remind me to stretch on Tuesday nights", "Tue 20:00", (1,)),
+        ("remind me every Monday, Wednesday and Friday at 6 pm to stretch", "Wed 18:00", (0, 2, 4)),
+        ("remind me from Friday through Monday at 10 pm to stretch", "Fri 22:00", (0, 4, 5, 6)),
+        ("remind me every day except Thursday at 9 to stretch", "Fri 09:00", (0, 1, 2, 4, 5, 6)),
+        ("remind me every weekend at ten to stretch", "Sat 10:00", (5, 6)),
+        ("remind me in the evenings to stretch", "Wed 19:00", None),
+    ],
+)
+def test_a_reminder_for_some_days_of_each_week(said, due, weekdays):
+    wish = read_watch_request(said, NOW).wish
+    assert (f"{datetime.fromtimestamp(wish.due):%a %H:%M}", wish.weekdays) == (due, weekdays)
+    assert (wish.say, wish.standing, wish.cooldown_seconds) == ("stretch", True, 86400)
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "on Monday and Thursday",
+        "on Monday or Tuesday",
+        "at 8 and at 9",
+        "every hour on weekdays",
+        "every other Monday",
+        "every other day at 8",
+        "twice a day at 8",
+        "on alternate days at 8",
+        "monthly starting at 8",
+    ],
+)
+def test_a_time_that_one_reminder_cannot_keep_sets_nothing(time):
+    assert read_watch_request(f"remind me {time} to stretch", NOW).lacks == "a time"
+
+
 def test_a_repeating_reminder_with_an_end():
     wish = read_watch_request("remind me every hour until 5 pm to drink", NOW).wish
     assert (wish.due, wish.cooldown_seconds, wish.expires, wish.say) == (NOW + 3600, 3600, NOW + 3 * 3600, "drink")
@@ -124,7 +162,7 @@ def test_what_only_sounds_like_one(said):
     [
         ("Remind me to call", "a time"),
         ("tell me when you see it", "a thing"),
-        ("remind me every weekday at 8 to stretch", "a time"),
+        ("remind me every other day at 8 to stretch", "a time"),
         ("remind me on the fifteenth at 9 to pay", "a time"),
         ("remind me after lunch to call", "a time"),
     ],

@@ -178,6 +178,17 @@ def test_a_daily_reminder_keeps_its_hour_when_the_clocks_change(world, in_zone, 
     assert (len(alerts(world.see("wall", 3))), world.runtime.watches()[0].due) == (1, following)
 
 
+def test_a_reminder_for_weekdays_passes_over_the_weekend(world):
+    world = world(begin=False)
+    world.runtime.recorder.begin("a Friday", started=datetime(2030, 5, 3, 7, 59, 57).timestamp())
+    reply = world.see("wall").ask("Remind me every weekday at 8 to stretch").answer
+    assert "and then every weekday" in reply
+    assert len(alerts(world.see("wall", 5))) == 1
+    assert world.runtime.watches()[0].due == datetime(2030, 5, 6, 8).timestamp()
+    with pytest.raises(InputError, match="for a standing time"):
+        Wish(target="a dog", weekdays=(0,))
+
+
 def test_a_thing_that_is_taught_after_its_watch_was_set_is_looked_for_by_its_pictures(world):
     world = world().see("wall")
     world.ask("Watch for my gizmo")
@@ -199,7 +210,8 @@ def test_forgetting_reaches_watches_and_alerts_but_retention_spares_a_watch(worl
     world.ask("Remind me to feed the okapi when you see the cat")
     world.see("wall", 5).ask("Remind me in an hour to feed the quagga")
     world.see("cat", 2)
-    world.runtime.forget(0, 2, everything=False)  # when it was asked for, not when it alerted
+    forgotten = world.runtime.forget(0, 2, everything=False)  # when it was asked for, not when it alerted
+    assert (forgotten.watches, forgotten.alerts) == (0, 1)
     assert (alerts(world), b"okapi" in all_bytes(tmp_path / "kept")) == ([], False)
     assert [event for event in world.runtime.events(0, 0) if event.alert] == []
     world.runtime.store.expire(world.runtime.recorder.now())
@@ -211,7 +223,7 @@ def test_a_watch_set_by_a_call_belongs_to_no_span(world):
     world.runtime.add_watch(Wish(target="a dog"))
     world.see("wall", 3).runtime.forget(0, 5, everything=False)
     assert [watch.target for watch in world.runtime.watches()] == ["a dog"]
-    world.runtime.forget(None, None, everything=True)
+    assert world.runtime.forget(None, None, everything=True).watches == 1
     assert world.runtime.watches() == []
 
 

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from wearbuddy.api.arguments import Time, checked
 from wearbuddy.errors import InputError
-from wearbuddy.language.future import DAY_SECONDS, Future, read_future
+from wearbuddy.language.future import Future, read_future
 from wearbuddy.language.wishes import asks_to_be_told, read_watch_request
 from wearbuddy.records.memories import LARGEST_ID
-from wearbuddy.records.watches import Watch, Wish
+from wearbuddy.records.watches import DAY_SECONDS, Watch, Wish
 from wearbuddy.runtime.companion import Companion
 
 
@@ -49,8 +49,14 @@ class WatchCalls:
         if thing is not None:
             fields = self._asked_for(thing)
         elif at is not None:
-            due, every = self._future(at)
-            fields = {"kind": "time", "due": due, "standing": bool(every), "cooldown_seconds": every or DAY_SECONDS}
+            future = self._future(at)
+            fields = {
+                "kind": "time",
+                "due": future.wall,
+                "standing": bool(future.every),
+                "cooldown_seconds": future.every or DAY_SECONDS,
+                "weekdays": future.weekdays,
+            }
         given = {
             "say": say,
             "standing": standing or None,

@@ -6,6 +6,7 @@ from datetime import datetime
 from wearbuddy.language import words
 from wearbuddy.language.phrasing import quote, with_article
 from wearbuddy.language.time_phrasing import say_clock, say_date, say_exact_length, say_length, say_moment
+from wearbuddy.language.weekdays import say_days
 from wearbuddy.records.watches import Wish
 
 _SOON_SECONDS = 2 * 3600
@@ -30,7 +31,9 @@ def promise_of(wish: Wish, now: float) -> str:
     doing = "remind you" if wish.say or wish.due else "tell you"
     if wish.due is not None:
         when = _time_of(wish.due, now)
-        if wish.standing:
+        if wish.weekdays:
+            when += f", and then every {say_days(wish.weekdays)}"
+        elif wish.standing:
             when += f", and then every {say_exact_length(wish.cooldown_seconds).removeprefix('1 ')}"
     else:
         assert wish.target is not None

@@ -4,17 +4,17 @@ import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from wearbuddy.language import weekdays
 from wearbuddy.language.numbers import in_figures
+from wearbuddy.records.watches import DAY_SECONDS
 
-DAY_SECONDS = 86400
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY_SECONDS, "w": 7 * DAY_SECONDS}
 _UNIT = r"(sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week)s?\b"
 _LENGTHS = rf"(?:\d+(?:\.\d+)?[ -]?{_UNIT}(?: and)? ?)+"
 MONTHS = "january february march april may june july august september october november december".split()
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _PARTS = {"morning": 9, "afternoon": 15, "evening": 19, "night": 20}  # the hour that each means by itself
 _AHEAD = {"today": 0, "tomorrow": 1, "day after tomorrow": 2}
-_OF_THE_DAY = {"day", "ahead", "date", "month", "weekday", "every"}
+_OF_THE_DAY = {"day", "ahead", "date", "month", "weekday", "but", "every"}
 _FROM_NOW = rf"(?:(?:in|for|after) )?(?:about |another )?({_LENGTHS})(?:from now|time)?"
 _EVERY_LENGTH = rf"(?:every|each) (?:({_LENGTHS})|{_UNIT})"
 _PIECE = re.compile(
@@ -22,17 +22,20 @@ _PIECE = re.compile(
     r"(?P<every>every|each|daily|everyday)|(?:the )?(?P<day>day after tomorrow|today|tomorrow|days?)"
     r"|in (?P<ahead>\d\d?) days?|(?:the )?(?P<date>\d\d?)(?:st|nd|rd|th)(?: of)?"
     rf"|(?P<month>{'|'.join(MONTHS)})(?: (?P<of_month>\d\d?)\b(?!:| ?[ap]m))?"
-    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})s?|(?:to)?(?P<part>{'|'.join(_PARTS)})"
+    rf"|(?:from |at the |over the )?(?P<weekday>{weekdays.SEVERAL})"
+    rf"|(?:to)?(?P<part>{'|'.join(_PARTS)})(?P<parts>s)?"
+    rf"|(?:except|apart from|but not|but)(?: on| at| for)?(?: the)? (?P<but>{weekdays.SEVERAL})"
     r"|(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d))? ?(?:(?P<half>[ap])m)?"
     r")(?: |$)"
 )
 
 
 class Future(NamedTuple):
-    """`every` is the seconds after which it comes again, if it does."""
+    """`every` is the seconds after which it comes again, if it does. It then skips all but any `weekdays`."""
 
     wall: float
     every: float | None = None
+    weekdays: tuple[int, ...] | None = None
 
 
 def read_future(words: str, now: float, *, early: bool = False) -> Future | None:
@@ -40,7 +43,7 @@ def read_future(words: str, now: float, *, early: bool = False) -> Future | None
 
     An hour without am or pm is the next that the clock will show. On a later day it is in the morning if `early`.
     """
-    text = in_figures(words).strip(" ,.!?")
+    text = weekdays.joined(in_figures(words).strip(" ,.!?"))
     if found := re.fullmatch(_FROM_NOW, text):
         return Future(now + _seconds_in(found[1]))
     if found := re.fullmatch(_EVERY_LENGTH, text):
@@ -53,6 +56,8 @@ def read_future(words: str, now: float, *, early: bool = False) -> Future | None
             return None
         said |= new
         text = text[piece.end() :]
+    if "parts" in said or weekdays.is_a_habit(said.get("weekday", "")):  # "in the evenings", "on Mondays"
+        said["every"] = "every"
     if said.get("day") in ("day", "days") and "every" not in said:  # "mother's day"
         return None
     if early and "hour" in said and said.keys() & _OF_THE_DAY:
@@ -73,8 +78,16 @@ def _by_the_calendar(said: dict[str, str], now: float) -> Future | None:
     wall = min((each for each in walls if each > now), default=None)
     if wall is None:
         return None
-    period = _UNITS["w"] if "weekday" in said else DAY_SECONDS
-    return Future(wall, period if "every" in said else None)
+    allowed = _weekdays_meant(said)
+    if "every" not in said:
+        is_one_time = "but" not in said and not re.search(r"\W", said.get("weekday", ""))  # not "Monday and Friday"
+        return Future(wall) if is_one_time else None
+    return Future(wall, DAY_SECONDS, None if allowed == weekdays.ALL else tuple(sorted(allowed)))
+
+
+def _weekdays_meant(said: dict[str, str]) -> frozenset[int]:
+    named = weekdays.days_in(said["weekday"]) if "weekday" in said else weekdays.ALL
+    return named - weekdays.days_in(said.get("but", ""))
 
 
 def _days_meant(said: dict[str, str], now: float) -> list[datetime]:
@@ -83,8 +96,8 @@ def _days_meant(said: dict[str, str], now: float) -> list[datetime]:
     ahead = int(said["ahead"]) if "ahead" in said else _AHEAD.get(said.get("day", ""))
     days = [today + timedelta(days=each) for each in (range(367) if ahead is None else [ahead])]
     date = said.get("date") or said.get("of_month")
-    if "weekday" in said:
-        days = [day for day in days if day.weekday() == _WEEKDAYS.index(said["weekday"])]
+    allowed = _weekdays_meant(said)
+    days = [day for day in days if day.weekday() in allowed]
     if "month" in said:
         days = [day for day in days if date and day.month == MONTHS.index(said["month"]) + 1]
     if date:

@@ -3,18 +3,24 @@
 import re
 from typing import Any, NamedTuple
 
-from wearbuddy.language import words
+from wearbuddy.language import weekdays, words
 from wearbuddy.language.conditions import trimmed
 from wearbuddy.language.future import MONTHS, Future, read_future
 
-_LONGEST_TIME = 8  # words
+_LONGEST_TIME = 14  # words
 _CONNECTING = r"^\W*(?:(?:to|that|about|of|for|please|then|just|and|so)\b\W*)*"
 _COMPLETES_A_TIME = r"(?:at|on|every|each|daily|tomorrow|tonight)\b"
 # Beside a time, these show that more of it was said than was understood.
 _OF_THE_CALENDAR = (
-    rf"(?:every|each|other|weekdays?|weekends?|weeks?|months?|years?|{'|'.join(MONTHS)}|\d+(?:st|nd|rd|th)"
+    rf"(?:every|each|other|except|{weekdays.ONE}|weeks?|months?|years?|{'|'.join(MONTHS)}|\d+(?:st|nd|rd|th)"
     r"|(?:twenty-|thirty-)?(?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)"
     r"|tenth|eleventh|twelfth|\w+teenth|twentieth|thirtieth)"
+)
+# Left over in the task, these show that it was to repeat in a way that was not understood.
+_REPEATING = (
+    r"\b(?:every|each|alternate)(?: \w+){0,3} (?:\w*day|hour|morning|night|week|fortnight|month|year)s?\b"
+    r"|\b(?:once|twice|times) (?:an?|per) (?:hour|day|week|month|year)\b"
+    r"|^\W*(?:hourly|weekly|fortnightly|monthly|yearly)\b|\b(?:hourly|weekly|fortnightly|monthly|yearly)$"
 )
 _PARTS_OF_THE_DAY = ("morning", "afternoon", "evening", "night")
 _LINKS = frozenset("on the of in next this and".split())
@@ -48,10 +54,11 @@ def read_reminder(before: str, after: str, now: float, *, early: bool) -> dict[s
         if completes and read_future(said([*chosen, run]), now):
             chosen.append(run)
     future = read_future(said(chosen), now, early=early)
-    if future is None or any(_is_cut_short(run, parts) for run in chosen):
+    if future is None or any(_is_cut_short(run, parts) or _has_a_twin(run, runs, parts) for run in chosen):
         return None
     rest = [word for place, word in enumerate(parts) if not any(run.start <= place < run.end for run in chosen)]
-    return _fields(future, " ".join(rest))
+    task = " ".join(rest)
+    return None if re.search(_REPEATING, task, re.IGNORECASE) else _fields(future, task)
 
 
 def task_in(text: str) -> str | None:
@@ -77,12 +84,20 @@ def _times_in(parts: list[str], now: float) -> list[_Run]:
 
 
 def _says_too_little(time: str) -> bool:
-    """A number by itself may count pills, and "evening" may be parents' evening."""
-    return " " not in time and (words.is_number(time) or time in _PARTS_OF_THE_DAY)
+    """A number by itself may count pills, "evening" may be parents' evening, and "weekend" what to pack for."""
+    if time.split()[0] == "weekend":
+        return True
+    return " " not in time and (words.is_number(time) or time.removesuffix("s") in _PARTS_OF_THE_DAY)
+
+
+def _has_a_twin(run: _Run, runs: list[_Run], parts: list[str]) -> bool:
+    """Such as "at 8" in "at 8 and at 9", which one reminder cannot keep."""
+    between = [parts[run.end : other.start] + parts[other.end : run.start] for other in runs]
+    return any(each in (["and"], ["or"]) for each in between)
 
 
 def _is_cut_short(run: _Run, parts: list[str]) -> bool:
-    """Such as "at 8" in "every weekday at 8"."""
+    """Such as "at 8" in "every other day at 8"."""
     sides = reversed(parts[: run.start]), parts[run.end :]
     neighbours = [next((word for word in side if word.lower() not in _LINKS), "") for side in sides]
     return any(re.fullmatch(_OF_THE_CALENDAR, word, re.IGNORECASE) for word in neighbours)
@@ -90,4 +105,4 @@ def _is_cut_short(run: _Run, parts: list[str]) -> bool:
 
 def _fields(future: Future, task: str) -> dict[str, Any]:
     repeating = {"standing": True, "cooldown_seconds": future.every} if future.every else {}
-    return {"kind": "time", "due": future.wall, "say": task_in(task), **repeating}
+    return {"kind": "time", "due": future.wall, "weekdays": future.weekdays, "say": task_in(task), **repeating}

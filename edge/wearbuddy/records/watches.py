@@ -10,12 +10,14 @@ from wearbuddy.records.record import Record, UserRecord, clean_text
 MAX_WATCHES = 200
 MAX_WORDS_CHARACTERS = 200
 COOLDOWN_SECONDS = 300.0
+DAY_SECONDS = 86400
 
 WatchKind: TypeAlias = Literal["seen", "read", "heard", "time"]
 _Words = Annotated[
     str, Field(max_length=MAX_WORDS_CHARACTERS), AfterValidator(lambda text: clean_text(text, "watch's text"))
 ]
 _Wall = Annotated[float, Field(gt=0, lt=1e11)]
+_Weekdays = Annotated[tuple[Annotated[int, Field(ge=0, le=6)], ...], Field(min_length=1, max_length=7)]
 
 
 class Wish(UserRecord):
@@ -29,6 +31,7 @@ class Wish(UserRecord):
     due: _Wall | None = Field(None, description="for a time, when")
     standing: bool = Field(False, description="it goes on after an alert")
     cooldown_seconds: float = Field(COOLDOWN_SECONDS, ge=1, le=1e8, description="the least time between its alerts")
+    weekdays: _Weekdays | None = Field(None, description="a daily time comes again only on these; Monday is 0")
     expires: _Wall | None = None
     on_arrival: bool = Field(False, description="a thing that is in view already must first go out of it")
 
@@ -40,6 +43,9 @@ class Wish(UserRecord):
         is_complete = has_only_due if is_timed else has_only_target
         if not is_complete:
             raise ValueError('a watch of the kind "time" needs `due`, and any other needs `target` instead')
+        is_daily = is_timed and self.standing and self.cooldown_seconds == DAY_SECONDS
+        if self.weekdays and not is_daily:
+            raise ValueError(f"`weekdays` are for a standing time whose cool-down is a day, {DAY_SECONDS} seconds")
         return self
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from wearbuddy.errors import InputError
+from wearbuddy.language import weekdays
 from wearbuddy.language.alerts import thing_in, time_alert, words_alert
-from wearbuddy.language.future import DAY_SECONDS
 from wearbuddy.language.routing import named_in
 from wearbuddy.language.words import content_words
 from wearbuddy.reasoning.quoting import evidence_of
 from wearbuddy.records.memories import Note
-from wearbuddy.records.watches import Watch, Wish
+from wearbuddy.records.watches import DAY_SECONDS, Watch, Wish
 from wearbuddy.runtime.event_log import EventLog
 from wearbuddy.runtime.recorder import Recorder
 from wearbuddy.search.wording import THE_SAME, likeness_in
@@ -118,7 +118,7 @@ class Alerting:
         if not watch.standing:
             self.store.watches.remove(watch.id)
             return
-        due = _next_after(watch.due, watch.cooldown_seconds, wall) if watch.due else None
+        due = _next_after(watch.due, watch, wall) if watch.due else None
         self.store.watches.save(watch.model_copy(update={"last_alert": wall, "due": due}))
 
     def _subject_of(self, wish: Wish) -> int | None:
@@ -142,11 +142,12 @@ def _fulfils(note: Note, watch: Watch) -> bool:
     return all(likeness_in(note.text, word) >= THE_SAME for word in content_words(target) or target.split())
 
 
-def _next_after(due: float, every: float, now: float) -> float:
-    """Times that were missed are passed over. Whole days keep their hour when the clocks change."""
+def _next_after(due: float, watch: Watch, now: float) -> float:
+    """When a reminder comes again. Missed times are passed over. Whole days keep their hour when the clocks change."""
+    every = watch.cooldown_seconds
     if every % DAY_SECONDS:
         return due + (max(round(now - due, 2), 0) // every + 1) * every
     following = datetime.fromtimestamp(due) + timedelta(seconds=every)
-    while following.timestamp() <= now:
+    while following.timestamp() <= now or following.weekday() not in (watch.weekdays or weekdays.ALL):
         following += timedelta(seconds=every)
     return following.timestamp()

@@ -8,6 +8,7 @@ import { keptFresh } from "./service.js";
 import { dated, wallOf } from "./time.js";
 
 const DAY_SECONDS = 86400;
+const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const VERBS = { seen: "When I see", read: "When I read", heard: "When I hear" };
 const kind = byId("watch-kind", HTMLSelectElement);
 const target = byId("watch-target", HTMLInputElement);
@@ -16,9 +17,10 @@ const say = byId("watch-say", HTMLInputElement);
 const standing = byId("watch-standing", HTMLInputElement);
 
 /** @param {Watch} watch */
-function render({ id, kind, target, say, due, standing, expires }) {
+function render({ id, kind, target, say, due, standing, weekdays, expires }) {
   const when = kind === "time" ? `On ${dated(due ?? 0)}` : `${VERBS[kind]} “${target}”`;
-  const facts = [say && `I will say “${say}”`, standing ? "every time" : "once", expires && `until ${dated(expires)}`];
+  const repeats = weekdays ? `every ${weekdays.map((day) => WEEKDAYS[day]).join(", ")}` : "every time";
+  const facts = [say && `I will say “${say}”`, standing ? repeats : "once", expires && `until ${dated(expires)}`];
   return el(
     "li",
     { class: "card row" },
