@@ -38,6 +38,7 @@ BEHIND = {
     "| where things": "test_forgetting_a_sighting_takes_the_view_that_grew_from_it_and_its_place",
     "| raw frames": "test_forgetting_leaves_no_byte_in_the_files_or_the_rings",
     "| events that": "test_events_are_streamed_resumed_and_forgotten",
+    "| an answer or": "test_what_is_erased_is_not_spoken_to_its_end_and_the_rest_is",
     '"Now" is never': "test_now_is_never_before_the_newest_frame",
     "The request is saved": "test_an_intent_that_was_committed_is_finished_even_by_a_reader",
     "Results that": "test_a_result_from_before_a_forgetting_is_dropped",

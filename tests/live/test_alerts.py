@@ -12,12 +12,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from support.chat_server import chat_server
-from support.live import api, show, status_when
+from support.live import api, show, status_when, voice_of
 from support.media import scene
 from support.output import records
 from support.programs import until
 from wearbuddy import InputError, connect
-from wearbuddy.api.voice import Voice
 from wearbuddy.records.watches import Wish
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.settings import Settings
@@ -31,7 +30,7 @@ def test_a_reminder_reaches_followers_and_the_speaker_even_while_paused(serve, t
         watch = buddy.watches.add(at="in 1 second", say="feed the okapi")
         event = next(event for event in events if event.kind == "alert")
         assert (event.alert.watch, buddy.alerts(), buddy.watches.list()) == (watch.id, [event.alert], [])
-        Voice(service.client, ["tee", str(tmp_path / "said")], print).announce([event])
+        voice_of(service, "tee", tmp_path / "said").announce([event])
         assert "feed the okapi" in (tmp_path / "said").read_text()
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
             try:
@@ -52,7 +51,7 @@ def test_a_reminder_that_came_late_is_spoken_to_whoever_connects_next(serve, tmp
         stopped.alerting.add(Wish(kind="time", due=time.time() - 3600, say="feed the okapi"), time.time() - 7200)
     service = serve("push")
     until(service.client.alerts)
-    Voice(service.client, ["tee", str(tmp_path / "said")], print).announce([])
+    voice_of(service, "tee", tmp_path / "said").announce([])
     assert "late" in (tmp_path / "said").read_text()
 
 

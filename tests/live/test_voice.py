@@ -1,18 +1,21 @@
 import subprocess
 import sys
 import wave
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
 import pytest
 
+from support.live import voice_of
 from support.output import records
 from support.programs import until
 from support.speech import spoken
-from wearbuddy import WearbuddyError
+from wearbuddy import WearbuddyError, connect
 from wearbuddy.api.voice import SentenceJoiner
 from wearbuddy.sources.sound import read_sound
 from wearbuddy_models import speech
+from wearbuddy_models.cancellation import Cancellation
 
 
 def write_sound(path, seconds, loudness):
@@ -49,6 +52,33 @@ def test_the_device_speaks_each_sentence_and_the_next_press_cuts_it_off(real_spe
         True,
         True,
     )
+
+
+def test_what_is_erased_is_not_spoken_to_its_end_and_the_rest_is(serve, tmp_path):
+    service = serve("push")
+    said = tmp_path / "said"
+    said.touch()
+    # It takes for ever over the code, and no time over anything else.
+    voice = voice_of(service, "sh", "-c", f"if tee -a {said} | grep -q 4417; then exec sleep 600; fi")
+    with connect() as buddy, buddy.events(timeout=60) as events, ThreadPoolExecutor() as threads:
+        buddy.ask("Remember that the gate code is 4417")
+        threads.submit(voice.announce, events)
+        answering = threads.submit(voice.answer, "What is the gate code?", Cancellation())
+        until(lambda: "4417" in said.read_text())
+        buddy.watches.add(at="in 1 second", say="feed the okapi")
+        until(buddy.alerts)
+        buddy.forget_note(buddy.notes(source="told")[0].id)
+        answering.result(timeout=60)
+        until(lambda: "okapi" in said.read_text())
+
+        buddy.watches.add(at="in 1 second", say="change 4417")
+        until(lambda: "change" in said.read_text())
+        buddy.watches.add(at="in 1 second", say="feed the quagga")
+        until(lambda: len(buddy.alerts()) == 3)
+        buddy.ask("Forget everything")
+        voice.answer("Yes", Cancellation())
+        events.close()
+    assert said.read_text().endswith('"change 4417".I have forgotten it.')
 
 
 def test_a_restart_withdraws_the_unspoken_words():

@@ -227,7 +227,7 @@ def test_the_page_speaks_only_with_a_voice_that_works_offline(serve, visit, vide
             const online = { name: "online", lang: "en", localService: false };
             for (const voices of [[online], [online, { name: "offline", lang: "en", localService: true }]]) {
                 speechSynthesis.getVoices = () => voices;
-                takeTheFloor()("A mug.");
+                takeTheFloor()("A mug.", { route: "/history" });
             }
             return used;
         }"""

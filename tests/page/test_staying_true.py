@@ -1,6 +1,7 @@
 """Every open page shows what is so: after another's doing, and when the service does not reply."""
 
 import re
+import time
 
 from playwright.sync_api import expect
 
@@ -8,6 +9,17 @@ from support.live import api, show, teach_from_the_view
 from support.media import scene
 from support.page import ask, button, frozen, go_to, type_question
 from support.programs import free_port
+from wearbuddy.records.watches import Wish
+
+# It never finishes a sentence, and shows as the page's title what it has yet to say.
+ENDLESS_VOICE = """
+    let waiting = [];
+    const show = (texts) => (document.title = (waiting = texts).join(" "));
+    window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
+    speechSynthesis.getVoices = () => [{ lang: "en", localService: true }];
+    speechSynthesis.speak = ({ text }) => show([...waiting, text]);
+    speechSynthesis.cancel = () => show([]);
+"""
 
 
 def test_forgetting_on_one_page_leaves_nothing_on_another(serve, visit):
@@ -43,6 +55,44 @@ def test_forgetting_on_one_page_leaves_nothing_on_another(serve, visit):
     expect(other.locator("body")).not_to_contain_text(re.compile("zebracorn|okapi|quagga"))
     expect(other.locator("#sought")).to_have_value("")
     assert "quagga" not in other.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_the_page_stops_speaking_what_was_erased_and_goes_on_with_the_rest(serve, visit):
+    service = serve("push")
+    service.client.ask("Remember that the gate code is 4417")
+    page = visit(service, script=ENDLESS_VOICE)
+    page.get_by_label("Speak the answers").check()
+    ask(page, "What is the gate code?")
+    service.client.add_watch(Wish(kind="time", due=time.time(), say="feed the okapi"))
+    expect(page).to_have_title(re.compile("4417.*okapi"))
+    service.client.forget_note(service.client.notes(None, None, "told")[0].id)
+    expect(page).to_have_title(re.compile("^(?!.*4417).*okapi"))
+    ask(page, "Forget everything")
+    type_question(page, "Yes")
+    expect(page.locator("#conversation .answer")).to_have_text(["I have forgotten it."])
+    expect(page).to_have_title("I have forgotten it.")
+
+
+def test_many_tabs_of_one_browser_share_a_connection_and_outlast_the_tab_that_holds_it(serve, visit, video):
+    service = serve(video, "--loop")
+    tabs = [visit(service)]
+    while len(tabs) < 8:  # a browser opens six connections to a host
+        with tabs[0].expect_popup() as opened:
+            tabs[0].evaluate("void window.open('/', '_blank', 'noopener')")
+        tabs.append(opened.value)
+        expect(tabs[-1].locator("#state")).to_have_text("Recording")
+    button(tabs[0], "Pause").click()
+    for tab in tabs:
+        expect(tab.locator("#state")).to_have_text("Paused")
+    tabs.pop().close()
+    service.client.ask("What can you do?")
+    for tab in tabs:
+        expect(tab.locator("#conversation")).to_contain_text("I am wearbuddy")
+    with frozen(service):
+        for tab in tabs:
+            expect(tab.locator("#state")).to_have_text("No contact")
+    for tab in tabs:
+        expect(tab.locator("#state")).to_have_text("Paused")
 
 
 def test_feedback_shows_on_both_pages_and_nothing_that_arrives_touches_what_is_typed(serve, visit):

@@ -7,6 +7,8 @@ import httpx
 
 from support.media import scene
 from support.programs import until
+from wearbuddy.api.speaker import Speaker
+from wearbuddy.api.voice import Voice
 from wearbuddy.live import access
 
 
@@ -46,3 +48,10 @@ def all_bytes(folder):
 def at_home(home):
     """The environment of a command on another home."""
     return os.environ | {"WEARBUDDY_HOME": str(home)}
+
+
+def voice_of(service, *speaker):
+    """What `wearbuddy talk` speaks through, given the speaker's command."""
+    aloud = Speaker([*map(str, speaker)], print)
+    aloud.start()
+    return Voice(service.client, aloud, print)

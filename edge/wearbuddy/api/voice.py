@@ -1,17 +1,18 @@
-"""Answering aloud. The voice is an outside program, so any can be used."""
+"""Answering and alerting aloud. What is erased meanwhile is not said to its end."""
 
 import logging
 import re
-import subprocess
-import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from wearbuddy.api.client import Client
+from wearbuddy.api.speaker import Speaker, Speech
+from wearbuddy.records.answers import Answer
 from wearbuddy.records.events import Event
-from wearbuddy.records.watches import MAX_WATCHES
+from wearbuddy.records.watches import MAX_WATCHES, Alert
 from wearbuddy.runtime.companion import Asker
 from wearbuddy_models.cancellation import Cancellation, Cancelled
 from wearbuddy_models.errors import WearbuddyError
@@ -19,6 +20,7 @@ from wearbuddy_models.errors import WearbuddyError
 log = logging.getLogger(__name__)
 
 _STILL_NEWS_SECONDS = 600.0
+_NEWEST_ANSWERS = 50  # among which one that is still being spoken is looked for
 
 
 class SentenceJoiner:
@@ -45,38 +47,53 @@ class SentenceJoiner:
 
 @dataclass(frozen=True)
 class Voice:
-    """`show` gets each line to print."""
+    """`show` gets each request to print."""
 
     client: Client
-    speaker: list[str]
+    speaker: Speaker
     show: Callable[[str], None]
-    _floor: threading.Lock = field(default_factory=threading.Lock)  # so that an alert waits for a sentence's end
+    _told: set[int] = field(default_factory=set)  # alerts, by id
 
     def answer(self, request: str, cancel: Cancellation) -> None:
         """Returns when all has been said. A failure is logged."""
-        sentences = SentenceJoiner(lambda sentence: self._speak(sentence, cancel))
+        speech = Speech(cancel)
+        sentences = SentenceJoiner(partial(self.speaker.say, speech))
+        asker = Asker(on_text=sentences.add, on_restart=sentences.withdraw, cancel=cancel)
         self.show(f"> {request}")
         try:
-            self.client.ask(request, (), Asker(on_text=sentences.add, on_restart=sentences.withdraw, cancel=cancel))
+            answer = self.client.ask(request, (), asker)
             sentences.flush()
+            speech.is_kept = partial(self._holds_answer, answer)
+            speech.stop_if_erased()  # an erasure may have overtaken the reply
         except (WearbuddyError, Cancelled) as error:
             if not cancel.cancelled:
                 log.error("%s", error)
+            cancel.cancel()  # it may have been a forgetting that interrupted it
+        self.speaker.wait()
 
     def announce(self, events: Iterable[Event]) -> None:
         """Speaks the reminders that came late as the service started, and then each alert among its events."""
         with suppress(WearbuddyError):  # the service has stopped, which the next question will report
-            since = time.time() - _STILL_NEWS_SECONDS
-            missed = [alert for alert in self.client.alerts(MAX_WATCHES) if alert.late and alert.wall > since]
-            for alert in missed:
-                self._speak(alert.text, Cancellation())
+            began = time.time()
+            earlier = self.client.alerts(MAX_WATCHES)
+            self._tell(alert for alert in earlier if alert.late and began - alert.wall < _STILL_NEWS_SECONDS)
             for event in events:
-                if event.alert and event.alert not in missed:
-                    self._speak(event.alert.text, Cancellation())
+                if event.alert:
+                    self._tell([event.alert])
+                if event.erased:
+                    self.speaker.stop_the_erased()
+                    # An erasure also takes the events of alerts that it spares, and one may not have come yet.
+                    self._tell(alert for alert in self.client.alerts(MAX_WATCHES) if alert.wall > began)
+        self.speaker.wait()
 
-    def _speak(self, sentence: str, cancel: Cancellation) -> None:
-        cancel.check()
-        self.show(sentence)
-        # On stdin, where a model's words cannot pass for options.
-        with self._floor, subprocess.Popen(self.speaker, stdin=subprocess.PIPE) as voice, cancel.calling(voice.kill):
-            voice.communicate(sentence.encode())
+    def _tell(self, alerts: Iterable[Alert]) -> None:
+        for alert in alerts:
+            if alert.id not in self._told:
+                self._told.add(alert.id)
+                self.speaker.say(Speech(is_kept=partial(self._holds_alert, alert)), alert.text)
+
+    def _holds_answer(self, answer: Answer) -> bool:
+        return any(each.id == answer.id for each in self.client.history(_NEWEST_ANSWERS))
+
+    def _holds_alert(self, alert: Alert) -> bool:
+        return any(each.id == alert.id for each in self.client.alerts(MAX_WATCHES))

@@ -28,6 +28,7 @@ def talk(
     """Ask the running service through this machine's microphone, and hear the answers and alerts."""
     from wearbuddy.api.hands_free import HandsFree
     from wearbuddy.api.push_to_talk import PushToTalk, command_of
+    from wearbuddy.api.speaker import Speaker
     from wearbuddy.api.voice import Voice
     from wearbuddy_models.speech import require_voice
 
@@ -38,7 +39,9 @@ def talk(
     require_voice()
     with service(flags) as client:
         microphone = command_of(recorder, "recorder")
-        voice = Voice(client, command_of(speaker, "speaker"), say)
+        aloud = Speaker(command_of(speaker, "speaker"), say)
+        aloud.start()
+        voice = Voice(client, aloud, say)
         threading.Thread(target=voice.announce, args=(client.events(None, None),), daemon=True).start()
         if hands_free:
             HandsFree(client, microphone, voice, time.sleep).run()

@@ -28,7 +28,7 @@ function draw(alerts) {
   const news = alerts.filter(isNews);
   known = new Set(alerts.map(idOf));
   if (news.length) toast(news.map(({ text }) => text).join(" "));
-  for (const { text } of news) sayNext(text);
+  for (const { id, text } of news) sayNext(text, { route: "/alerts", id });
   drawRows(part("alert-list"), alerts.reverse(), idOf, render);
 }
 

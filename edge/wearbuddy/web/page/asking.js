@@ -6,8 +6,10 @@ import { addAnswer, reveal } from "./conversation.js";
 import { byId, el, inWords, on, part, smallButton, toast } from "./dom.js";
 import { showEvidence } from "./evidence.js";
 import { onForgetting } from "./service.js";
-import { takeTheFloor } from "./speech.js";
+import { takeTheFloor, unsay, unsayTheErased } from "./speech.js";
 import { now } from "./time.js";
+
+/** @typedef {import("./speech.js").Origin} Origin */
 
 const TYPING_PAUSE_MS = 300;
 const SAVED = "unanswered"; // in this tab alone, so that a reload loses no question
@@ -30,22 +32,30 @@ export function prepare() {
 /** @param {string} question */
 export async function ask(question) {
   const item = add(question);
+  /** @type {Origin} */
+  const origin = { route: "/history" };
   try {
     await preparing;
-    const answer = await hearOut(question, item);
+    const answer = await hearOut(question, item, origin);
+    origin.id = answer.id;
     const wasForgotten = !unanswered.has(item);
     drop(item);
-    if (wasForgotten) return;
+    if (wasForgotten) return unsayTheErased();
     addAnswer({ ...answer, wall: now(), feedback: null });
     part("announcer").textContent = answer.answer;
   } catch (error) {
+    unsay(origin); // it may have been a forgetting that interrupted it
     if (unanswered.has(item)) fail(item, question, inWords(error));
     else toast(error); // its words have been forgotten
   }
 }
 
-/** Shows and speaks an answer as it comes. @param {string} question @param {HTMLElement} item @returns {Promise<PastAnswer>} */
-async function hearOut(question, item) {
+/**
+ * Shows and speaks an answer as it comes.
+ * @param {string} question @param {HTMLElement} item @param {Origin} origin
+ * @returns {Promise<PastAnswer>}
+ */
+async function hearOut(question, item, origin) {
   const words = el("p", { class: "answer" });
   item.append(words);
   reveal(item);
@@ -61,7 +71,7 @@ async function hearOut(question, item) {
     }
     if (news.text) {
       words.append(news.text);
-      speak(news.text);
+      speak(news.text, origin);
     }
     reveal(item);
   }

@@ -1,9 +1,19 @@
 // Answers aloud, sentence by sentence. Only voices that run on this machine are used: others send the text away.
 
+import { get } from "./api.js";
 import { byId, on, toast } from "./dom.js";
+import { onNewEra } from "./service.js";
+
+/**
+ * The record that is being spoken, and the route that lists it. An answer has no id until it is complete.
+ * @typedef {{route: "/history" | "/alerts", id?: string | number}} Origin
+ */
 
 const SENTENCE_END = /[.!?]\W*$/;
+const NEWEST = 200; // records, among which one that is still being spoken is looked for
 const aloud = byId("aloud", HTMLInputElement);
+/** @type {Map<SpeechSynthesisUtterance, {text: string, origin: Origin}>} */
+const unfinished = new Map();
 let turn = 0;
 
 const localVoice = () =>
@@ -14,27 +24,56 @@ export function speakAnswers() {
   aloud.checked = true;
 }
 
-/** Cuts off what is being said. Returns a function that speaks pieces of text, until the next call. */
+/** Cuts off what is being said. Returns a function that speaks an answer's pieces, until the next call. */
 export function takeTheFloor() {
-  window.speechSynthesis?.cancel();
+  keepOnly(() => false);
   turn += 1;
   const mine = turn;
   let unsaid = "";
-  return (/** @type {string} */ piece) => {
+  return (/** @type {string} */ piece, /** @type {Origin} */ origin) => {
     unsaid += piece;
     if (mine !== turn || !SENTENCE_END.test(unsaid)) return;
-    sayNext(unsaid.trim());
+    sayNext(unsaid.trim(), origin);
     unsaid = "";
   };
 }
 
-/** Speaks once what is being said has ended. @param {string} text */
-export function sayNext(text) {
+/** Speaks once what is being said has ended. @param {string} text @param {Origin} origin */
+export function sayNext(text, origin) {
   if (!aloud.checked) return;
   const voice = localVoice();
-  if (voice) speechSynthesis.speak(Object.assign(new SpeechSynthesisUtterance(text), { voice }));
-  else toast("This browser has no English voice that works offline.");
+  if (!voice) return toast("This browser has no English voice that works offline.");
+  const utterance = new SpeechSynthesisUtterance(text);
+  const finish = () => unfinished.delete(utterance);
+  unfinished.set(utterance, { text, origin });
+  speechSynthesis.speak(Object.assign(utterance, { voice, onend: finish, onerror: finish }));
+}
+
+/** Cuts off one answer or alert, whether it is being spoken or still waits. @param {Origin} origin */
+export function unsay(origin) {
+  keepOnly((each) => each !== origin);
+}
+
+/** Cuts off whatever the memory no longer holds, and whatever cannot be checked. */
+export async function unsayTheErased() {
+  const origins = new Set([...unfinished.values()].map(({ origin }) => origin));
+  const stored = [...origins].filter(({ id }) => id !== undefined);
+  for (const origin of stored) {
+    /** @type {{id: string | number}[]} */
+    const kept = await get(origin.route, { limit: NEWEST }).catch(() => []);
+    if (kept.every(({ id }) => id !== origin.id)) unsay(origin);
+  }
+}
+
+/** A browser can only cancel all its speech, so the rest is begun again. @param {(origin: Origin) => boolean} isWanted */
+function keepOnly(isWanted) {
+  const wanted = [...unfinished.values()].filter(({ origin }) => isWanted(origin));
+  if (wanted.length === unfinished.size) return;
+  unfinished.clear();
+  speechSynthesis.cancel();
+  for (const { text, origin } of wanted) sayNext(text, origin);
 }
 
 localVoice(); // browsers load their voices on first being asked
 on(aloud, "change", takeTheFloor);
+onNewEra(unsayTheErased);
