@@ -56,6 +56,10 @@ def test_a_watch(said, kind, target, say):
         ("remind me at 8 to check if there is milk", "Wed 20:00", "check if there is milk", None),
         ("remind me to ask when the bus comes at 8", "Wed 20:00", "ask when the bus comes", None),
         ("remind me about mother's day at 8", "Wed 20:00", "mother's day", None),
+        ("remind me at 5 that it is shut on Mondays", "Wed 17:00", "it is shut on Mondays", None),
+        ("remind me every Monday to book a court on Friday", "Mon 09:00", "book a court on Friday", 86400),
+        ("remind me on the next working day to call", "Thu 09:00", "call", None),
+        ("remind me at 8 take 2 pills", "Wed 20:00", "take 2 pills", None),
         ("Remind me at 8 to stop looking for a job", "Wed 20:00", "stop looking for a job", None),
     ],
 )
@@ -76,6 +80,7 @@ def test_a_reminder(said, due, say, every):
         ("remind me from Friday through Monday at 10 pm to stretch", "Fri 22:00", (0, 4, 5, 6)),
         ("remind me every day except Thursday at 9 to stretch", "Fri 09:00", (0, 1, 2, 4, 5, 6)),
         ("remind me every weekend at ten to stretch", "Sat 10:00", (5, 6)),
+        ("remind me every Mon, Wed and Fri at 8 to stretch", "Fri 08:00", (0, 2, 4)),
         ("remind me in the evenings to stretch", "Wed 19:00", None),
     ],
 )
@@ -97,6 +102,11 @@ def test_a_reminder_for_some_days_of_each_week(said, due, weekdays):
         "twice a day at 8",
         "on alternate days at 8",
         "monthly starting at 8",
+        "daily from Friday",
+        "every day at 8 from Monday",
+        "in 3 working days",
+        "at 8 am, 2 pm",
+        "every morning and evening",
     ],
 )
 def test_a_time_that_one_reminder_cannot_keep_sets_nothing(time):
@@ -165,6 +175,9 @@ def test_what_only_sounds_like_one(said):
         ("remind me every other day at 8 to stretch", "a time"),
         ("remind me on the fifteenth at 9 to pay", "a time"),
         ("remind me after lunch to call", "a time"),
+        ("remind me to book 2 nights", "a time"),
+        ("remind me to move the meeting from Monday to Friday", "a time"),
+        ("remind me every hour to stretch on weekdays", "a time"),
     ],
 )
 def test_what_is_missing_is_known(said, lacks):

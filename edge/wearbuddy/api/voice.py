@@ -75,15 +75,14 @@ class Voice:
         """Speaks the reminders that came late as the service started, and then each alert among its events."""
         with suppress(WearbuddyError):  # the service has stopped, which the next question will report
             began = time.time()
-            earlier = self.client.alerts(MAX_WATCHES)
-            self._tell(alert for alert in earlier if alert.late and began - alert.wall < _STILL_NEWS_SECONDS)
+            self._tell(alert for alert in self._alerts() if alert.late and began - alert.wall < _STILL_NEWS_SECONDS)
             for event in events:
                 if event.alert:
                     self._tell([event.alert])
                 if event.erased:
                     self.speaker.stop_the_erased()
                     # An erasure also takes the events of alerts that it spares, and one may not have come yet.
-                    self._tell(alert for alert in self.client.alerts(MAX_WATCHES) if alert.wall > began)
+                    self._tell(alert for alert in self._alerts() if alert.wall > began)
         self.speaker.wait()
 
     def _tell(self, alerts: Iterable[Alert]) -> None:
@@ -93,7 +92,17 @@ class Voice:
                 self.speaker.say(Speech(is_kept=partial(self._holds_alert, alert)), alert.text)
 
     def _holds_answer(self, answer: Answer) -> bool:
-        return any(each.id == answer.id for each in self.client.history(_NEWEST_ANSWERS))
+        with suppress(WearbuddyError):  # what cannot be checked is not spoken
+            return any(each.id == answer.id for each in self.client.history(_NEWEST_ANSWERS))
+        return False
 
     def _holds_alert(self, alert: Alert) -> bool:
-        return any(each.id == alert.id for each in self.client.alerts(MAX_WATCHES))
+        return any(each.id == alert.id for each in self._alerts())
+
+    def _alerts(self) -> list[Alert]:
+        """The newest. There are none if the service does not reply, which must not end the announcing."""
+        try:
+            return self.client.alerts(MAX_WATCHES)
+        except WearbuddyError as error:
+            log.error("%s", error)
+            return []

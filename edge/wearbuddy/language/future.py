@@ -17,12 +17,16 @@ _AHEAD = {"today": 0, "tomorrow": 1, "day after tomorrow": 2}
 _OF_THE_DAY = {"day", "ahead", "date", "month", "weekday", "but", "every"}
 _FROM_NOW = rf"(?:(?:in|for|after) )?(?:about |another )?({_LENGTHS})(?:from now|time)?"
 _EVERY_LENGTH = rf"(?:every|each) (?:({_LENGTHS})|{_UNIT})"
+# These are made of a time's pieces, but count days or set an end: "3 working days", "every day until Friday".
+_SAYS_MORE = (
+    rf"(?<!at )(?<![\d:])\d+ (?:week(?:day|end)s?|(?:{'|'.join(_PARTS)})s)\b|\b(?:every|each|daily) .*\b(?:until|till) "
+)
 _PIECE = re.compile(
-    r"(?:(?:at|by|on|in the|this|next|around|about|for|until|till) )*(?:"
+    r"(?:(?:at|by|on|in the|this|(?:the )?next|(?:around|about)(?= \d)|for|until|till) )*(?:"
     r"(?P<every>every|each|daily|everyday)|(?:the )?(?P<day>day after tomorrow|today|tomorrow|days?)"
     r"|in (?P<ahead>\d\d?) days?|(?:the )?(?P<date>\d\d?)(?:st|nd|rd|th)(?: of)?"
     rf"|(?P<month>{'|'.join(MONTHS)})(?: (?P<of_month>\d\d?)\b(?!:| ?[ap]m))?"
-    rf"|(?:from |at the |over the )?(?P<weekday>{weekdays.SEVERAL})"
+    rf"|(?:from (?={weekdays.RANGE})|at the |over the )?(?P<weekday>{weekdays.SEVERAL})"
     rf"|(?:to)?(?P<part>{'|'.join(_PARTS)})(?P<parts>s)?"
     rf"|(?:except|apart from|but not|but)(?: on| at| for)?(?: the)? (?P<but>{weekdays.SEVERAL})"
     r"|(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d))? ?(?:(?P<half>[ap])m)?"
@@ -43,12 +47,15 @@ def read_future(words: str, now: float, *, early: bool = False) -> Future | None
 
     An hour without am or pm is the next that the clock will show. On a later day it is in the morning if `early`.
     """
-    text = weekdays.joined(in_figures(words).strip(" ,.!?"))
+    text = weekdays.written_out(in_figures(words).strip(" ,.!?"))
     if found := re.fullmatch(_FROM_NOW, text):
         return Future(now + _seconds_in(found[1]))
     if found := re.fullmatch(_EVERY_LENGTH, text):
         seconds = _seconds_in(found[1] or f"1 {found[3]}")
         return Future(now + seconds, seconds) if seconds else None
+    if re.search(_SAYS_MORE, text):
+        return None
+    is_the_next = bool(re.search(r"\bnext\b", text))
     said: dict[str, str] = {}
     while text and (piece := _PIECE.match(text)):
         new = {name: value for name, value in piece.groupdict().items() if value}
@@ -56,7 +63,8 @@ def read_future(words: str, now: float, *, early: bool = False) -> Future | None
             return None
         said |= new
         text = text[piece.end() :]
-    if "parts" in said or weekdays.is_a_habit(said.get("weekday", "")):  # "in the evenings", "on Mondays"
+    is_a_habit = "parts" in said or weekdays.is_a_habit(said.get("weekday", ""))  # "in the evenings", "on Mondays"
+    if is_a_habit and not is_the_next:
         said["every"] = "every"
     if said.get("day") in ("day", "days") and "every" not in said:  # "mother's day"
         return None

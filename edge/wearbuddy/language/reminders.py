@@ -1,6 +1,7 @@
 """When a reminder is due, and what it is of, from the words before and after the asking."""
 
 import re
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from wearbuddy.language import weekdays, words
@@ -16,12 +17,16 @@ _OF_THE_CALENDAR = (
     r"|(?:twenty-|thirty-)?(?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth)"
     r"|tenth|eleventh|twelfth|\w+teenth|twentieth|thirtieth)"
 )
+_REGULARLY = "(?:hourly|daily|weekly|fortnightly|monthly|yearly)"
 # Left over in the task, these show that it was to repeat in a way that was not understood.
 _REPEATING = (
-    r"\b(?:every|each|alternate)(?: \w+){0,3} (?:\w*day|hour|morning|night|week|fortnight|month|year)s?\b"
+    r"\b(?:every|each|alternate)(?: \w+){0,3} "
+    rf"(?:{weekdays.ONE}|day|hour|morning|night|week|fortnight|month|year)s?\b"
     r"|\b(?:once|twice|times) (?:an?|per) (?:hour|day|week|month|year)\b"
-    r"|^\W*(?:hourly|weekly|fortnightly|monthly|yearly)\b|\b(?:hourly|weekly|fortnightly|monthly|yearly)$"
+    rf"|^\W*{_REGULARLY}\b|\b{_REGULARLY}$"
 )
+_ON_SOME_DAYS = rf"\bexcept\b|\b(?:on|at) (?:{weekdays.ONE})(?<=s)\b"
+_OPENS_THE_TASK = ("to", "that", "about", "of")
 _PARTS_OF_THE_DAY = ("morning", "afternoon", "evening", "night")
 _LINKS = frozenset("on the of in next this and".split())
 
@@ -40,25 +45,56 @@ def read_reminder(before: str, after: str, now: float, *, early: bool) -> dict[s
     """
     opening = before.replace(",", " ").split()
     parts = [*opening, *after.replace(",", " ").split()]
+    asked_at = len(opening)
     runs = _times_in(parts, now)
-    if not runs:
+    chosen = _chosen(runs, parts, asked_at, now)
+    future = read_future(_said(chosen, parts), now, early=early) if chosen else None
+    if future is None or any(_is_cut_short(run, parts) for run in chosen):
         return None
-    beside = [run for run in runs if run.start <= len(opening) <= run.end]
-    chosen = beside[:1] or runs[-1:]
+    taken = {place for run in chosen for place in range(*run)}
+    rest = [word for place, word in enumerate(parts) if place not in taken]
+    after_the_asking = [word for place, word in enumerate(parts) if place not in taken and place >= asked_at]
+    if _says_more_of_the_time(after_the_asking, future):
+        return None
+    return _fields(future, " ".join(rest))
 
-    def said(some: list[_Run]) -> str:
-        return " ".join(word for run in some for word in parts[run.start : run.end])
 
-    for run in runs:
-        completes = run not in chosen and re.match(_COMPLETES_A_TIME, said([run]), re.IGNORECASE)
-        if completes and read_future(said([*chosen, run]), now):
+def _chosen(runs: list[_Run], parts: list[str], asked_at: int, now: float) -> list[_Run]:
+    """The runs that say when to remind: one, and any in the task that complete it."""
+    beside = [run for run in runs if run.start <= asked_at <= run.end]
+    chosen = beside[:1] or [run for run in runs if not _is_the_tasks_own(run, parts)][-1:]
+    # In "at 5, that the shop is closed on Mondays", the rest is a statement.
+    is_complete = not chosen or parts[chosen[0].end : chosen[0].end + 1] == ["that"]
+    for run in [] if is_complete else runs:
+        completes = run not in chosen and re.match(_COMPLETES_A_TIME, _said([run], parts), re.IGNORECASE)
+        if completes and read_future(_said([*chosen, run], parts), now):
             chosen.append(run)
-    future = read_future(said(chosen), now, early=early)
-    if future is None or any(_is_cut_short(run, parts) or _has_a_twin(run, runs, parts) for run in chosen):
-        return None
-    rest = [word for place, word in enumerate(parts) if not any(run.start <= place < run.end for run in chosen)]
-    task = " ".join(rest)
-    return None if re.search(_REPEATING, task, re.IGNORECASE) else _fields(future, task)
+    return chosen
+
+
+def _said(runs: list[_Run], parts: list[str]) -> str:
+    return " ".join(word for run in runs for word in parts[run.start : run.end])
+
+
+def _is_the_tasks_own(run: _Run, parts: list[str]) -> bool:
+    """Such as the days in "to move the meeting from Monday to Friday"."""
+    return bool(re.fullmatch(rf"(?:from )?{weekdays.RANGE}", _said([run], parts), re.IGNORECASE))
+
+
+def _says_more_of_the_time(rest: list[str], future: Future) -> bool:
+    """Whether the words that are left hold a second time, or a way of repeating, that `future` does not keep."""
+    text = " ".join(rest).lower()
+    if re.search(_REPEATING, text) or (future.every and re.search(_ON_SOME_DAYS, text)):
+        return True
+    before_the_task = [*takewhile(lambda word: word not in _OPENS_THE_TASK, text.split())]
+    has_a_task = len(before_the_task) < len(rest)
+    is_unmarked_task = not has_a_task and any(words.is_content(word) and not _is_timely(word) for word in rest)
+    return not is_unmarked_task and any(map(_is_timely, before_the_task))
+
+
+def _is_timely(word: str) -> bool:
+    pattern = rf"\d.*|[ap]\.?m\.?|noon|midnight|(?:{'|'.join(_PARTS_OF_THE_DAY)})s?|{weekdays.ONE}"
+    return words.is_number(word) or bool(re.fullmatch(pattern, word, re.IGNORECASE))
 
 
 def task_in(text: str) -> str | None:
@@ -88,12 +124,6 @@ def _says_too_little(time: str) -> bool:
     if time.split()[0] == "weekend":
         return True
     return " " not in time and (words.is_number(time) or time.removesuffix("s") in _PARTS_OF_THE_DAY)
-
-
-def _has_a_twin(run: _Run, runs: list[_Run], parts: list[str]) -> bool:
-    """Such as "at 8" in "at 8 and at 9", which one reminder cannot keep."""
-    between = [parts[run.end : other.start] + parts[other.end : run.start] for other in runs]
-    return any(each in (["and"], ["or"]) for each in between)
 
 
 def _is_cut_short(run: _Run, parts: list[str]) -> bool:

@@ -8,14 +8,17 @@ ALL = frozenset(range(len(NAMES)))
 _WORKING = frozenset(range(NAMES.index("saturday")))
 _GROUPS = {"weekday": _WORKING, "weekend": ALL - _WORKING}
 _ANY = "|".join([*NAMES, *_GROUPS])
+_SHORTENED = r"\b(?:mon|tues?|wed|thu|thurs?|fri)\b"  # "sat" and "sun" are words
 _UP_TO = r" (?:to|through|thru) |-"
 ONE = rf"(?:{_ANY})s?"
-SEVERAL = rf"{ONE}(?:(?:{_UP_TO}|,? (?:and )?(?:on )?){ONE})*"
+RANGE = rf"{ONE}(?:{_UP_TO}){ONE}"
+SEVERAL = rf"{ONE}(?:(?:{_UP_TO}|,? (?:and (?:on )?)?){ONE})*"
 
 
-def joined(text: str) -> str:
-    """The text with "working day" and its like as the one word "weekday"."""
-    return re.sub(r"\b(?:week|work|working|business) ?day", "weekday", text)
+def written_out(text: str) -> str:
+    """The text with "working day" and its like as the one word "weekday", and "Mon" as "monday"."""
+    text = re.sub(r"\b(?:week|work|working|business) ?day", "weekday", text)
+    return re.sub(_SHORTENED, lambda short: next(name for name in NAMES if name.startswith(short[0])), text)
 
 
 def days_in(text: str) -> frozenset[int]:
@@ -33,7 +36,7 @@ def days_in(text: str) -> frozenset[int]:
 
 def is_a_habit(text: str) -> bool:
     """Whether they mean every week without saying so, as "on Mondays" and "Monday to Friday" do."""
-    return bool(re.search(rf"(?:{_ANY})s|{_UP_TO}", text))
+    return bool(re.search(rf"(?:{_ANY})s|weekday|{_UP_TO}", text))
 
 
 def say_days(days: Collection[int]) -> str:

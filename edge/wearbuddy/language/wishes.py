@@ -66,7 +66,7 @@ _OF_NO_TOPIC = frozenset("last latest one set just anymore any more longer pleas
 _NOT_A_TASKS_OWN = r"(?<!to check )(?<!to see )(?<!to ask )(?<!find out )"  # "to check if there is milk"
 _BEFORE_THE_TASK = rf".*?{_REMIND}.*?\bto\b"
 _WANTS_A_REMINDER = (
-    r"\bremind me (?:(?:on|at|in|every|next|after|before|later)\b.*)?to\b"
+    r"\bremind me (?:(?:on|at|in|every|next|after|before|later|once|twice|daily|weekly|monthly)\b.*)?to\b"
     r"|\b(?:set|start) (?:an? |the )?(?:timer|alarm|reminder)"
 )
 _PLAINLY_A_TIME = r"\b(?:at|in|every|o'?clock|[ap]\.?m|minutes?|seconds?|hours?)\b|\d:\d"

@@ -75,7 +75,10 @@ export const smallButton = (label, onclick, attributes = {}) =>
 export const hint = (...children) => el("p", { class: "hint" }, children);
 
 /** @param {number} number @param {string} noun */
-export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export function counted(number, noun) {
+  const plural = noun.endsWith("ch") ? `${noun}es` : `${noun}s`;
+  return `${number} ${number === 1 ? noun : plural}`;
+}
 
 /** @param {number} ms */
 export const sleep = (ms) => new Promise((done) => setTimeout(done, ms));

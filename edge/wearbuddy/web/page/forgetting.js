@@ -27,7 +27,7 @@ function reportOf(gone) {
     answer: gone.answers,
     "remembered text": gone.notes - gone.summaries, // told, read or heard
     "taught view": gone.bank_clips,
-    reminder: gone.watches,
+    watch: gone.watches,
     alert: gone.alerts,
   };
   const parts = Object.entries(counts).filter(([, number]) => number > 0);

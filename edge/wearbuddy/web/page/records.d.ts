@@ -126,10 +126,7 @@ interface Recorded {
 }
 
 /** One of `/events`: a `State` if its name is "state", and else a `ServiceEvent`. */
-interface Message {
-  name: string;
-  record: State & ServiceEvent;
-}
+type Message = { name: string; record: State & ServiceEvent };
 
 interface Forgotten {
   frames: number;

@@ -76,7 +76,10 @@ export function keptFresh(kinds, load, draw) {
 
 /** Never returns. */
 export async function follow() {
-  onRelayed(receive);
+  onRelayed((message, isNewConnection) => {
+    if (isNewConnection) mayHaveMissed = true;
+    receive(message);
+  });
   while (true) {
     try {
       const isReplaced = await listen();

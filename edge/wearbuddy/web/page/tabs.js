@@ -19,13 +19,17 @@ export function share() {
   };
 }
 
-/** @param {(message: Message) => void} listener gets what another tab's newer connection brings */
+/**
+ * Passes on what another tab's connection brings, if that is the newest.
+ * @param {(message: Message, isNewConnection: boolean) => void} listener
+ */
 export function onRelayed(listener) {
   channel.onmessage = ({ data: { opened, message } }) => {
     if (opened < newest) return;
+    const isNewConnection = opened > newest;
     newest = opened;
     notice(message === null);
-    if (message) listener(message);
+    if (message) listener(message, isNewConnection);
   };
 }
 
