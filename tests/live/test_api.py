@@ -62,13 +62,13 @@ def test_prepare_pins_the_frame_that_this_means_for_one_question(http):
 
 
 def test_pushed_gaze_is_a_measured_cue(http):
-    http.post("/gaze", json={"x": 0.9, "y": 0.1})
-    show(http, scene(3))
-    assert http.get("/history").json()[-1]["cues"][0] == {
-        "kind": "gaze",
-        "box": [0.9, 0.1, 0.9, 0.1],
-        "source": "measured",
-    }
+    def cue():
+        http.post("/gaze", json={"x": 0.9, "y": 0.1})
+        show(http, scene(3))
+        return http.get("/history").json()[-1]["cues"][0]
+
+    # Gaze holds for a second, which a busy machine may miss.
+    until(lambda: cue() == {"kind": "gaze", "box": [0.9, 0.1, 0.9, 0.1], "source": "measured"})
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from wearbuddy_models.cancellation import Cancellation, Cancelled
 class Served:
     def __init__(self):
         self.other_side = None
+        self.started = threading.Event()
         self.stopped = threading.Event()
 
     def count(self, to, *, on_number):
@@ -24,6 +25,7 @@ class Served:
         return "done"
 
     def wait(self, cancel):
+        self.started.set()
         until(lambda: cancel.cancelled)
         self.stopped.set()
 
@@ -63,7 +65,7 @@ def test_a_callback_is_heard_in_order_before_the_result(ends):
 
 def test_cancelling_ends_the_call_on_both_sides(ends):
     cancel = Cancellation()
-    threading.Timer(0.2, cancel.cancel).start()
+    threading.Thread(target=lambda: ends[1].served.started.wait(60) and cancel.cancel()).start()
     with pytest.raises(Cancelled):
         remote(ends[0]).call(Served.wait, cancel)
     assert ends[1].served.stopped.wait(60)

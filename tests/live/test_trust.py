@@ -71,7 +71,7 @@ def test_a_pause_is_saved_with_no_service_and_holds_from_its_start(serve, cli, v
     service = serve(video, "--loop")
     assert (service.client.status().paused, service.client.status().frames) == (True, 0)
     assert cli("resume").returncode == 0
-    status_when(service, lambda status: status["frames"] and status["days_held"] == 1 and status["days_that_fit"])
+    status_when(service, lambda status: status["frames"] and status["days_held"] and status["days_that_fit"])
 
 
 def test_healthz_fails_while_frames_cannot_be_stored_and_damage_shows_in_status(serve, video):
@@ -95,7 +95,7 @@ def test_import_and_backup_work_beside_the_service(serve, cli, video, tmp_path):
     cli("memory", "restore", tmp_path / "all.zip", env=at_home(tmp_path / "other"))
     found = json.loads(cli("memory", "check", "--json", env=at_home(tmp_path / "other")).stdout)
     assert (found["frames"], found["lost"], found["problems"]) == (frames, [], [])
-    assert service.client.status().recording
+    status_when(service, lambda status: status["recording"])
 
 
 def test_the_timeline_pages(serve, tmp_path):

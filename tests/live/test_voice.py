@@ -43,6 +43,7 @@ def test_the_device_speaks_each_sentence_and_the_next_press_cuts_it_off(real_spe
         try:
             talking.stdin.write(b"\n\n")
             pid = until(lambda: said.with_suffix(".pid").exists() and said.with_suffix(".pid").read_text().strip())
+            until(service.client.history)  # or the press would cancel the question itself
             talking.stdin.write(b"\n")
             until(lambda: not psutil.pid_exists(int(pid)))
         finally:

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from support.live import api, show, teach_from_the_view
 from support.media import scene
-from support.page import PHONE, ask, button, go_to
+from support.page import PHONE, ask, button, go_to, zone_at_noon
 from wearbuddy.live import access
 from wearbuddy.records.subjects import Anchor, Change, Entry
 from wearbuddy.web.signing_in import PAGE
@@ -50,7 +50,7 @@ def axe_finds(page):
 )
 def test_axe_finds_nothing(lived_in, visit, options):
     assert axe_finds(visit(lived_in, signed_in=False, **options)) == []
-    page = visit(lived_in, **options)
+    page = visit(lived_in, timezone_id=zone_at_noon(), **options)
     for section, shown in zip(SECTIONS, (".quoted", "#stretches li", "#note-list li", ".entry", "dd"), strict=True):
         go_to(page, section)
         expect(page.locator(shown).first).to_be_visible()

@@ -210,7 +210,7 @@ def test_push_to_talk_goes_through_the_real_recogniser(real_speech, serve, visit
         talk.press("Enter")
     expect(talk).to_have_attribute("aria-pressed", "true")
     until(lambda: page.evaluate("streams.length"))
-    page.wait_for_timeout(3500)  # the length of the recording
+    page.wait_for_timeout(6000)  # well beyond the recording, which loops
     talk.press("Enter")
     expect(page.locator("#conversation .question")).to_contain_text("color is this")
 

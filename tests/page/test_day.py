@@ -1,7 +1,6 @@
 """Browsing a day, in the browser's own time zone."""
 
 import re
-import time
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -9,7 +8,7 @@ from playwright.sync_api import expect
 
 from support.live import api, show
 from support.media import scene
-from support.page import button, go_to, record_earlier
+from support.page import button, go_to, record_earlier, zone_at_noon
 
 ZONE = "Pacific/Kiritimati"  # 14 hours ahead, so that its days are hardly any server's
 
@@ -57,9 +56,7 @@ def test_any_moment_is_reached_and_a_chosen_stretch_is_forgotten(serve, visit, t
 
 
 def test_forgetting_today_takes_the_browsers_day(serve, visit, tiny_settings, tmp_path):
-    # In this zone it is about noon, so that midnight does not pass during the test.
-    hours = (12 - time.gmtime().tm_hour + 11) % 24 - 11 or 1
-    zone = f"Etc/GMT{-hours:+d}"
+    zone = zone_at_noon()
     midnight = datetime.now(ZoneInfo(zone)).replace(hour=0, minute=0, second=0, microsecond=0)
     before = (midnight - timedelta(minutes=10)).timestamp()
     record_earlier(tiny_settings, tmp_path / "home", {before: [0], before + 1200: [0]})
@@ -89,7 +86,7 @@ def test_the_day_follows_the_present_and_evidence_leads_into_it(serve, visit):
     page.get_by_role("link", name="Show in the day").click()
     expect(page.locator("#viewer")).to_be_hidden()
     expect(page.locator("#moment img")).to_have_attribute("src", re.compile(f"/frames/{evidence['frame']}"))
-    expect(page.locator("#stretches .thumbnail")).to_have_text(page.locator("#moment-caption").inner_text())
+    expect(page.locator("#stretches .thumbnail").first).to_have_text(page.locator("#moment-caption").inner_text())
     page.go_back()
     expect(page.locator("#conversation")).to_be_visible()
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support.live import api, show, teach_from_the_view
 from support.media import scene
-from support.page import ask, button, frozen, go_to, type_question
+from support.page import ask, button, frozen, go_to, type_question, zone_at_noon
 from support.programs import free_port
 from wearbuddy.records.watches import Wish
 
@@ -23,11 +23,11 @@ ENDLESS_VOICE = """
 
 
 def test_forgetting_on_one_page_leaves_nothing_on_another(serve, visit):
-    service = serve("push")
+    service = serve("push", grow_bank=False)
     with api(service) as http:
         show(http, scene(1), "What is this zebracorn?")
         teach_from_the_view(http, "okapi")
-    other = visit(service)
+    other = visit(service, timezone_id=zone_at_noon())
     other.route("**/ask", lambda route: route.abort())
     type_question(other, "Where is the quagga?")
     expect(button(other, "Ask again")).to_be_visible()
@@ -62,12 +62,14 @@ def test_the_page_stops_speaking_what_was_erased_and_goes_on_with_the_rest(serve
     service.client.ask("Remember that the gate code is 4417")
     page = visit(service, script=ENDLESS_VOICE)
     page.get_by_label("Speak the answers").check()
+    expect(page.locator("#conversation > li")).to_have_count(1)
     ask(page, "What is the gate code?")
     service.client.add_watch(Wish(kind="time", due=time.time(), say="feed the okapi"))
     expect(page).to_have_title(re.compile("4417.*okapi"))
     service.client.forget_note(service.client.notes(None, None, "told")[0].id)
     expect(page).to_have_title(re.compile("^(?!.*4417).*okapi"))
-    ask(page, "Forget everything")
+    type_question(page, "Forget everything")
+    expect(page.locator("#conversation")).to_contain_text("Say yes to confirm")
     type_question(page, "Yes")
     expect(page.locator("#conversation .answer")).to_have_text(["I have forgotten it."])
     expect(page).to_have_title("I have forgotten it.")
@@ -121,7 +123,7 @@ def test_a_frozen_service_is_not_shown_as_recording_and_no_request_waits_for_eve
     service = serve(video, "--loop")
     page = visit(service)
     go_to(page, "Device")
-    expect(page.locator("#figures")).to_contain_text("Days remembered1")
+    expect(page.locator("#figures")).to_contain_text(re.compile("Days remembered[12]"))  # midnight may pass
     expect(page.locator("#state.recording")).to_have_text("Recording")
     with frozen(service):
         button(page, "Pause").click()

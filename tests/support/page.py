@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from contextlib import closing, contextmanager
 
 from playwright.sync_api import expect
@@ -11,6 +12,12 @@ from wearbuddy.runtime.local_runtime import LocalRuntime
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>"
 PHONE = {"viewport": {"width": 360, "height": 740}}
+
+
+def zone_at_noon():
+    """A zone other than UTC in which midnight does not pass during a test."""
+    hours = (12 - time.gmtime().tm_hour + 11) % 24 - 11 or 1
+    return f"Etc/GMT{-hours:+d}"
 
 
 def button(within, name):
