@@ -1,5 +1,7 @@
 """The scored form, in a world where a thing is its colour."""
 
+import re
+
 import pytest
 
 from support.live import all_bytes
@@ -51,6 +53,13 @@ def test_other_questions_are_not_the_banks(question):
 
 def operations(subject):
     return [[event.name for event in entry.history] for entry in subject.entries]
+
+
+def test_a_routine_that_is_taught_by_a_photo_of_each_step_keeps_them_all(world):
+    steps = ["door", "cat", "stove", "mug", "wall"]
+    runtime = world({"Describe": [f"A {step}." for step in steps]}).see("wall").runtime
+    runtime.teach("tidying", "routine", [footage(view(step)) for step in steps])
+    assert re.findall("|".join(steps), runtime.ask("What are the steps for tidying?").answer) == steps
 
 
 def test_all_four_operations_and_a_repeated_clip(world):

@@ -84,7 +84,7 @@ class ScoredBuilder:
             anchors.append(anchor.model_copy(update={"descriptor": self._descriptors[picture]}))
         noun = noun_of(subject, anchors[0].descriptor) if subject.kind in ("object", "person") else None
         signed = [self._likeness.signed(anchor, noun, cancel) for anchor in anchors]
-        operations = tuple(self._merge(subject, signed, noun, cancel))
+        operations = tuple(self._merge(subject, clip, signed, noun, cancel))
         return Merge(clip=clip.id, operations=operations, cues=len(anchors))
 
     def _describe(self, subject: Subject, picture: Picture, cancel: Cancellation) -> str:
@@ -126,7 +126,7 @@ class ScoredBuilder:
         return views
 
     def _merge(
-        self, subject: Subject, anchors: list[Anchor], noun: str | None, cancel: Cancellation
+        self, subject: Subject, clip: Clip, anchors: list[Anchor], noun: str | None, cancel: Cancellation
     ) -> Iterator[Operation]:
         """Adds each cue or joins it to the entry that it repeats, and then retracts the entries that look wrong."""
         vectors = {entry.id: self._likeness.of_entry(entry, noun, cancel) for entry in subject.active}
@@ -145,7 +145,7 @@ class ScoredBuilder:
             if entry.support != 1 or entry.id in touched:
                 continue
             edited_by_wearer = entry.history[-1].clip is None
-            if not edited_by_wearer and self._doubted(entry, subject, vectors, new, noun):
+            if not edited_by_wearer and self._doubted(entry, subject, clip, vectors, new, noun):
                 yield Operation(name="RETRACT", entry=entry.id)
 
     def _repeated_entry(
@@ -162,7 +162,13 @@ class ScoredBuilder:
         return None
 
     def _doubted(
-        self, entry: Entry, subject: Subject, vectors: dict[str, Floats], new: list[Floats], noun: str | None
+        self,
+        entry: Entry,
+        subject: Subject,
+        clip: Clip,
+        vectors: dict[str, Floats],
+        new: list[Floats],
+        noun: str | None,
     ) -> bool:
         """Whether an entry that was seen only once is probably wrong.
 
@@ -175,8 +181,10 @@ class ScoredBuilder:
                     others += [vectors[other.id]] * other.support
             others += new
             return len(others) >= _ESTABLISHED and self._is_outlier(vectors[entry.id], others)
-        later_clips = [clip for clip in subject.clips if clip.merged and clip.id > entry.evidence[0].clip]
-        return len(later_clips) + 1 >= _ESTABLISHED  # the clip in hand counts too
+        later_clips = [each for each in subject.clips if each.merged and each.id > entry.evidence[0].clip]
+        # A photo shows one step of a routine, so it says nothing against the others.
+        telling = [each for each in (*later_clips, clip) if subject.kind != "routine" or len(each.frames) > 1]
+        return len(telling) >= _ESTABLISHED
 
     def _refines(self, anchor: Anchor, entry: Entry, evidence: Floats) -> bool:
         """Whether a cue's descriptor should replace the entry's: it says more, and the entry's pictures bear it out.
