@@ -150,6 +150,16 @@ def test_the_command_says_what_it_used_and_what_it_skipped(cli, card, tiny_bundl
     assert "no time zone" in cli("memory", "import", card, "--zone", "Mars/Base").stderr
 
 
+def test_a_damaged_photo_among_undated_ones_is_listed_as_skipped(cli, tmp_path, tiny_bundle):
+    (tmp_path / "photos").mkdir()
+    for number in range(3):
+        write_photo(tmp_path / "photos" / f"{number}.jpg", number)
+    damaged = tmp_path / "photos" / "1.jpg"
+    damaged.write_bytes(damaged.read_bytes()[: damaged.stat().st_size * 3 // 4])
+    report = json.loads(cli("memory", "import", damaged.parent, "--bundle", tiny_bundle.folder, "--json").stdout)
+    assert (report["frames"], [each["file"] for each in report["skipped"]]) == (2, [str(damaged)])
+
+
 def test_a_stamp_that_the_name_repeats_is_local_time(tmp_path):
     assert hours_after_nine(clip(tmp_path / "DJI_20240302_100000.MP4", creation_time="2024-03-02T10:00:00Z")) == 0
 

@@ -83,6 +83,7 @@ class CardImport:
                 for file in whole.split_at_known(companion):
                     started, dated_by = self._date_of(file.part)
                     imported = file.run(companion, started, undated_seconds, report)
+                    self.skipped += file.skipped
                     if started is not None and abs(imported.started - started) > 1:
                         dated_by = _EARLIER
                     counts = imported.frames, file.added, file.heard_seconds

@@ -9,9 +9,9 @@ from pathlib import Path
 from wearbuddy.errors import InputError, cannot_read
 from wearbuddy.records.memories import Imported
 from wearbuddy.runtime.companion import Companion
-from wearbuddy.sources.card import Part
+from wearbuddy.sources.card import Part, Skipped
 from wearbuddy.sources.frame import turned
-from wearbuddy.sources.recording import open_part, probe
+from wearbuddy.sources.recording import Photos, open_part, probe
 from wearbuddy.sources.soundtrack import Soundtrack
 from wearbuddy_models.bundle import sha256
 
@@ -29,6 +29,7 @@ class FileImport:
         self.seconds = part.seconds
         self.added = 0
         self.heard_seconds = 0.0
+        self.skipped: list[Skipped] = []  # those of its photos that cannot be read
         self._fps = fps
         self._rotate = rotate
         self._digest = digest
@@ -91,6 +92,8 @@ class FileImport:
                 self.added += 1
             progress(frame.t)
         self.seconds = round(recording.seconds, 3)
+        if isinstance(recording, Photos):
+            self.skipped = recording.skipped
 
     def _add_sound(self, companion: Companion, recording: int, progress: Callable[[float], object]) -> None:
         with closing(Soundtrack(self._path)) as soundtrack:

@@ -13,7 +13,7 @@ from wearbuddy.clock import format_time
 from wearbuddy.errors import InputError
 from wearbuddy.records.record import Record
 from wearbuddy.sources.aria import AriaFile, is_vrs
-from wearbuddy.sources.card import Part, is_folder, part_of, read_card
+from wearbuddy.sources.card import Part, Skipped, is_folder, part_of, read_card
 from wearbuddy.sources.dating import Dater
 from wearbuddy.sources.frame import Frame
 from wearbuddy.sources.photo import read_photo, shrink
@@ -53,6 +53,7 @@ class Photos:
         self.path = path
         self.seconds = 0.0
         self.files = files
+        self.skipped: list[Skipped] = []
 
     def frames(self, fps: float, moments: Iterable[float] = ()) -> Iterator[Frame]:
         """Each photo in turn. One that cannot be read is skipped with a warning, unless no other is left."""
@@ -65,6 +66,7 @@ class Photos:
                     raise
                 log.warning("%s Skipping it.", error)
                 self.files.remove(file)
+                self.skipped.append(Skipped(file, str(error), is_fault=True))
                 continue
             self.seconds = (count + 1) / fps if self.path.is_dir() else 0.0
             yield Frame(count / fps, image.size, shrink(image).copy)
