@@ -56,6 +56,14 @@ def test_the_same_words_make_one_note_and_another_figure_makes_another(reading):
     ]
 
 
+def test_writing_that_names_the_figure_outranks_a_note_that_is_only_near_it(reading):
+    world = reading().see("wall")
+    world.ask("Remember that my bank password is 7788")
+    world.show(sign("Wifi password quokka77")).see("wall", 10)
+    assert "quokka77" in world.ask("What's the wifi password?").answer
+    assert "7788" in world.ask("What's my bank password?").answer
+
+
 def test_a_price_is_recalled_from_beside_its_item(reading):
     world = reading().show(sign(MENU)).see("wall", 10)
     assert world.ask("how much was the toastie").answer.startswith('It said "Cheese toastie 6.25".')

@@ -10,7 +10,9 @@ from wearbuddy.reasoning.handlers.read import Read
 from wearbuddy.reasoning.handlers.recall import Recall
 from wearbuddy.reasoning.handlers.reread import Reread
 from wearbuddy.reasoning.reasoning import Inquiry
-from wearbuddy.search.wording import THE_SAME, share_in
+from wearbuddy.search.wording import THE_SAME, notes_with, share_in
+from wearbuddy.store.spans import Span
+from wearbuddy.store.tables import Tables
 
 _SECRETS = frozenset(("password", "passcode", "pin", "code"))  # a model would make one up
 
@@ -21,9 +23,10 @@ class Fact(Handler):
             heard = Heard(self.means).gather(inquiry, plan, commission)
             if share_in(" ".join(each.text for each in heard.quoted), plan.thing.words) >= THE_SAME:
                 return heard
-        findings = self._from_the_camera(plan).gather(inquiry, plan, commission) if plan.checkable else Findings()
-        if findings.evidence():
-            return findings
+        if plan.checkable or was_read(plan, self.means.store):
+            findings = self._from_the_camera(plan).gather(inquiry, plan, commission)
+            if findings.evidence():
+                return findings
         return Findings(statement="You have not told me that, and I have not seen it.", signs={"absence": 1.0})
 
     def reply(self, inquiry: Inquiry, plan: Plan, findings: Findings, commission: Commission) -> Assurance:
@@ -38,3 +41,9 @@ class Fact(Handler):
 def wants_a_figure(plan: Plan) -> bool:
     """Whether it asks for a price, a date, a code or the like, which is quoted and never left to a model."""
     return plan.detail is not None or not _SECRETS.isdisjoint((plan.thing.words or plan.topic)[-1:])
+
+
+def was_read(plan: Plan, store: Tables) -> bool:
+    """Whether some writing names the very figure that is asked for."""
+    sought = plan.topic if wants_a_figure(plan) else ()
+    return any(each.likeness >= THE_SAME for each in notes_with(store.notes, "read", sought, Span()))

@@ -10,6 +10,7 @@ from wearbuddy.language.time_phrasing import say_ago
 from wearbuddy.reasoning.bounds import Unseen
 from wearbuddy.reasoning.doubt import assurance_from
 from wearbuddy.reasoning.findings import Findings, unanswered
+from wearbuddy.reasoning.handlers.fact import was_read
 from wearbuddy.reasoning.handlers.handler import Handler, Replied
 from wearbuddy.reasoning.hedging import hedge
 from wearbuddy.reasoning.quoting import evidence_of
@@ -37,7 +38,7 @@ class Heeding(Handler):
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         match = self._note_for(inquiry, plan)
-        noted = match if match and match.likeness >= _outranks_from(plan) else None
+        noted = match if match and self._outranks(match, plan) else None
         findings = self._from_note(inquiry, noted) if noted else self._from_the_rest(inquiry, plan, commission)
         seen = findings.sightings[0].frame if findings.sightings else None
         corrected = None if inquiry.question.choices else self.means.corrections.standing(plan, seen)
@@ -89,6 +90,10 @@ class Heeding(Handler):
         period = None if plan.kind == "fact" else plan.timing.period
         with self.means.timer.span("notes"):
             return self.means.told.best_for(plan.rephrased, Span(period.start, period.end) if period else Span())
+
+    def _outranks(self, match: Match, plan: Plan) -> bool:
+        """Whether a note answers before the camera. One that is only near the matter gives way to writing on it."""
+        return match.likeness >= _outranks_from(plan) and (match.is_plain or not was_read(plan, self.means.store))
 
     def _is_newer(self, note: Note, corrected: Exchange) -> bool:
         return note.wall >= corrected.wall and all(evidence.text != note.text for evidence in corrected.answer.evidence)
