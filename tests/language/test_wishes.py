@@ -81,6 +81,7 @@ def test_a_reminder(said, due, say, every):
         ("remind me every day except Thursday at 9 to stretch", "Fri 09:00", (0, 1, 2, 4, 5, 6)),
         ("remind me every weekend at ten to stretch", "Sat 10:00", (5, 6)),
         ("remind me every Mon, Wed and Fri at 8 to stretch", "Fri 08:00", (0, 2, 4)),
+        ("remind me at 7 am, not on weekends, to stretch", "Thu 07:00", (0, 1, 2, 3, 4)),
         ("remind me in the evenings to stretch", "Wed 19:00", None),
     ],
 )
@@ -103,6 +104,12 @@ def test_a_reminder_for_some_days_of_each_week(said, due, weekdays):
         "on alternate days at 8",
         "monthly starting at 8",
         "daily from Friday",
+        "ten minutes before 4 pm",
+        "at 2 pm to call mum and at 4 pm",
+        "at 6, no sorry, at 7",
+        "a week from today at 10",
+        "at 9 am today",
+        "at 5 pm New York time",
         "every day at 8 from Monday",
         "in 3 working days",
         "at 8 am, 2 pm",
@@ -111,6 +118,10 @@ def test_a_reminder_for_some_days_of_each_week(said, due, weekdays):
 )
 def test_a_time_that_one_reminder_cannot_keep_sets_nothing(time):
     assert read_watch_request(f"remind me {time} to stretch", NOW).lacks == "a time"
+
+
+def test_next_wednesday_is_not_today():
+    assert read_watch_request("remind me next Wednesday at 3 pm to call", NOW).wish.due == NOW + 7 * 86400 + 3600
 
 
 def test_a_repeating_reminder_with_an_end():
@@ -127,6 +138,7 @@ def test_a_standing_watch_with_an_expiry():
     ("said", "action", "topic", "everything"),
     [
         ("what are you watching for", "list", (), False),
+        ("how long is left on my timer", "list", (), False),
         ("Are any timers still running?", "list", (), False),
         ("stop looking for my water bottle", "cancel", ("water", "bottle"), False),
         ("Never mind about the dentist reminder.", "cancel", ("dentist",), False),
@@ -176,6 +188,10 @@ def test_what_only_sounds_like_one(said):
         ("remind me on the fifteenth at 9 to pay", "a time"),
         ("remind me after lunch to call", "a time"),
         ("remind me to book 2 nights", "a time"),
+        ("remind me to book a table for 8 pm tomorrow at noon", "a time"),
+        ("set a timer for 2 minutes 30", "a time"),
+        ("remind me tomorrow when I see the fridge to take the milk", "one or the other"),
+        ("let me know if you see a bus after 5 pm", "one or the other"),
         ("remind me to move the meeting from Monday to Friday", "a time"),
         ("remind me every hour to stretch on weekdays", "a time"),
     ],

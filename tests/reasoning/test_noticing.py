@@ -135,7 +135,10 @@ def test_watches_are_listed_and_cancelled_by_voice_even_before_any_frame(world):
 @pytest.mark.parametrize(
     ("said", "gone"),
     [
-        ("cancel all my timers", ["tea", "call home"]),
+        ("cancel all my timers", ["tea"]),
+        ("stop the timer", ["tea"]),
+        ("turn off the alarm", []),
+        ("don't remind me at 8 pm", ["pills"]),
         ("cancel all my reminders", ["pills", "tea", "call home"]),
         ("cancel all my watches", ["pills", "tea", "call home", "a dog"]),
         ("cancel the ten minute timer", ["tea"]),
@@ -161,8 +164,29 @@ def test_stopping_an_alarm_that_has_just_rung_cancels_no_other(world):
     world = world().see("wall")
     world.ask("remind me in an hour to call home")
     world.ask("set a timer for five seconds")
-    assert "cancelled nothing" in world.see("wall", 8).ask("stop the alarm").answer
+    world.see("wall", 8).ask("set an alarm for 7 am")
+    assert world.ask("stop the alarm").answer == "It has stopped, and I have cancelled nothing."
+    assert len(world.runtime.watches()) == 2
+    assert "changed nothing" in world.ask("no, cancel that").answer
+    world.ask("cancel the last watch")
     assert [watch.say for watch in world.runtime.watches()] == ["call home"]
+
+
+def test_cancelling_one_days_reminders_spares_a_series(world):
+    world = world(begin=False)
+    world.runtime.recorder.begin("a morning", started=datetime(2030, 5, 3, 10).timestamp())
+    world.see("wall").ask("remind me every day at 8 am to take the pills")
+    assert "cannot skip one day" in world.ask("don't remind me tomorrow at 8").answer
+    world.ask("remind me tomorrow at 11 to call home")
+    world.ask("cancel tomorrow's reminders")
+    assert [watch.say for watch in world.runtime.watches()] == ["take the pills"]
+
+
+def test_forgetting_by_voice_warns_if_a_reminder_would_go(world):
+    world = world().see("wall", 3)
+    assert "cancels" not in world.ask("forget the last five minutes").answer
+    world.ask("remind me in an hour to call home")
+    assert "also cancels" in world.ask("forget the last five minutes").answer
 
 
 @pytest.mark.parametrize(

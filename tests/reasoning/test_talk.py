@@ -143,6 +143,19 @@ def test_a_correction_answers_no_other_question_that_is_as_bare(world, other):
     assert "You corrected me" in world.ask("What's that?").answer
 
 
+def test_it_says_whether_it_is_recording(world):
+    world = world().see("wall")
+    assert world.ask("Hey, are you recording me right now?").answer.startswith("I am recording.")
+    assert "until you say" in world.ask("Stop recording for ten minutes").answer
+    assert world.ask("Is the camera still on?").answer.startswith("Recording is paused.")
+
+
+def test_a_note_of_something_to_do_says_that_it_raises_no_alert(world):
+    world = world().see("wall")
+    assert "will not speak up" in world.ask("Remember to call the plumber at 5 pm").answer
+    assert "will not speak up" not in world.ask("Remember that the plumber comes at 5 pm").answer
+
+
 def test_a_frame_marked_wrong_loses_its_favour(world):
     world = world().see("mug", 2, box=(0, 0, 1, 0.9)).see("wall", 20).see("mug", 2).see("wall", 3)
     assert world.ask("Where is my mug?").evidence[0].t >= 22

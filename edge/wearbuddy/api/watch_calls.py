@@ -82,6 +82,8 @@ class WatchCalls:
             return {"kind": "seen", "target": words}
         if request is None or request.wish is None:
             lacks = request and request.lacks
+            if lacks == "one or the other":
+                raise InputError(f"{words!r} gives both a thing and a time. A watch waits for one or the other.")
             raise InputError(f"{words!r} does not give {lacks or 'a thing or a time'} to wait for.")
         return request.wish.model_dump()
 

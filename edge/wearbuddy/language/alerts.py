@@ -9,7 +9,7 @@ from wearbuddy.language.time_phrasing import say_clock, say_date, say_exact_leng
 from wearbuddy.language.weekdays import say_days
 from wearbuddy.records.watches import Wish
 
-_SOON_SECONDS = 2 * 3600
+_SOON_SECONDS = 89 * 60  # beyond it, a length would be rounded to hours
 _VERBS = {"seen": "see", "read": "read", "heard": "hear"}
 
 
@@ -68,6 +68,6 @@ def _time_of(wall: float, now: float, *, exact: bool = False) -> str:
     day = datetime.fromtimestamp(wall)
     ahead = (day.date() - datetime.fromtimestamp(now).date()).days
     on = {0: "today", 1: "tomorrow"}.get(ahead, f"on {say_date(day, now)}")
-    if wall - now <= _SOON_SECONDS and not exact:
+    if 0 <= wall - now <= _SOON_SECONDS and not exact:
         return f"in {say_length(wall - now)}, at {say_clock(wall)}"
     return f"at {say_clock(wall)} {on}"

@@ -28,7 +28,7 @@ _PIECE = re.compile(
     rf"|(?P<month>{'|'.join(MONTHS)})(?: (?P<of_month>\d\d?)\b(?!:| ?[ap]m))?"
     rf"|(?:from (?={weekdays.RANGE})|at the |over the )?(?P<weekday>{weekdays.SEVERAL})"
     rf"|(?:to)?(?P<part>{'|'.join(_PARTS)})(?P<parts>s)?"
-    rf"|(?:except|apart from|but not|but)(?: on| at| for)?(?: the)? (?P<but>{weekdays.SEVERAL})"
+    rf"|(?:except|apart from|but not|but|not)(?: on| at| for)?(?: the)? (?P<but>{weekdays.SEVERAL})"
     r"|(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d))? ?(?:(?P<half>[ap])m)?"
     r")(?: |$)"
 )
@@ -63,14 +63,16 @@ def read_future(words: str, now: float, *, early: bool = False) -> Future | None
             return None
         said |= new
         text = text[piece.end() :]
-    is_a_habit = "parts" in said or weekdays.is_a_habit(said.get("weekday", ""))  # "in the evenings", "on Mondays"
-    if is_a_habit and not is_the_next:
+    days = said.get("weekday") or said.get("but", "")
+    if is_the_next:
+        said["next"] = "next"
+    elif "parts" in said or weekdays.is_a_habit(days):  # "in the evenings", "on Mondays"
         said["every"] = "every"
     if said.get("day") in ("day", "days") and "every" not in said:  # "mother's day"
         return None
     if early and "hour" in said and said.keys() & _OF_THE_DAY:
         said.setdefault("part", "morning")
-    return None if text or not said.keys() - {"every"} else _by_the_calendar(said, now)
+    return None if text or not said.keys() - {"every", "next"} else _by_the_calendar(said, now)
 
 
 def _seconds_in(lengths: str) -> float:
@@ -104,6 +106,8 @@ def _days_meant(said: dict[str, str], now: float) -> list[datetime]:
     ahead = int(said["ahead"]) if "ahead" in said else _AHEAD.get(said.get("day", ""))
     days = [today + timedelta(days=each) for each in (range(367) if ahead is None else [ahead])]
     date = said.get("date") or said.get("of_month")
+    if "next" in said and "weekday" in said:  # which is never today
+        days = [day for day in days if day > today]
     allowed = _weekdays_meant(said)
     days = [day for day in days if day.weekday() in allowed]
     if "month" in said:

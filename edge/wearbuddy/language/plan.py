@@ -7,14 +7,15 @@ from wearbuddy.language.details import Detail
 from wearbuddy.language.layout import Layout, Side
 from wearbuddy.language.parse import RequestKind
 from wearbuddy.language.states import AskedState
-from wearbuddy.language.wishes import WatchRequest
+from wearbuddy.language.watch_request import WatchRequest
 from wearbuddy.records.answers import AnswerKind
 from wearbuddy.records.subjects import Task
 from wearbuddy.search.query import Thing, Timing
 from wearbuddy.store.history import Exchange
 
 # A request's own kind, unless the bank has a part. locate: recall, for a taught thing. identify: one of its tasks.
-PlanKind: TypeAlias = Literal[RequestKind, "locate", "identify", "watch"]
+# status: whether it is recording.
+PlanKind: TypeAlias = Literal[RequestKind, "locate", "identify", "watch", "status"]
 
 # The kind of answer that each plan gets, where that is not "question".
 ANSWER_KINDS: dict[PlanKind, AnswerKind] = {
@@ -22,7 +23,7 @@ ANSWER_KINDS: dict[PlanKind, AnswerKind] = {
     "teach": "command", "pause": "command", "resume": "command", "forget": "command",
     "yes": "command", "no": "command", "wrong": "command", "right": "command",
     "thanks": "chat", "hello": "chat", "bye": "chat", "help": "chat", "chat": "chat",
-    "clock": "chat", "knowledge": "chat", "unclear": "chat",
+    "status": "chat", "clock": "chat", "knowledge": "chat", "unclear": "chat",
     "unsupported": "unsupported", "foreign": "unsupported",
 }  # fmt: skip
 
@@ -58,6 +59,7 @@ class Plan:
 
     text: str = ""  # a note or a correction as it was said, a note's topic, or words that were not understood
     everything: bool = False  # all notes, or all of the memory, are to go; or all writing is to be read
+    to_do: bool = False  # a note is of something to be done, for which the wearer may expect a reminder
 
     watch: WatchRequest | None = None
 

@@ -42,6 +42,11 @@ _ALL_OF_IT = r"\b(all|everything|whole|entire)\b"
 _LEFT_TO_A_MODEL: dict[PlanKind, PlanKind] = {"look": "read", "recall": "reread"}
 _COSTING = r"\b(costs?|prices?|how much for)\b"
 _POINTS_BACK = r"(?i)\b(it|mine|they)\b"
+_ASKS_IF_RECORDING = (
+    r"(are (you|we)|is (the|my|your) camera)( still| currently| even)? (recording|filming|paused|on)"
+    r"( me| us| this)?( right now| now| at the moment)?"
+)
+_TO_DO = r"(?i)\b(remember|forget) to\b"
 
 # How likely its kind must be for a request to be acted on. Below that, the wearer is asked to say it again.
 _LEAST_CONFIDENCE = 0.4
@@ -56,6 +61,8 @@ def plan_request(parse: Parse, now: float, then: float | None = None, taught: tu
     """
     if lesson := _plan_lesson(parse):
         return lesson
+    if re.fullmatch(_ASKS_IF_RECORDING, " ".join(sounds_of(parse.request))):
+        return Plan("status", parse.request)
     if asks_what_i_am_doing(parse):
         parse = replace(parse, kind="look", confidence=1.0, thing="")
     if parse.confidence < _TO_BE_SURE.get(parse.kind, _LEAST_CONFIDENCE):
@@ -76,6 +83,7 @@ def plan_request(parse: Parse, now: float, then: float | None = None, taught: tu
         timing=timing,
         text=parse.text or (parse.request if parse.kind == "note" else ""),
         everything=_is_about_everything(parse),
+        to_do=bool(re.search(_TO_DO, parse.request)),
         detail=detail_asked(parse.request),
         closed=words.QUESTION_WORDS.isdisjoint(sounds_of(parse.request)),
     )

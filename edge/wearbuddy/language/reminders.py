@@ -28,6 +28,10 @@ _REPEATING = (
 _ON_SOME_DAYS = rf"\bexcept\b|\b(?:on|at) (?:{weekdays.ONE})(?<=s)\b"
 _OPENS_THE_TASK = ("to", "that", "about", "of")
 _PARTS_OF_THE_DAY = ("morning", "afternoon", "evening", "night")
+_TIMELY = (
+    r"\d.*|[ap]\.?m\.?|noon|midnight|today|tonight|tomorrow|before|after|time"
+    rf"|(?:{'|'.join(_PARTS_OF_THE_DAY)})s?|{weekdays.ONE}"
+)
 _LINKS = frozenset("on the of in next this and".split())
 
 
@@ -50,6 +54,8 @@ def read_reminder(before: str, after: str, now: float, *, early: bool) -> dict[s
     chosen = _chosen(runs, parts, asked_at, now)
     future = read_future(_said(chosen, parts), now, early=early) if chosen else None
     if future is None or any(_is_cut_short(run, parts) for run in chosen):
+        return None
+    if any(_is_a_rival(run, chosen, parts) for run in runs if run not in chosen):
         return None
     taken = {place for run in chosen for place in range(*run)}
     rest = [word for place, word in enumerate(parts) if place not in taken]
@@ -81,6 +87,12 @@ def _is_the_tasks_own(run: _Run, parts: list[str]) -> bool:
     return bool(re.fullmatch(rf"(?:from )?{weekdays.RANGE}", _said([run], parts), re.IGNORECASE))
 
 
+def _is_a_rival(run: _Run, chosen: list[_Run], parts: list[str]) -> bool:
+    """Whether a time that was not chosen asks for a second reminder, or may as well be the one that is meant."""
+    is_a_second = run.start > 0 and parts[run.start - 1].lower() in ("and", "then", "or", "also")
+    return is_a_second or any(run.end == each.start for each in chosen)
+
+
 def _says_more_of_the_time(rest: list[str], future: Future) -> bool:
     """Whether the words that are left hold a second time, or a way of repeating, that `future` does not keep."""
     text = " ".join(rest).lower()
@@ -93,8 +105,7 @@ def _says_more_of_the_time(rest: list[str], future: Future) -> bool:
 
 
 def _is_timely(word: str) -> bool:
-    pattern = rf"\d.*|[ap]\.?m\.?|noon|midnight|(?:{'|'.join(_PARTS_OF_THE_DAY)})s?|{weekdays.ONE}"
-    return words.is_number(word) or bool(re.fullmatch(pattern, word, re.IGNORECASE))
+    return words.is_number(word) or bool(re.fullmatch(_TIMELY, word, re.IGNORECASE))
 
 
 def task_in(text: str) -> str | None:

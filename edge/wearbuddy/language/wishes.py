@@ -1,14 +1,15 @@
-"""Requests to be told of something later, to hear what is being watched for, and to call that off."""
+"""Requests about watches, above all those to be told of something later."""
 
 import re
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from wearbuddy.language import words
+from wearbuddy.language.cancelling import asks_for_the_list, find_cancelling, read_cancelling
 from wearbuddy.language.conditions import WHEN, read_condition, trimmed
 from wearbuddy.language.future import read_future
 from wearbuddy.language.numbers import in_figures
 from wearbuddy.language.reminders import read_reminder, task_in
+from wearbuddy.language.watch_request import WatchRequest
 from wearbuddy.records.watches import MAX_WORDS_CHARACTERS, Wish
 
 _POLITE = (
@@ -39,67 +40,26 @@ _IS_A_QUESTION = (
     r"^(?:what|where|who|which|how|why|did|was|were|is|are|have|has|do|does|when (?:did|was|were|is|does))\b"
 )
 _IS_A_NOTE = r"^(?:remember|note|(?:make|take|add) a note|write|jot|do not let me forget that)\b"
-_IS_A_PAUSE = (
-    r"\bfor (?:now|(?:the|a|\w+)(?: \w+)? (?:bit|while|moment|minutes?|sec(?:ond)?s?|hours?|time being|day|night))\b"
-)
 _ASKS_OF_THE_VIEW = r"\bif (?:there (?:is|are)|this|that)\b|\b(?:can|could) you (?:please )?tell me if\b"
-_THEY = r"\b(?P<they>watch(?:es)?|look ?outs?|reminders?|alerts?|alarms?|timers?|count ?downs?)\b"
-_WAITING = r"(?:watch|look|listen|wait|keep(?:ing)? an (?:eye|ear))(?:ing)?(?: out)? for"
-_LISTING = (
-    rf"\b(?:what|which|anything)\b.*\b(?:(?:you are|are you)(?: \w+)?|(?:asked|ask|told|tell) you to) {_WAITING}"
-    r"|^(?:list|read|show|tell me|give|go|run|what|which|any|do i have|have i|are|is there|how many)\b"
-    r"(?:(?! on | in )[\w ])*"
-    r"\b(?:(?:my|any|active) watches|watches (?:do|have|are)|reminders|timers|alarms|alerts)\b"
-    r"(?: (?:do|i|have|are|is|there|still|set|got|running|going|active|pending|left|on|for|today|up|coming))*$"
-    r"|^what (?:are you going to|will you|did i ask you to) remind me"
-)
-_DROP = (
-    r"cancel|stop|delete|remove|clear|drop|scrap|scratch|kill|end|get rid of|(?:turn|switch|call) off|never ?mind"
-    r"|forget"
-)
-_CANCELLING = (
-    rf"(?:^|\byou can |, )(?:{_DROP})\b(?P<before>.*?){_THEY}(?P<after>.*)"
-    rf"|\b(?:stop|quit|no need to|no longer|do not(?: need to| have to| bother)?)(?: keep)? "
-    rf"(?:{_WAITING}|reminding me|remind me(?= about| to)|(?:telling|alerting) me (?:when|about))(?P<topic>.*)"
-)
-_OF_NO_TOPIC = frozenset("last latest one set just anymore any more longer please looking see everything".split())
 _NOT_A_TASKS_OWN = r"(?<!to check )(?<!to see )(?<!to ask )(?<!find out )"  # "to check if there is milk"
 _BEFORE_THE_TASK = rf".*?{_REMIND}.*?\bto\b"
 _WANTS_A_REMINDER = (
-    r"\bremind me (?:(?:on|at|in|every|next|after|before|later|once|twice|daily|weekly|monthly)\b.*)?to\b"
-    r"|\b(?:set|start) (?:an? |the )?(?:timer|alarm|reminder)"
+    r"\bremind me (?:(?:on|at|in|every|next|after|before|later|once|twice|daily|weekly|monthly|\d+)\b.*)?to\b"
+    r"|\b(?:set|start) (?:an? |the )?(?:\w+ )?(?:timer|alarm|reminder)|^wake me\b"
 )
 _PLAINLY_A_TIME = r"\b(?:at|in|every|o'?clock|[ap]\.?m|minutes?|seconds?|hours?)\b|\d:\d"
-
-Sort: TypeAlias = Literal["any", "reminder", "timer"]
-
-
-@dataclass(frozen=True)
-class WatchRequest:
-    """To `add`, it has a `wish`, or else says what it `lacks`.
-
-    To `cancel`, it has a `topic`, a `time` in words, or only the `sort` of watch, of which it may mean `everything`.
-    """
-
-    action: Literal["add", "list", "cancel"]
-    wish: Wish | None = None
-    lacks: Literal["a time", "a thing"] | None = None
-    topic: tuple[str, ...] = ()
-    time: str = ""
-    sort: Sort = "any"
-    everything: bool = False
 
 
 def read_watch_request(request: str, now: float) -> WatchRequest | None:
     """None for any other request, such as "remind me where I parked" or "tell me when I saw the cat"."""
     text = trimmed(_without(_POLITE, words.expand(request).strip()))
-    if _find(_LISTING, text):
+    if asks_for_the_list(text):
         return WatchRequest("list")
     if _find(_IS_A_NOTE, text) or (_find(_IS_A_QUESTION, text) and not _find(r"^do not\b", text)):
         return None
-    found = _find(_CANCELLING, text)
+    found = find_cancelling(text)
     if found and found.start() < len(_asking_part(text)):
-        return None if _find(rf"{_IS_A_PAUSE}|\bnotes?\b", text) else _cancelling(found, now)
+        return read_cancelling(found, now)
     if _find(rf"^forget\b|{_ASKS_TO_RECALL}", _asking_part(text)):
         return None
     if _find(_ASKS_OF_THE_VIEW, _asking_part(words.expand(request))):
@@ -107,9 +67,11 @@ def read_watch_request(request: str, now: float) -> WatchRequest | None:
     fields = _watch(text, now) or _reminder(text, now)
     if fields is None:
         # "Remind me that the code is 4417" is a note.
-        return WatchRequest("add", lacks="a time") if _find(_WANTS_A_REMINDER, text) else None
+        return WatchRequest("add", lacks="a time") if _find(_WANTS_A_REMINDER, in_figures(text)) else None
     if fields["kind"] != "time" and not fields["target"]:
         return WatchRequest("add", lacks="a thing")
+    if fields["kind"] != "time" and _also_has_a_time(fields, now):
+        return WatchRequest("add", lacks="one or the other")
     if any(len(fields.get(name) or "") > MAX_WORDS_CHARACTERS for name in ("target", "say")):
         return None
     return WatchRequest("add", Wish(**fields))
@@ -171,35 +133,31 @@ def _reminder(text: str, now: float) -> dict[str, Any] | None:
             return None
         after = after.replace(until[0], until["every"])
         expires = end.wall
+    called = _called(_asking_part(text))
     fields = read_reminder(before, after, now, early=bool(_find(r"\b(?:wake|alarm)\b", text)))
-    return fields and fields | {"expires": expires}
+    return fields and fields | {"expires": expires, "called": called}
+
+
+def _called(asking: str) -> str | None:
+    if _find(r"\b(?:timer|count ?down)\b", asking):
+        return "timer"
+    return "alarm" if _find(r"\b(?:wake|alarm)\b", asking) else None
+
+
+def _also_has_a_time(fields: dict[str, Any], now: float) -> bool:
+    """Such as "tomorrow, when I see the fridge" and "if you see a bus after 5"."""
+    opening = re.split(r"(?i) to | that ", fields.get("say") or "")[0]
+    if opening != fields.get("say") and read_future(opening, now):
+        return True
+    thing = fields["target"] if fields["kind"] == "seen" else ""
+    ending = _find(r" (?:after|before|at|from) (.+)| (tomorrow.*)", thing)
+    return bool(ending and read_future(ending[1] or ending[2], now))
 
 
 def _without_expiry(text: str, now: float) -> tuple[str, float | None]:
     found = _find(r"(.+) (?:(?:for|in|over|within) the next|until|till) (.+)", text)
     future = read_future(re.sub(r"(?i)^(?=hour|minute|day|week)", "1 ", found[2]), now) if found else None
     return (found[1], future.wall) if found and future else (text, None)
-
-
-def _cancelling(found: re.Match[str], now: float) -> WatchRequest | None:
-    they = (found["they"] or "").lower()
-    if they == "watch" and _find(r"\bmy\s*$", found["before"]):
-        return None  # the one on the wrist
-    if they == "alerts" and _find(r"\b(?:clear|delete|remove|forget)\b", found[0]):
-        return WatchRequest("cancel", topic=(they,))  # those that were raised, which names no watch
-    said = " ".join(filter(None, (found["before"], found["after"], found["topic"])))
-    time = _without(r"\b(?:my|the|that)\b", said)
-    if read_future(" ".join(time.split()), now):
-        return WatchRequest("cancel", time=" ".join(time.split()))
-    topic = tuple(word for word in words.content_words(in_figures(said)) if word not in _OF_NO_TOPIC)
-    everything = not topic and (they.endswith("s") or "everything" in said)
-    return WatchRequest("cancel", topic=topic, sort=_sort_of(they), everything=everything)
-
-
-def _sort_of(noun: str) -> Sort:
-    if noun.startswith("reminder"):
-        return "reminder"
-    return "timer" if noun.startswith(("timer", "alarm", "count")) else "any"
 
 
 def _find(pattern: str, text: str) -> re.Match[str] | None:

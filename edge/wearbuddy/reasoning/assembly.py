@@ -38,7 +38,7 @@ from wearbuddy.reasoning.duties.sensing import Sensing, SensingEarlier
 from wearbuddy.reasoning.duties.studying import Studying
 from wearbuddy.reasoning.follow_ups import FollowUps
 from wearbuddy.reasoning.handlers.chat import REPLIES, Chat, Clock, Knowledge
-from wearbuddy.reasoning.handlers.commands import Confirm, Forget, Mark, Pause
+from wearbuddy.reasoning.handlers.commands import Confirm, Forget, Mark, Pause, Status
 from wearbuddy.reasoning.handlers.fact import Fact
 from wearbuddy.reasoning.handlers.handler import Handler, Means
 from wearbuddy.reasoning.handlers.heard import Heard
@@ -105,6 +105,7 @@ HANDLERS: dict[PlanKind, Callable[[Means], Handler]] = {
     "no": Confirm,
     "wrong": Mark,
     "right": Mark,
+    "status": Status,
     "clock": Clock,
     "knowledge": Knowledge,
     **dict.fromkeys(REPLIES, Chat),

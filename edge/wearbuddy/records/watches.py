@@ -32,6 +32,7 @@ class Wish(UserRecord):
     standing: bool = Field(False, description="it goes on after an alert")
     cooldown_seconds: float = Field(COOLDOWN_SECONDS, ge=1, le=1e8, description="the least time between its alerts")
     weekdays: _Weekdays | None = Field(None, description="a daily time comes again only on these; Monday is 0")
+    called: Literal["timer", "alarm"] | None = Field(None, description="what the wearer called a time, if either")
     expires: _Wall | None = None
     on_arrival: bool = Field(False, description="a thing that is in view already must first go out of it")
 

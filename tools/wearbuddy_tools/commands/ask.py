@@ -81,7 +81,10 @@ def _ask_about_files(
                 buddy.watch(video, until=at, gaze=gaze, progress=progress)
         if photo:
             buddy.observe(photo)
-        return buddy.ask(question)
+        answer = buddy.ask(question)
+    if memory is None and answer.kind in ("note", "watch", "command"):
+        log.warning("This memory was temporary, so nothing is kept. Ask the running service, or add --memory FOLDER.")
+    return answer
 
 
 def _heard(audio: Path, settings: "Settings", service: "Client | None") -> str:

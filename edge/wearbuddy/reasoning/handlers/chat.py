@@ -22,7 +22,7 @@ REPLIES: dict[PlanKind, str] = {
         "I am wearbuddy. I can say what is in view, where and when you saw something, and whether it is yours. "
         "I read text aloud and keep notes, and you can tell me to pause, or to forget."
     ),
-    "unsupported": "I can't do that. I can answer about what I have seen, and keep notes.",
+    "unsupported": "I can't do that. I can answer about what I have seen, keep notes, and set or cancel reminders.",
     "foreign": "I can't read that language with this model. Please ask in English.",
     "unclear": "I did not understand that. Could you say it another way?",
 }

@@ -20,11 +20,22 @@ _OFFER_SECONDS = 120.0  # for which a yes is still the reply to a question
 class Pause(Talk):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         if plan.kind == "pause":
-            return Findings(statement='Recording is paused. Say "resume recording" to go on.', deed=Pausing(True))
+            return Findings(
+                statement='Recording is paused, from now until you say "resume recording".', deed=Pausing(True)
+            )
         # Saying so also tells a wearer whose "stop" was misheard.
         was_paused = is_paused(self.means.store.folder)
         said = "I am recording again." if was_paused else 'I am recording already. To stop me, say "stop recording".'
         return Findings(statement=said, deed=Pausing(False))
+
+
+class Status(Talk):
+    def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        if is_paused(self.means.store.folder):
+            return Findings(statement='Recording is paused. Say "resume recording" to go on.')
+        if inquiry.stale or inquiry.lacking:
+            return Findings(statement="Recording is not paused, but no pictures are coming.")
+        return Findings(statement='I am recording. To stop me, say "stop recording".')
 
 
 class Forget(Talk):
@@ -32,8 +43,8 @@ class Forget(Talk):
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         if plan.everything:
-            question = "Forget everything, with your notes and all that you taught me, for good? Say yes to confirm."
-            return Findings(statement=question, offer=Offer(everything=True))
+            question = "Forget everything, with your notes, reminders and all that you taught me, for good?"
+            return Findings(statement=f"{question} Say yes to confirm.", offer=Offer(everything=True))
         if not plan.timing.bounded:
             return Findings(statement='How much should I forget? Say, for example, "forget the last five minutes".')
         try:
@@ -45,8 +56,10 @@ class Forget(Talk):
             return Findings(statement="That time is still to come, so there is nothing to forget.")
         period = plan.timing.period
         said = period.said if period and not plan.timing.relation else say_span(span.start, end, inquiry.wall)
+        takes_watches = self.means.store.provenance.rows_from("watches", Span(span.start, end))
+        warning = " That also cancels what you asked me then to remind or tell you of." if takes_watches else ""
         return Findings(
-            statement=f"Forget all that I saw and was told {said}, for good? Say yes to confirm.",
+            statement=f"Forget all that I saw and was told {said}, for good?{warning} Say yes to confirm.",
             offer=Offer(span=(max(span.start, 0.0), end)),
             drew_on=drew_on,
         )
@@ -57,6 +70,9 @@ class Confirm(Talk):
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         offer = self._open_offer(inquiry)
+        last = self.means.store.history.last()
+        if offer is None and plan.kind == "no" and last and last.answer.kind == "watch":
+            return Findings(statement='I have changed nothing. To take it back, say "cancel the last watch".')
         if offer is None:
             return Findings(statement="All right. Nothing was waiting for a yes or a no.")
         if plan.kind == "no":

@@ -37,9 +37,10 @@ class KeepNote(Talk):
             outdated = self.means.told.replaced_by(plan.text)
         # The earlier words stay in the history, so a wrong replacement loses nothing.
         replacing = " It replaces your earlier note." if outdated else ""
+        no_alert = ' I will not speak up about it, unless you say "remind me" and when.' if plan.to_do else ""
         return Findings(
             quoted=[said],
-            statement=f"Noted: {phrasing.quote(plan.text)}{replacing}",
+            statement=f"Noted: {phrasing.quote(plan.text)}{replacing}{no_alert}",
             deed=Noting(note, tuple(each.id for each in outdated)),
             drew_on=self.means.store.notes.drew_on(outdated),
         )

@@ -4,12 +4,12 @@ from wearbuddy.engines.engine import Commission
 from wearbuddy.language.alerts import promise_of
 from wearbuddy.language.future import read_future
 from wearbuddy.language.plan import Plan
-from wearbuddy.language.wishes import Sort, WatchRequest
+from wearbuddy.language.watch_request import Sort, WatchRequest
 from wearbuddy.reasoning.deeds import AddingWatch, RemovingWatches
 from wearbuddy.reasoning.findings import Findings, unanswered
 from wearbuddy.reasoning.handlers.handler import Talk
 from wearbuddy.reasoning.reasoning import Inquiry
-from wearbuddy.records.watches import Watch
+from wearbuddy.records.watches import Alert, Watch
 from wearbuddy.search.wording import share_in
 
 _NONE_SET = "You have no watches or reminders."
@@ -20,6 +20,7 @@ _SLACK_SECONDS = 20.0  # between a request's arrival and its watch being stored
 _LACKING = {
     "a time": 'I have set nothing, since I did not catch when. Say, for example, "remind me at 8 to call home".',
     "a thing": 'I have set nothing, since I did not catch what to look for. Name it, as in "watch for my keys".',
+    "one or the other": "I have set nothing, since I can wait for a thing or for a time, but not for both at once.",
 }
 
 
@@ -30,6 +31,8 @@ class Watches(Talk):
         if request.action == "add":
             return self._add(request, inquiry)
         watches = self.means.store.watches.all()
+        if request.silences and self._just_raised(inquiry.wall):
+            return Findings(statement="It has stopped, and I have cancelled nothing.")
         if not watches:
             return Findings(statement=_NONE_SET)
         if request.action == "cancel":
@@ -49,10 +52,16 @@ class Watches(Talk):
     def _cancel(self, request: WatchRequest, watches: list[Watch], inquiry: Inquiry) -> Findings:
         """The reply names what went, so that a mistake is noticed."""
         meant = self._meant(request, watches, inquiry.wall)
+        series = [watch for watch in meant if request.one_day and watch.due and watch.standing]
+        if series and series == meant:
+            return self._naming(series, "I cannot skip one day of what repeats, so I cancelled nothing. ", inquiry)
+        meant = [watch for watch in meant if watch not in series]
         if not meant:
             return self._naming(watches, "I found no such watch, so I cancelled nothing. ", inquiry)
         named = meant[-_READ_OUT:]
         opening = f"I have cancelled {len(meant)} watches and reminders. " if len(meant) > 1 else ""
+        if len(meant) > len(named):
+            opening += "These were the newest. "
         return Findings(
             statement=opening + " ".join(f"I will no longer {promise_of(watch, inquiry.wall)}" for watch in named),
             deed=RemovingWatches(tuple(watch.id for watch in meant)),
@@ -70,10 +79,13 @@ class Watches(Talk):
         of_the_sort = [watch for watch in watches if _is_of(request.sort, watch)]
         if request.everything:
             return of_the_sort
-        for alert in self.means.store.alerts.newest(1):
-            if alert.wall > max(now - _JUST_NOW_SECONDS, watches[-1].created):
-                return [watch for watch in of_the_sort if watch.id == alert.watch]
+        alert = self._just_raised(now)
+        if alert and alert.wall > watches[-1].created:
+            return [watch for watch in of_the_sort if watch.id == alert.watch]
         return of_the_sort[-1:]
+
+    def _just_raised(self, now: float) -> Alert | None:
+        return next((each for each in self.means.store.alerts.newest(1) if now - each.wall < _JUST_NOW_SECONDS), None)
 
     def _naming(self, watches: list[Watch], opening: str, inquiry: Inquiry) -> Findings:
         newest = watches[-_READ_OUT:]
@@ -87,8 +99,8 @@ class Watches(Talk):
 
 
 def _is_of(sort: Sort, watch: Watch) -> bool:
-    if sort == "timer":
-        return watch.kind == "time" and not watch.standing
+    if sort in ("timer", "alarm"):
+        return watch.called == sort
     return sort == "any" or watch.kind == "time" or watch.say is not None
 
 
