@@ -129,6 +129,11 @@ def test_a_repeating_reminder_with_an_end():
     assert (wish.due, wish.cooldown_seconds, wish.expires, wish.say) == (NOW + 3600, 3600, NOW + 3 * 3600, "drink")
 
 
+def test_a_watch_for_today_ends_at_midnight():
+    wish = read_watch_request("tell me if you see my keys today", NOW).wish
+    assert (wish.target, wish.expires) == ("my keys", NOW + 10 * 3600)
+
+
 def test_a_standing_watch_with_an_expiry():
     wish = read_watch_request("Tell me whenever you see a dog for the next hour", NOW).wish
     assert (wish.target, wish.standing, wish.expires) == ("a dog", True, NOW + 3600)

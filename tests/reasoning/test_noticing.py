@@ -137,6 +137,10 @@ def test_watches_are_listed_and_cancelled_by_voice_even_before_any_frame(world):
     [
         ("cancel all my timers", ["tea"]),
         ("stop the timer", ["tea"]),
+        ("cancel all my reminders except the one to call home", ["pills", "tea"]),
+        ("delete my reminders but keep the pills", ["tea", "call home"]),
+        ("cancel all my reminders except the dentist", []),
+        ("cancel all reminders but the last one", []),
         ("turn off the alarm", []),
         ("don't remind me at 8 pm", ["pills"]),
         ("cancel all my reminders", ["pills", "tea", "call home"]),

@@ -32,6 +32,7 @@ _CANCELLING = (
     rf"(?:{_WAITING}|reminding me|(?:remind|wake|alert) me(?: up)?(?= about| to| at| on| tomorrow)"
     r"|(?:telling|alerting) me (?:when|about))(?P<topic>.*)"
 )
+_SPARING = r"\b(?:except|but(?: keep| leave)?|apart from|other than|besides|and (?:keep|leave))\b(.*)"
 _OF_NO_TOPIC = frozenset("last latest one set just anymore any more longer please looking see everything".split())
 
 
@@ -54,16 +55,24 @@ def read_cancelling(found: re.Match[str], now: float) -> WatchRequest | None:
     if they == "alerts" and re.search(r"\b(?:clear|delete|remove|forget)\b", found[0]):
         return WatchRequest("cancel", topic=(they,))  # those that were raised, which names no watch
     said = " ".join(filter(None, (found["before"], found["after"], found["topic"])))
+    if spared := re.search(_SPARING, said):
+        is_of_all = not _topic_in(said[: spared.start()])  # "the tea ones but not the last" cancels nothing
+        topic = _topic_in(spared[1]) if is_of_all else ()
+        return WatchRequest("cancel", topic=topic, sort=_sort_of(they), spares=True)
     time = " ".join(re.sub(r"\b(?:my|the|that)\b", " ", said).split())
     one_day = bool(re.search(r"\b(?:today|tonight|tomorrow)\b", said))
     if read_future(time, now):
         return WatchRequest("cancel", time=time, one_day=one_day)
-    topic = tuple(word for word in words.content_words(in_figures(said)) if word not in _OF_NO_TOPIC)
+    topic = _topic_in(said)
     everything = not topic and (they.endswith("s") or "everything" in said)
     sort = _sort_of(they)
     is_of_a_ringing = sort in ("timer", "alarm") and not topic and not everything
     silences = is_of_a_ringing and bool(re.search(r"\b(?:stop|kill|off)\b", found[0]))
     return WatchRequest("cancel", topic=topic, sort=sort, everything=everything, silences=silences, one_day=one_day)
+
+
+def _topic_in(said: str) -> tuple[str, ...]:
+    return tuple(word for word in words.content_words(in_figures(said)) if word not in _OF_NO_TOPIC)
 
 
 def _sort_of(noun: str) -> Sort:

@@ -13,6 +13,7 @@ class WatchRequest:
     """To `add`, it has a `wish`, or else says what it `lacks`.
 
     To `cancel`, it has a `topic`, a `time` in words, or only the `sort` of watch, of which it may mean `everything`.
+    One that `spares` its topic means all the others.
     It `silences` if it may only want a ringing stopped, and is of `one_day` if it cannot mean all the days of a series.
     """
 
@@ -23,5 +24,6 @@ class WatchRequest:
     time: str = ""
     sort: Sort = "any"
     everything: bool = False
+    spares: bool = False
     silences: bool = False
     one_day: bool = False

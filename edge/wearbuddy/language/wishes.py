@@ -155,6 +155,7 @@ def _also_has_a_time(fields: dict[str, Any], now: float) -> bool:
 
 
 def _without_expiry(text: str, now: float) -> tuple[str, float | None]:
+    text = re.sub(r"(?i)\b(?:today|tonight)$", "until midnight", text)
     found = _find(r"(.+) (?:(?:for|in|over|within) the next|until|till) (.+)", text)
     future = read_future(re.sub(r"(?i)^(?=hour|minute|day|week)", "1 ", found[2]), now) if found else None
     return (found[1], future.wall) if found and future else (text, None)

@@ -73,10 +73,13 @@ class Watches(Talk):
         """With no topic, it is the one that has just alerted, or else the newest."""
         if request.time:
             return [watch for watch in watches if _is_set_for(request.time, watch, now)]
-        if request.topic:
-            fits = [share_in(promise_of(watch, now), request.topic) for watch in watches]
-            return [watch for watch, fit in zip(watches, fits, strict=True) if fit == max(fits) > _MOST_OF_IT]
+        fits = {watch.id: share_in(promise_of(watch, now), request.topic) for watch in watches}
         of_the_sort = [watch for watch in watches if _is_of(request.sort, watch)]
+        if request.spares:
+            is_found = max(fits.values()) > _MOST_OF_IT
+            return [watch for watch in of_the_sort if is_found and not fits[watch.id]]
+        if request.topic:
+            return [watch for watch in watches if fits[watch.id] == max(fits.values()) > _MOST_OF_IT]
         if request.everything:
             return of_the_sort
         alert = self._just_raised(now)
