@@ -33,7 +33,7 @@ _CANCELLING = (
     r"|(?:telling|alerting) me (?:when|about))(?P<topic>.*)"
 )
 _SPARING = r"\b(?:except|but(?: keep| leave)?|apart from|other than|besides|and (?:keep|leave))\b(.*)"
-_OF_NO_TOPIC = frozenset("last latest one set just anymore any more longer please looking see everything".split())
+_OF_NO_TOPIC = frozenset("last latest set just anymore any more longer please looking see everything".split())
 
 
 def asks_for_the_list(text: str) -> bool:
@@ -72,6 +72,7 @@ def read_cancelling(found: re.Match[str], now: float) -> WatchRequest | None:
 
 
 def _topic_in(said: str) -> tuple[str, ...]:
+    said = re.sub(r"\bones?\b(?! (?:sec|min|hour|o'?clock|[ap]\.?m))", " ", said)  # "the last one" is no number
     return tuple(word for word in words.content_words(in_figures(said)) if word not in _OF_NO_TOPIC)
 
 
