@@ -204,13 +204,13 @@ def test_talk_records_nothing_where_voice_is_not_installed(serve, visit):
 
 def test_push_to_talk_goes_through_the_real_recogniser(real_speech, serve, visit, video, tmp_path):
     sound = spoken(tmp_path / "q.wav", "What color is this?")
-    page = visit(serve(video, "--loop"), f"--use-file-for-fake-audio-capture={sound}", script=NOTE_STREAMS)
+    page = visit(serve(video, "--loop"), f"--use-file-for-fake-audio-capture={sound}%noloop", script=NOTE_STREAMS)
     talk = button(page, "Talk")
     with page.expect_request("**/prepare"):
         talk.press("Enter")
     expect(talk).to_have_attribute("aria-pressed", "true")
     until(lambda: page.evaluate("streams.length"))
-    page.wait_for_timeout(6000)  # well beyond the recording, which loops
+    page.wait_for_timeout(6000)  # well beyond the end of the recording
     talk.press("Enter")
     expect(page.locator("#conversation .question")).to_contain_text("color is this")
 
