@@ -2,7 +2,7 @@
 
 import re
 
-from wearbuddy.language import words
+from wearbuddy.language import weekdays, words
 from wearbuddy.language.future import read_future
 from wearbuddy.language.numbers import in_figures
 from wearbuddy.language.watch_request import Sort, WatchRequest
@@ -24,7 +24,7 @@ _LISTING = (
 )
 _DROP = (
     r"cancel|stop|delete|remove|clear|drop|scrap|scratch|kill|end|get rid of|(?:turn|switch|call) off|never ?mind"
-    r"|forget"
+    r"|forget|i (?:do not|no longer) (?:need|want)"
 )
 _CANCELLING = (
     rf"(?:^|\byou can |, )(?:{_DROP})\b(?P<before>.*?){_THEY}(?P<after>.*)"
@@ -60,9 +60,9 @@ def read_cancelling(found: re.Match[str], now: float) -> WatchRequest | None:
         topic = _topic_in(spared[1]) if is_of_all else ()
         return WatchRequest("cancel", topic=topic, sort=_sort_of(they), spares=True)
     time = " ".join(re.sub(r"\b(?:my|the|that)\b", " ", said).split())
-    one_day = bool(re.search(r"\b(?:today|tonight|tomorrow)\b", said))
+    one_day = bool(re.search(rf"\b(?:today|tonight|tomorrow|(?:on|for|this) (?:the )?{weekdays.ONE})\b", said))
     if read_future(time, now):
-        return WatchRequest("cancel", time=time, one_day=one_day)
+        return WatchRequest("cancel", time=time, sort=_sort_of(they), one_day=one_day)
     topic = _topic_in(said)
     everything = not topic and (they.endswith("s") or "everything" in said)
     sort = _sort_of(they)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from wearbuddy.language import weekdays, words
 from wearbuddy.language.conditions import trimmed
 from wearbuddy.language.future import MONTHS, Future, read_future
+from wearbuddy.language.numbers import in_figures
 
 _LONGEST_TIME = 14  # words
 _CONNECTING = r"^\W*(?:(?:to|that|about|of|for|please|then|just|and|so)\b\W*)*"
@@ -26,7 +27,12 @@ _REPEATING = (
     rf"|^\W*{_REGULARLY}\b|\b{_REGULARLY}$"
 )
 _ON_SOME_DAYS = rf"\bexcept\b|\b(?:on|at) (?:{weekdays.ONE})(?<=s)\b"
-_OPENS_THE_TASK = ("to", "that", "about", "of")
+# "Before my meeting", "three hours earlier", "and evening", "actually make it 7:30", "oh five".
+_MOVES_THE_TIME = (
+    r"^(?:before|after|oh \d)|\b(?:minute|hour|day|week)s? (?:before|after|earl(?:y|ier)|ahead|in advance)\W*$"
+    r"|\band (?:morning|afternoon|evening|night)s?\W*$|\b(?:actually|sorry|make (?:it|that)|i mean)\W+(?:at )?\d"
+)
+_OPENS_THE_TASK = ("to", "that", "about", "of", "for")
 _PARTS_OF_THE_DAY = ("morning", "afternoon", "evening", "night")
 _TIMELY = (
     r"\d.*|[ap]\.?m\.?|noon|midnight|today|tonight|tomorrow|before|after|time"
@@ -69,9 +75,9 @@ def _chosen(runs: list[_Run], parts: list[str], asked_at: int, now: float) -> li
     """The runs that say when to remind: one, and any in the task that complete it."""
     beside = [run for run in runs if run.start <= asked_at <= run.end]
     chosen = beside[:1] or [run for run in runs if not _is_the_tasks_own(run, parts)][-1:]
-    # In "at 5, that the shop is closed on Mondays", the rest is a statement.
-    is_complete = not chosen or parts[chosen[0].end : chosen[0].end + 1] == ["that"]
-    for run in [] if is_complete else runs:
+    for run in runs if chosen else []:
+        if "that" in parts[chosen[0].end : run.start]:  # "at 5, that the shop is closed on Mondays"
+            break
         completes = run not in chosen and re.match(_COMPLETES_A_TIME, _said([run], parts), re.IGNORECASE)
         if completes and read_future(_said([*chosen, run], parts), now):
             chosen.append(run)
@@ -98,10 +104,13 @@ def _says_more_of_the_time(rest: list[str], future: Future) -> bool:
     text = " ".join(rest).lower()
     if re.search(_REPEATING, text) or (future.every and re.search(_ON_SOME_DAYS, text)):
         return True
+    if re.search(_MOVES_THE_TIME, in_figures(text)):
+        return True
     before_the_task = [*takewhile(lambda word: word not in _OPENS_THE_TASK, text.split())]
-    has_a_task = len(before_the_task) < len(rest)
-    is_unmarked_task = not has_a_task and any(words.is_content(word) and not _is_timely(word) for word in rest)
-    return not is_unmarked_task and any(map(_is_timely, before_the_task))
+    if len(before_the_task) < len(rest):  # "on Christmas Eve, to", "Eastern, to"
+        return any(_is_timely(word) or words.is_content(word) for word in before_the_task)
+    # Without a "to", the rest is the task, as in "take 2 pills", unless it names nothing.
+    return any(map(_is_timely, rest)) and all(_is_timely(word) or not words.is_content(word) for word in rest)
 
 
 def _is_timely(word: str) -> bool:

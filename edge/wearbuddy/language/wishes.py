@@ -27,6 +27,9 @@ _ALARM = (
     r"(?:\b(?:set|start|put on|give me|make it)(?: me)? (?:(?:an?|the|my) )?|(?<!the )(?<!my )(?<!that )(?:\ban? )?)"
     r"\b(?:timer|alarm|count ?down)\b(?! code| clock)"
 )
+_SETTING = r"^(?:i (?:need|want|would like)|set(?: up)?|start|give me|put on)(?: me)?(?: an?\b| the\b)?"
+_CHANGING = r"^(?:change|move|reschedule|postpone|push|delay|extend|add|snooze|reset)\b"
+_HESITATING = r",? \b(?:uh|um|er|erm)\b,?"
 _LOOK_OUT = (
     r"\b(?:(?P<ears>listen|keep (?:an ear|your ears?|listening))|watch|scan|look out|be on the look ?out"
     r"|keep (?:an eye|a look ?out|your eyes?|watch|looking|watching))(?: out| open| peeled)?"
@@ -52,7 +55,8 @@ _PLAINLY_A_TIME = r"\b(?:at|in|every|o'?clock|[ap]\.?m|minutes?|seconds?|hours?)
 
 def read_watch_request(request: str, now: float) -> WatchRequest | None:
     """None for any other request, such as "remind me where I parked" or "tell me when I saw the cat"."""
-    text = trimmed(_without(_POLITE, words.expand(request).strip()))
+    text = trimmed(_without(_HESITATING, _without(_POLITE, words.expand(request).strip())))
+    text = " ".join(text.split())
     if asks_for_the_list(text):
         return WatchRequest("list")
     if _find(_IS_A_NOTE, text) or (_find(_IS_A_QUESTION, text) and not _find(r"^do not\b", text)):
@@ -121,7 +125,9 @@ def _reminder(text: str, now: float) -> dict[str, Any] | None:
     asking = _find(rf"{_REMIND}|{_ALARM}|{_TELL}", text)
     if asking is None:
         return None
-    before = text[: asking.start()]
+    before = _without(_SETTING, text[: asking.start()])
+    if _find(_CHANGING, before):
+        return None
     after = _without(rf"{_ALARM}|{_TELL}", text[asking.end() :])
     # "Tell me about today" sets nothing.
     if _find(_TELL, asking[0]) and (_find(r"^about\b", after) or not _find(_PLAINLY_A_TIME, text)):

@@ -42,9 +42,9 @@ def bench_bridge(settings: Settings, clip: Path, home: Path) -> Iterator[Result]
             "kilobytes": sum(map(len, jpegs.values())) >> 10,
             "p95_ms": round(statistics.quantiles(times, n=20)[-1], 2),
         }
-        yield Result("bridge", statistics.median(times), 10, "ms for 8 frames", "the 10 ms target", details)
+        yield Result("bridge", statistics.median(times), 10, "ms for 8 frames", "an allowance of 10 ms", details)
         noticed = {number.name: _noticing(host, links[0], number) for number in (signal.SIGSTOP, signal.SIGKILL)}
-        yield Result("dead_host", max(noticed.values()), 2, "s to notice", "the 2 s target", noticed)
+        yield Result("dead_host", max(noticed.values()), 2, "s to notice", "an allowance of 2 s", noticed)
 
 
 def _noticing(host: RunningHost, link: Link, number: signal.Signals) -> float:

@@ -72,7 +72,8 @@ class Watches(Talk):
     def _meant(self, request: WatchRequest, watches: list[Watch], now: float) -> list[Watch]:
         """With no topic, it is the one that has just alerted, or else the newest."""
         if request.time:
-            return [watch for watch in watches if _is_set_for(request.time, watch, now)]
+            at_that_time = [watch for watch in watches if _is_set_for(request.time, watch, now)]
+            return [watch for watch in at_that_time if _is_of(request.sort, watch)] or at_that_time
         fits = {watch.id: share_in(promise_of(watch, now), request.topic) for watch in watches}
         of_the_sort = [watch for watch in watches if _is_of(request.sort, watch)]
         if request.spares:
