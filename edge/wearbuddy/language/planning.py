@@ -46,7 +46,7 @@ _ASKS_IF_RECORDING = (
     r"(are (you|we)|is (the|my|your) camera)( still| currently| even)? (recording|filming|paused|on)"
     r"( me| us| this)?( right now| now| at the moment)?"
 )
-_TO_DO = r"(?i)\b(remember|forget) to\b"
+_TO_DO = r"(?i)\b((remember|forget) to|remind me(?! that))\b"
 
 # How likely its kind must be for a request to be acted on. Below that, the wearer is asked to say it again.
 _LEAST_CONFIDENCE = 0.4
