@@ -73,6 +73,15 @@ def test_a_watch_set_while_stopped_fires_at_the_start_and_a_webhook_is_retried_a
     assert "secret" not in service.log.read_text()
 
 
+def test_no_retry_is_promised_for_an_alert_that_was_forgotten(serve):
+    with chat_server(lambda _: (500, "")) as url:
+        service = serve("push", webhook=url)
+        service.client.add_watch(Wish(kind="time", due=time.time()))
+        status_when(service, lambda status: "tried again" in status["problem"])
+        service.client.forget(None, None, everything=True)
+        status_when(service, lambda status: "webhook" not in status["problem"])
+
+
 def test_a_bad_watch_gets_one_message(serve):
     with api(serve("push")) as http:
         for body in ({}, {"kind": "time"}, {"target": "x" * 999}, {"target": "a", "due": time.time()}, {"target": ""}):

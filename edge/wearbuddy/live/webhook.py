@@ -24,6 +24,7 @@ class Webhook:
         self._store = store
         self._problems = problems
         self._resting: dict[int, tuple[float, float]] = {}  # by alert: how long it rests, and until when
+        self._will_retry = False
 
     def run(self, stopping: threading.Event) -> None:
         while not stopping.wait(_POLL_SECONDS):
@@ -36,6 +37,9 @@ class Webhook:
     def _post_the_next(self) -> None:
         """One at a time, each read just before it goes, so that none leaves after it was forgotten."""
         owed = self._store.alerts.owed()
+        if self._will_retry and not owed:  # what it was to try again has been forgotten
+            self._will_retry = False
+            self._problems.clear("webhook")
         self._resting = {alert.id: self._resting[alert.id] for alert in owed if alert.id in self._resting}
         alert = next((each for each in owed if self._resting.get(each.id, (0, 0))[1] <= time.monotonic()), None)
         if alert is None:
@@ -46,6 +50,7 @@ class Webhook:
         self._resting[alert.id] = rest, time.monotonic() + rest
         failure = self._post(alert)
         tries_left = self._store.alerts.tried(alert.id, is_delivered=not failure)
+        self._will_retry = tries_left > 0
         if not failure:
             self._problems.clear("webhook")
             return
