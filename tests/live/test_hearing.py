@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -15,6 +16,8 @@ from wearbuddy import Buddy, InputError, Settings, connect
 from wearbuddy.clock import uptime
 from wearbuddy.language.wake_phrase import name_in, request_after
 from wearbuddy.sources.sound import Sound, to_wav
+from wearbuddy.store.notes import NewNote
+from wearbuddy.store.spans import StreamSpan
 from wearbuddy_models.speech import SAMPLE_RATE
 
 REMARK = "The meeting has been moved to Thursday afternoon."
@@ -98,6 +101,34 @@ def test_a_pause_stops_hearing_and_what_was_said_in_it_stays_unheard(room, tmp_p
     room.runtime.set_paused(False)
     room.runtime.hearing.take_live("late", Sound.ending_at(uptime(), said(tmp_path, REMARK)), is_last=True)
     assert room.heard == []
+
+
+def test_a_late_piece_is_not_heard_beyond_a_request_to_stop(room, tmp_path):
+    room = room(hear=True, wake_phrase="hey buddy")
+    backlog = np.concatenate([said(tmp_path, "Hey buddy, stop recording."), said(tmp_path, REMARK)])
+    (request,) = room.runtime.hearing.take_live("late", Sound.ending_at(uptime(), backlog), is_last=True)
+    assert room.heard == []
+    assert "after the wake phrase" in room.runtime.ask("forget the last minute").answer
+    assert "so is listening" in room.runtime.ask(request).answer
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("what did she say about Thursday", "moved to Thursday"),
+        ("did anyone mention tomorrow", "rain tomorrow"),
+        ("what did she say about the meeting on Thursday", "moved to Thursday"),
+        ("what did he say about Friday", "I have not heard anything about friday."),
+        ("what did she say about the meeting on Monday", "I have not heard anything about the meeting"),
+    ],
+)
+def test_a_day_may_be_what_was_spoken_of(world, question, answer):
+    world = world(hear=True, begin=False)
+    world.runtime.recorder.begin("a Wednesday", started=datetime(2030, 5, 1, 12).timestamp())
+    world.see("wall", 30)
+    for t, text in ((1, REMARK), (10, "It is going to rain tomorrow."), (20, "My name is Peter.")):
+        world.runtime.store.notes.add(NewNote("heard", StreamSpan(1, t, t + 1), text))
+    assert answer in world.ask(question).answer
 
 
 def test_forgetting_erases_what_was_heard_and_speech_that_had_not_ended(room, tmp_path):

@@ -87,7 +87,8 @@ def not_read(plan: Plan) -> str:
 
 
 def not_heard(plan: Plan, *, hears: bool) -> str:
-    topic = f" about {named(plan)}" if plan.thing.name else ""
+    about = named(plan) if plan.thing.name else " ".join(plan.thing.words)
+    topic = f" about {about}" if about else ""
     reason = "" if hears else " I do not keep what is said unless the setting `hear` is on."
     return f"I have not heard anything{topic}{_then(plan)}.{reason}"
 
@@ -121,3 +122,8 @@ def main_thing(text: str) -> str:
     telling = [thing for thing in caption.things if thing.head not in passed_over]
     thing = telling[0] if telling else caption.things[0]
     return " ".join([thing.determiner, *thing.words[-_WORDS_PER_THING:]]).strip()
+
+
+def how_to_confirm(*, is_hands_free: bool) -> str:
+    """It never says the wake phrase itself, which the microphone might take for the wearer's."""
+    return "Say yes to confirm, after the wake phrase if you use it." if is_hands_free else "Say yes to confirm."

@@ -56,6 +56,7 @@ class Plan:
 
     detail: Detail | None = None  # a figure that is asked for, which must be read
     topic: tuple[str, ...] = ()  # words that the wanted part of some writing or speech may have
+    time_words: tuple[str, ...] = ()  # those of its period, which overheard speech may itself have named
 
     text: str = ""  # a note or a correction as it was said, a note's topic, or words that were not understood
     everything: bool = False  # all notes, or all of the memory, are to go; or all writing is to be read

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from wearbuddy.language import words
+from wearbuddy.language import weekdays, words
 from wearbuddy.language.details import detail_asked, names_only
 from wearbuddy.language.layout import ON_ONE_SIDE, layout_asked, side_meant
 from wearbuddy.language.parse import Parse, RequestKind
@@ -18,7 +18,7 @@ from wearbuddy.language.stakes import bears_on_safety
 from wearbuddy.language.states import read_state
 from wearbuddy.language.things import asks_to_identify, event_of, owner_before, place_of, thing_of
 from wearbuddy.records.subjects import Task, bank_name
-from wearbuddy.search.query import Relation, Timing
+from wearbuddy.search.query import Relation, Thing, Timing
 
 _HANDLING = r"\b(hands?|fingers?|hold\w*|carr(y|ying)|grab\w*|pick\w*|tak(e|ing)|touch\w*|point\w*|us(e|ing))\b"
 _POINTING = r"\b(this|these(?! days)|here|in front of me|right now)\b|^(what|who) (is|are) (that|those)\b"
@@ -46,6 +46,10 @@ _ASKS_IF_RECORDING = (
     r"(are (you|we)|is (the|my|your) camera)( still| currently| even)? (recording|filming|paused|on)"
     r"( me| us| this)?( right now| now| at the moment)?"
 )
+_TALK_OF_A_DAY = (
+    r"\b(?:about|mention(?:ed)?) (?:next |this |the )?"
+    rf"((?:{weekdays.ONE}|tomorrow|tonight)(?: (?:morning|afternoon|evening|night))?)$"
+)
 _TO_DO = r"(?i)\b((remember|forget) to|remind me(?! that))\b"
 
 # How likely its kind must be for a request to be acted on. Below that, the wearer is asked to say it again.
@@ -67,6 +71,8 @@ def plan_request(parse: Parse, now: float, then: float | None = None, taught: tu
         parse = replace(parse, kind="look", confidence=1.0, thing="")
     if parse.confidence < _TO_BE_SURE.get(parse.kind, _LEAST_CONFIDENCE):
         return Plan("unclear", parse.request)
+    if topical := _plan_a_time_as_a_topic(parse):
+        return topical
     timing = _timing(parse, now, then)
     if timing is None:
         return Plan("unclear", parse.request, text=parse.time)
@@ -115,6 +121,16 @@ def _plan_lesson(parse: Parse) -> Plan | None:
         return None
     is_owned = re.match(r"(?i)(my|our|the) ", lesson)
     return Plan("teach", parse.request, names=(bank_name(lesson),) if is_owned else ())
+
+
+def _plan_a_time_as_a_topic(parse: Parse) -> Plan | None:
+    """ "What did she say about Thursday?" asks for talk of that day, and not for what was said on it."""
+    found = re.search(_TALK_OF_A_DAY, " ".join(sounds_of(parse.request))) if parse.kind == "heard" else None
+    if found is None:
+        return None
+    topic = tuple(found[1].split())
+    thing = Thing(words=topic)
+    return Plan("heard", parse.request, timeless=parse.request, thing=thing, topic=topic, past_only=True)
 
 
 def _is_about_everything(parse: Parse) -> bool:
@@ -186,6 +202,7 @@ def _plan_question(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Pla
         checkable=names_a_thing and words.singular(thing.name.lower()) not in words.SURROUNDINGS,
         detail=detail,
         topic=_topic(parse),
+        time_words=tuple(words.content_words(parse.time)),
         everything=kind in ("read", "reread") and sentence.matches(_ALL_OF_IT),
         names=taught,
     )

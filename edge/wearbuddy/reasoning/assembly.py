@@ -169,6 +169,7 @@ def assemble(
         encoder,
         Lookout(store, tiers, encoder, likeness, finder, settings.watch_strictness),
         settings.hear,
+        settings.wake_phrase is not None,
     )
     senses = sorted(_senses(settings, manifest, encoder, store, engine, pages), key=lambda sense: sense.cost)
     growing = Growing(store, likeness, skills.describer) if settings.grow_bank else None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from wearbuddy.clock import uptime
 from wearbuddy.errors import Unavailable
 from wearbuddy.language.echoes import echoes
+from wearbuddy.language.parser import Parser
 from wearbuddy.language.wake_phrase import request_after
 from wearbuddy.perception.senses.hearer import Speech
 from wearbuddy.runtime.faculties import Faculties
@@ -63,6 +64,9 @@ class Hearing:
                     requests.append(request)
                 elif request is None and self._settings.hear:
                     self._keep(recorder.recording, speech)
+            # A late piece may hold speech from after a request to stop, which is carried out only once this returns.
+            if requests and Parser().parse(requests[-1]).kind == "pause":
+                break
         return requests
 
     def take_recorded(self, recording: int, sound: Sound, epoch: int, *, is_last: bool = False) -> None:

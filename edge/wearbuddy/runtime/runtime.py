@@ -248,7 +248,10 @@ class Runtime:
 
     def forget_note(self, note: int) -> Forgotten:
         if all(each.id != note for each in self.store.notes.within(Span(), "told")):
-            raise NotFound(f"None of your notes has the id {note}. `wearbuddy memory notes --source told` lists them.")
+            raise NotFound(
+                f"None of your notes has the id {note}. `wearbuddy memory notes --source told` lists them. "
+                "To erase what was heard, read or summarised, forget its span of time."
+            )
         return self._delete_notes((note,))
 
     def _delete_notes(self, notes: tuple[int, ...]) -> Forgotten:

@@ -19,6 +19,10 @@ _OFFER_SECONDS = 120.0  # for which a yes is still the reply to a question
 
 class Pause(Talk):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        if plan.kind == "pause" and self.means.is_hands_free:
+            return Findings(
+                statement="Recording is paused, and so is listening. Resume on the page.", deed=Pausing(True)
+            )
         if plan.kind == "pause":
             return Findings(
                 statement='Recording is paused, from now until you say "resume recording".', deed=Pausing(True)
@@ -42,9 +46,10 @@ class Forget(Talk):
     """It erases nothing: it says what would go, and asks."""
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
+        confirm = phrasing.how_to_confirm(is_hands_free=self.means.is_hands_free)
         if plan.everything:
             question = "Forget everything, with your notes, reminders and all that you taught me, for good?"
-            return Findings(statement=f"{question} Say yes to confirm.", offer=Offer(everything=True))
+            return Findings(statement=f"{question} {confirm}", offer=Offer(everything=True))
         if not plan.timing.bounded:
             return Findings(statement='How much should I forget? Say, for example, "forget the last five minutes".')
         try:
@@ -59,7 +64,7 @@ class Forget(Talk):
         takes_watches = self.means.store.provenance.rows_from("watches", Span(span.start, end))
         warning = " That also cancels what you asked me then to remind or tell you of." if takes_watches else ""
         return Findings(
-            statement=f"Forget all that I saw and was told {said}, for good?{warning} Say yes to confirm.",
+            statement=f"Forget all that I saw and was told {said}, for good?{warning} {confirm}",
             offer=Offer(span=(max(span.start, 0.0), end)),
             drew_on=drew_on,
         )

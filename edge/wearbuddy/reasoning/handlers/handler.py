@@ -72,6 +72,7 @@ class Means:
     encoder: Encoders
     lookout: Lookout
     hears: bool
+    is_hands_free: bool
 
 
 class Verified(NamedTuple):

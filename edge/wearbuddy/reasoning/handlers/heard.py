@@ -1,5 +1,7 @@
 """Quoting what was overheard. It does not know who spoke."""
 
+from dataclasses import replace
+
 from wearbuddy.engines.engine import Commission
 from wearbuddy.language import phrasing
 from wearbuddy.language.echoes import echoes
@@ -11,7 +13,7 @@ from wearbuddy.reasoning.handlers.handler import Talk
 from wearbuddy.reasoning.quoting import evidence_of
 from wearbuddy.reasoning.reasoning import Inquiry
 from wearbuddy.records.memories import Note
-from wearbuddy.search.wording import notes_with, share_in
+from wearbuddy.search.wording import THE_SAME, notes_with, share_in
 from wearbuddy.store.spans import Span
 
 _RUNS_ON_SECONDS = 3.0  # between two notes of one remark
@@ -26,6 +28,7 @@ class Heard(Talk):
         span, drew_on = self.bounds(inquiry, plan, commission)
         with self.means.timer.span("notes"):
             notes = self.remark(inquiry, plan, Span(span.start, min(span.end, inquiry.wall)))
+            notes = notes or self._naming_the_time(inquiry, plan)
         if not notes:
             signs = {"absence": 1.0} if self.means.hears else NO_ANSWER.signs
             return Findings(statement=phrasing.not_heard(plan, hears=self.means.hears), drew_on=drew_on, signs=signs)
@@ -58,6 +61,13 @@ class Heard(Talk):
         if any(fits[best]) or wants_the_first:
             return _running_on(near[near.index(best) :])
         return _running_on(near[near.index(best) :: -1])[::-1]
+
+    def _naming_the_time(self, inquiry: Inquiry, plan: Plan) -> list[Note]:
+        """In "about the party on Friday", that may be when the party is, and not when it was spoken of."""
+        if not (plan.thing.words and plan.time_words):
+            return []
+        notes = self.remark(inquiry, replace(plan, topic=plan.time_words), Span(end=inquiry.wall))
+        return notes if share_in(" ".join(note.text for note in notes), plan.time_words) >= THE_SAME else []
 
     def _requests(self, inquiry: Inquiry) -> list[str]:
         """A microphone that is always on also hears the wearer ask."""

@@ -18,6 +18,8 @@ from wearbuddy.store.spans import Span, StreamSpan
 _READ_OUT = 10
 _ON_THAT_TOPIC = 0.35  # how like the wearer's words a note must be to be meant
 _NONE_KEPT = 'You have no notes. Say "remember that ..." to make one.'
+_NOT_FOUND = 'I found no such note, so I deleted nothing. Say "list my notes" to hear them.'
+_ONLY_BY_TIME = 'What I overheard goes only with its time: say "forget the last five minutes".'
 
 
 class KeepNote(Talk):
@@ -69,19 +71,21 @@ class DeleteNote(Talk):
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
         notes = self.means.told.all()
+        confirm = phrasing.how_to_confirm(is_hands_free=self.means.is_hands_free)
+        of_the_heard = f" {_ONLY_BY_TIME}" if self.means.hears else ""
         if not notes:
-            return Findings(statement=_NONE_KEPT)
+            return Findings(statement=_NONE_KEPT + of_the_heard)
         if plan.everything:
-            question = f"Delete all your notes, for good? You have {len(notes)}. Say yes to confirm."
+            question = f"Delete all your notes, for good? You have {len(notes)}. {confirm}"
             return Findings(statement=question, offer=Offer(notes=tuple(note.id for note in notes)))
         meant, is_clear = self._meant_by(plan, notes)
         if meant is None:
-            return Findings(statement='I found no such note, so I deleted nothing. Say "list my notes" to hear them.')
+            return Findings(statement=_NOT_FOUND + of_the_heard)
         if is_clear:
             return Findings(statement="I have deleted that note.", deed=DeletingNotes((meant.id,)))
         return Findings(
             quoted=[evidence_of(meant, self.means.store)],
-            statement=f'Delete the note "{meant.text}"? Say yes to confirm.',
+            statement=f'Delete the note "{meant.text}"? {confirm}',
             offer=Offer(notes=(meant.id,)),
             drew_on=self.means.store.notes.drew_on([meant]),
         )
