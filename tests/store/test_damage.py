@@ -4,7 +4,10 @@ import os
 import resource
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +24,7 @@ from wearbuddy.store.folder import DATABASE
 from wearbuddy.store.repairing import repair
 from wearbuddy.store.spans import Span
 from wearbuddy.store.store import Store
+from wearbuddy.store.tables import Tables
 
 
 def cut(path):
@@ -198,3 +202,27 @@ def test_a_damaged_token_or_address_is_no_obstacle(tmp_path):
     (tmp_path / "service.json").write_text("[]")
     assert len(access.token(tmp_path)) > 40
     assert access.service_url(tmp_path) is None
+
+
+# A frame's commit reaches the log, and the writer dies before it has entered that in the log's shared index.
+DYING_IN_A_COMMIT = """
+import os, pathlib, sys
+from support.stores import observation
+from wearbuddy.store.store import Store
+
+store = Store(pathlib.Path(sys.argv[1]))
+store.segments.add(observation(1, 35))
+index = os.open(f"{store.database.path}-shm", os.O_RDWR)
+before = os.pread(index, 1 << 20, 0)
+store.segments.add(observation(1, 36))
+os.pwrite(index, before, 0)
+os._exit(0)
+"""
+
+
+def test_a_commit_that_a_kill_hid_from_the_next_writer_does_not_come_back_without_its_frame(home):
+    with closing(Tables(home)):  # while a reader is there, SQLite trusts the index and does not read the log anew
+        subprocess.run([sys.executable, "-c", DYING_IN_A_COMMIT, home], cwd=Path(__file__).parents[1], check=True)
+        Store(home).close()
+    with closing(Store(home)) as store:
+        assert whole_times(store) == [frame.t for frame in store.frames.within(Span())] == [*range(36)]

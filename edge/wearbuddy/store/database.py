@@ -113,6 +113,13 @@ class Database:
                     f"Cannot write to the memory in {self.path.parent}: {error}. Check the free space."
                 ) from error
 
+    def void_unreported_commit(self) -> None:
+        """Call it before removing bytes that no row accounts for.
+
+        A commit that was cut short, by an error or a kill, may yet count after a restart, until another succeeds.
+        """
+        self.rows(f"PRAGMA user_version = {FORMAT}")  # which is written even though it is the same
+
     def flag(self, name: str) -> bool:
         return bool(self.rows("SELECT 1 FROM flags WHERE name = ?", name))
 

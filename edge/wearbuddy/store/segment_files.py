@@ -158,6 +158,9 @@ class SegmentFiles:
         for suffix in suffixes:
             sync_path(self.path(segment, suffix))
 
+    def has_tails(self, segment: Segment) -> bool:
+        return any(self.size(segment.id, suffix) > segment.size(suffix) for suffix in SUFFIXES)
+
     def cut_tails(self, segment: Segment) -> None:
         """Removes what an append wrote and no commit accounts for."""
         for suffix in SUFFIXES:

@@ -21,7 +21,9 @@ def sweep(tables: Tables) -> None:
             database.rows("DELETE FROM holes WHERE segment = ?", segment.id)
         for segment_id in list(tables.segments.overlong):
             for segment in tables.segments.select("WHERE id = ?", segment_id):
-                files.cut_tails(segment)
+                if files.has_tails(segment):
+                    database.void_unreported_commit()
+                    files.cut_tails(segment)
             tables.segments.overlong.discard(segment_id)
         # A commit that reported an error may yet count after a restart, until another succeeds. So one comes first.
         loose = database.column("UPDATE loose_segments SET doomed = doomed + 1 RETURNING id")
