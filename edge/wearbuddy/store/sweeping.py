@@ -25,9 +25,9 @@ def sweep(tables: Tables) -> None:
                     database.void_unreported_commit()
                     files.cut_tails(segment)
             tables.segments.overlong.discard(segment_id)
-        # A commit that reported an error may yet count after a restart, until another succeeds. So one comes first.
-        loose = database.column("UPDATE loose_segments SET doomed = doomed + 1 RETURNING id")
+        loose = database.column("SELECT id FROM loose_segments")
         if loose:
+            database.void_unreported_commit()
             for segment_id in loose:
                 files.remove(segment_id)
             sync_path(files.folder)
