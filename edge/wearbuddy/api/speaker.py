@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
-class Speech:
+class Telling:
     """One answer or alert. `is_kept` says whether the memory still holds it."""
 
     cancel: Cancellation = field(default_factory=Cancellation)
@@ -31,16 +31,16 @@ class Speaker:
     def __init__(self, command: list[str], show: Callable[[str], None]) -> None:
         self._command = command
         self._show = show
-        self._sentences: queue.Queue[tuple[Speech, str]] = queue.Queue()
-        self._unfinished: list[Speech] = []  # once for each of its sentences
+        self._sentences: queue.Queue[tuple[Telling, str]] = queue.Queue()
+        self._unfinished: list[Telling] = []  # once for each of its sentences
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="speaker", daemon=True).start()
 
-    def say(self, speech: Speech, sentence: str) -> None:
+    def say(self, telling: Telling, sentence: str) -> None:
         """Returns at once. The sentence is spoken after those that are waiting."""
-        self._unfinished.append(speech)
-        self._sentences.put((speech, sentence))
+        self._unfinished.append(telling)
+        self._sentences.put((telling, sentence))
 
     def wait(self) -> None:
         """Returns when nothing is left to say."""
@@ -49,19 +49,19 @@ class Speaker:
     def stop_the_erased(self) -> None:
         """Cuts off whatever the memory no longer holds, whether it is being spoken or still waits."""
         last_first = dict.fromkeys(self._unfinished[::-1])  # or cutting one off would let the next begin
-        for speech in last_first:
-            speech.stop_if_erased()
+        for telling in last_first:
+            telling.stop_if_erased()
 
     def _run(self) -> None:
         while True:
-            speech, sentence = self._sentences.get()
+            telling, sentence = self._sentences.get()
             try:
                 with suppress(Cancelled):
-                    self._speak(sentence, speech.cancel)
+                    self._speak(sentence, telling.cancel)
             except OSError as error:
                 log.error("The speaker failed. %s", error)
             finally:
-                self._unfinished.remove(speech)
+                self._unfinished.remove(telling)
                 self._sentences.task_done()
 
     def _speak(self, sentence: str, cancel: Cancellation) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from wearbuddy.api.client import Client
-from wearbuddy.api.speaker import Speaker, Speech
+from wearbuddy.api.speaker import Speaker, Telling
 from wearbuddy.records.answers import Answer
 from wearbuddy.records.events import Event
 from wearbuddy.records.watches import MAX_WATCHES, Alert
@@ -56,15 +56,15 @@ class Voice:
 
     def answer(self, request: str, cancel: Cancellation) -> None:
         """Returns when all has been said. A failure is logged."""
-        speech = Speech(cancel)
-        sentences = SentenceJoiner(partial(self.speaker.say, speech))
+        telling = Telling(cancel)
+        sentences = SentenceJoiner(partial(self.speaker.say, telling))
         asker = Asker(on_text=sentences.add, on_restart=sentences.withdraw, cancel=cancel)
         self.show(f"> {request}")
         try:
             answer = self.client.ask(request, (), asker)
             sentences.flush()
-            speech.is_kept = partial(self._holds_answer, answer)
-            speech.stop_if_erased()  # an erasure may have overtaken the reply
+            telling.is_kept = partial(self._holds_answer, answer)
+            telling.stop_if_erased()  # an erasure may have overtaken the reply
         except (WearbuddyError, Cancelled) as error:
             if not cancel.cancelled:
                 log.error("%s", error)
@@ -89,7 +89,7 @@ class Voice:
         for alert in alerts:
             if alert.id not in self._told:
                 self._told.add(alert.id)
-                self.speaker.say(Speech(is_kept=partial(self._holds_alert, alert)), alert.text)
+                self.speaker.say(Telling(is_kept=partial(self._holds_alert, alert)), alert.text)
 
     def _holds_answer(self, answer: Answer) -> bool:
         with suppress(WearbuddyError):  # what cannot be checked is not spoken

@@ -6,7 +6,7 @@ from datetime import datetime
 from wearbuddy.language import words
 from wearbuddy.language.phrasing import quote, with_article
 from wearbuddy.language.time_phrasing import say_clock, say_date, say_exact_length, say_length, say_moment
-from wearbuddy.language.weekdays import say_days
+from wearbuddy.language.weekdays import say_weekdays
 from wearbuddy.records.watches import Wish
 
 _SOON_SECONDS = 89 * 60  # beyond it, a length would be rounded to hours
@@ -32,7 +32,7 @@ def promise_of(wish: Wish, now: float) -> str:
     if wish.due is not None:
         when = _time_of(wish.due, now)
         if wish.weekdays:
-            when += f", and then every {say_days(wish.weekdays)}"
+            when += f", and then every {say_weekdays(wish.weekdays)}"
         elif wish.standing:
             when += f", and then every {say_exact_length(wish.cooldown_seconds).removeprefix('1 ')}"
     else:

@@ -39,7 +39,7 @@ def is_a_habit(text: str) -> bool:
     return bool(re.search(rf"(?:{_ANY})s|weekday|{_UP_TO}", text))
 
 
-def say_days(days: Collection[int]) -> str:
+def say_weekdays(days: Collection[int]) -> str:
     """Such as "weekday" or "Monday and Thursday", to follow "every"."""
     if set(days) == _WORKING:
         return "weekday"
