@@ -49,14 +49,8 @@ class WatchCalls:
         if thing is not None:
             fields = self._asked_for(thing)
         elif at is not None:
-            future = self._future(at)
-            fields = {
-                "kind": "time",
-                "due": future.wall,
-                "standing": bool(future.every),
-                "cooldown_seconds": future.every or DAY_SECONDS,
-                "weekdays": future.weekdays,
-            }
+            # A single time that is made `standing` comes again daily.
+            fields = {"cooldown_seconds": DAY_SECONDS, **self._future(at).wish_fields()}
         given = {
             "say": say,
             "standing": standing or None,

@@ -55,17 +55,17 @@ def read_cancelling(found: re.Match[str], now: float) -> WatchRequest | None:
     if they == "alerts" and re.search(r"\b(?:clear|delete|remove|forget)\b", found[0]):
         return WatchRequest("cancel", topic=(they,))  # those that were raised, which names no watch
     said = " ".join(filter(None, (found["before"], found["after"], found["topic"])))
+    sort = _sort_of(they)
     if spared := re.search(_SPARING, said):
         is_of_all = not _topic_in(said[: spared.start()])  # "the tea ones but not the last" cancels nothing
         topic = _topic_in(spared[1]) if is_of_all else ()
-        return WatchRequest("cancel", topic=topic, sort=_sort_of(they), spares=True)
+        return WatchRequest("cancel", topic=topic, sort=sort, spares=True)
     time = " ".join(re.sub(r"\b(?:my|the|that)\b", " ", said).split())
     one_day = bool(re.search(rf"\b(?:today|tonight|tomorrow|(?:on|for|this) (?:the )?{weekdays.ONE})\b", said))
     if read_future(time, now):
-        return WatchRequest("cancel", time=time, sort=_sort_of(they), one_day=one_day)
+        return WatchRequest("cancel", time=time, sort=sort, one_day=one_day)
     topic = _topic_in(said)
     everything = not topic and (they.endswith("s") or "everything" in said)
-    sort = _sort_of(they)
     is_of_a_ringing = sort in ("timer", "alarm") and not topic and not everything
     silences = is_of_a_ringing and bool(re.search(r"\b(?:stop|kill|off)\b", found[0]))
     return WatchRequest("cancel", topic=topic, sort=sort, everything=everything, silences=silences, one_day=one_day)

@@ -41,6 +41,11 @@ class Future(NamedTuple):
     every: float | None = None
     weekdays: tuple[int, ...] | None = None
 
+    def wish_fields(self) -> dict[str, object]:
+        """Those of a `Wish` to be reminded then."""
+        repeating = {"standing": True, "cooldown_seconds": self.every} if self.every else {}
+        return {"kind": "time", "due": self.wall, "weekdays": self.weekdays, **repeating}
+
 
 def read_future(words: str, now: float, *, early: bool = False) -> Future | None:
     """None unless all of the words say a time.

@@ -68,7 +68,7 @@ def read_reminder(before: str, after: str, now: float, *, early: bool) -> dict[s
     after_the_asking = [word for place, word in enumerate(parts) if place not in taken and place >= asked_at]
     if _says_more_of_the_time(after_the_asking, future):
         return None
-    return _fields(future, " ".join(rest))
+    return future.wish_fields() | {"say": task_in(" ".join(rest))}
 
 
 def _chosen(runs: list[_Run], parts: list[str], asked_at: int, now: float) -> list[_Run]:
@@ -151,8 +151,3 @@ def _is_cut_short(run: _Run, parts: list[str]) -> bool:
     sides = reversed(parts[: run.start]), parts[run.end :]
     neighbours = [next((word for word in side if word.lower() not in _LINKS), "") for side in sides]
     return any(re.fullmatch(_OF_THE_CALENDAR, word, re.IGNORECASE) for word in neighbours)
-
-
-def _fields(future: Future, task: str) -> dict[str, Any]:
-    repeating = {"standing": True, "cooldown_seconds": future.every} if future.every else {}
-    return {"kind": "time", "due": future.wall, "weekdays": future.weekdays, "say": task_in(task), **repeating}

@@ -15,18 +15,14 @@ from wearbuddy.store.history import Exchange, Offer
 from wearbuddy.store.spans import Span
 
 _OFFER_SECONDS = 120.0  # for which a yes is still the reply to a question
+_PAUSED = 'Recording is paused, from now until you say "resume recording".'
+_PAUSED_AND_DEAF = "Recording is paused, and so is listening. Resume on the page."
 
 
 class Pause(Talk):
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
-        if plan.kind == "pause" and self.means.is_hands_free:
-            return Findings(
-                statement="Recording is paused, and so is listening. Resume on the page.", deed=Pausing(True)
-            )
         if plan.kind == "pause":
-            return Findings(
-                statement='Recording is paused, from now until you say "resume recording".', deed=Pausing(True)
-            )
+            return Findings(statement=_PAUSED_AND_DEAF if self.means.is_hands_free else _PAUSED, deed=Pausing(True))
         # Saying so also tells a wearer whose "stop" was misheard.
         was_paused = is_paused(self.means.store.folder)
         said = "I am recording again." if was_paused else 'I am recording already. To stop me, say "stop recording".'
@@ -74,8 +70,8 @@ class Confirm(Talk):
     """A yes or a no. It settles an offer only as the very next request."""
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
-        offer = self._open_offer(inquiry)
         last = self.means.store.history.last()
+        offer = _open_offer(last, inquiry)
         if offer is None and plan.kind == "no" and last and last.answer.kind == "watch":
             return Findings(statement='I have changed nothing. To take it back, say "cancel the last watch".')
         if offer is None:
@@ -87,18 +83,12 @@ class Confirm(Talk):
         span = Span(*offer.span) if offer.span else Span()
         return Findings(statement="I have forgotten it.", deed=Forgetting(span))
 
-    def _open_offer(self, inquiry: Inquiry) -> Offer | None:
-        history = self.means.store.history
-        last = history.last()
-        is_fresh = last is not None and -1 < inquiry.wall - last.wall <= _OFFER_SECONDS
-        return last.offer if last and is_fresh else None
 
-
-class Mark(Confirm):
+class Mark(Talk):
     """The wearer's verdict on the last answer to a question."""
 
     def gather(self, inquiry: Inquiry, plan: Plan, commission: Commission) -> Findings:
-        if self._open_offer(inquiry):  # "that's right" is too weak a consent to erase on
+        if _open_offer(self.means.store.history.last(), inquiry):  # "that's right" is too weak a consent to erase on
             return Findings(statement="I have erased nothing. Ask again, and say yes to confirm.")
         answered = self.means.store.history.newest_questions(1)
         if not answered:
@@ -117,3 +107,9 @@ class Mark(Confirm):
         feedback = Feedback(right=plan.kind == "right" and not correction, answer=correction)
         drew_on = self.means.store.history.drew_on(exchange)
         return Findings(statement=statement, deed=Marking(exchange.answer.id, feedback), drew_on=drew_on)
+
+
+def _open_offer(last: Exchange | None, inquiry: Inquiry) -> Offer | None:
+    """What the last exchange offered to erase, while a yes would still be the reply to it."""
+    is_fresh = last is not None and -1 < inquiry.wall - last.wall <= _OFFER_SECONDS
+    return last.offer if last and is_fresh else None
