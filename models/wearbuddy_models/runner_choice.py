@@ -83,7 +83,7 @@ class RunnerChoice:
         }
         if self.backend in ("auto", "cuda") and self.precision != "int8":
             attempts["CUDA"] = partial(self._on_cuda, bundle, graph)
-        if self.backend == "auto" and graph == "tower" and self.wants_fp32_graphs:
+        if self.backend == "auto" and graph == "tower" and self.precision != "int8":
             attempts["libmtmd"] = partial(self._in_libmtmd, bundle)
         if self.backend in ("auto", "cpu"):
             attempts["the CPU"] = partial(self._on_cpu, bundle, graph)

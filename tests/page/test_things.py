@@ -13,6 +13,8 @@ from support.media import scene
 from support.page import MARKUP, PHONE, button, go_to
 from wearbuddy.records.subjects import MAX_DESCRIPTOR
 from wearbuddy.runtime.local_runtime import LocalRuntime
+from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.stay_rows import NewStay
 from wearbuddy.store.thing_rows import Whereabouts
 
 
@@ -83,10 +85,14 @@ def test_places_and_where_things_were_left_and_the_model_are_shown(serve, visit,
         where = {"frame": frame.id, "t": frame.t, "until_t": frame.t, "wall": frame.wall, "box": (0, 0, 0.5, 0.5)}
         for place in ("on the sink", f"on the {MARKUP}"):
             runtime.store.whereabouts.add(Whereabouts(subject="mug", place=place, put_down=True, **where))
+        for start, place, room in ((100, None, "in a garden"), (200, 1, ""), (300, None, "")):
+            span = StreamSpan(frame.recording, start, start + (30 if start < 300 else 5))
+            runtime.store.stays.add(NewStay(span, place, room, ("plant", "tap"), "encoder", None))
     service = serve("push")
     page = visit(service, **PHONE)
     go_to(page, "Things")
-    expect(page.locator("#places h3")).to_have_text(["the office"])
+    expect(page.locator("#places h3")).to_have_text(["the office", "In a garden"])
+    expect(page.locator("#places > li").last).to_contain_text("Plant and tap in view. 2 visits, the last")
     expect(page.locator("#left-things > li")).to_contain_text([f"mugPut down on the {MARKUP}"])
     expect(page.locator("#left-things img")).to_have_attribute("src", re.compile(f"/frames/{frame.id}"))
     page.get_by_role("button", name="Edit: ").first.click()

@@ -13,6 +13,7 @@ from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rules import RULES
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.spans import Span, StreamSpan
+from wearbuddy.store.stay_rows import NewStay
 from wearbuddy.store.thing_rows import Whereabouts
 from wearbuddy.store.watch_rows import NewAlert
 from wearbuddy_models.prompt import WHOLE
@@ -34,6 +35,7 @@ def full(world):
     store.whereabouts.add(
         Whereabouts(subject="door", frame=frame.id, t=frame.t, until_t=frame.t, wall=0, box=WHOLE, place="by the okapi")
     )
+    store.stays.add(NewStay(StreamSpan(1, 0, 30), None, "in the okapi house", ("door",), "encoder", None))
     held = {"thing": 1, "recording": 1, "t": frame.t, "frame": frame.id, "box": "[0, 0, 1, 1]", "encoder": "encoder"}
     store.provenance.add("handled", store.database.insert("handled", **held, vector=b"vector"), [frame.moment])
     world.runtime.begin_import("walk.mp4", "digest", 1, None)
@@ -75,7 +77,7 @@ def test_an_export_has_every_word_and_picture(full):
     assert b"quagga" in files["notes.jsonl"]
     assert b"zebracorn" in files["notes.jsonl"]
     assert b"zebracorn" in files["bank.jsonl"]
-    assert all(b"okapi" in files[f"{name}.jsonl"] for name in ("watches", "alerts", "whereabouts"))
+    assert all(b"okapi" in files[f"{name}.jsonl"] for name in ("watches", "alerts", "whereabouts", "stays"))
     assert b"Remember this" in files["history.jsonl"]
     assert b"no frames arrived" in files["gaps.jsonl"]
     assert b'"table": "bank_clips"' in files["provenance.jsonl"]
@@ -96,7 +98,7 @@ def test_every_derived_row_names_a_span(full):
         ("notes", "1"),
         ("exchanges", "1"),
         ("bank_clips", "live"),
-        *((table, "1") for table in ("watches", "alerts", "whereabouts", "handled")),
+        *((table, "1") for table in ("watches", "alerts", "whereabouts", "stays", "handled")),
     ):
         rows = database.column(f"SELECT id FROM {table} WHERE {from_the_stream}")
         assert rows

@@ -20,6 +20,7 @@ from wearbuddy.background.routines import RoutineChecker
 from wearbuddy.background.sensing import EarlierSenseTasks, SenseTasks
 from wearbuddy.background.studying import ClipLearner
 from wearbuddy.background.summaries import Narrator, Redescriber, RollUps
+from wearbuddy.background.surveying import Surveyor
 from wearbuddy.background.tasks import Background, Producer
 from wearbuddy.background.tracking import BankGrower, PlaceFinder, ThingTracker
 from wearbuddy.background.watching import Watcher
@@ -148,6 +149,7 @@ def assemble(
         *([WordLearner(encoder, has_detector=finder is not None)] if settings.reads_ahead else []),
         Redescriber(store, _summariser(settings, manifest, encoder, store, runner), reader, roll_ups),
         *(SenseTasks(sense) for sense in senses),
+        SenseTasks(Surveyor(store, sources.places, index.identity)),
         ThingTracker(lookout, PlaceFinder(runner, sources.places, sources.resting), growing),
         roll_ups,
         NoteEmbedder(told),
@@ -155,6 +157,7 @@ def assemble(
         *(SenseTasks(sense) for sense in keepers),
         *(SenseTasks(sense) for sense in plugins),
         Reindexer(encoder, index.identity, store),
+        EarlierSenseTasks(Surveyor(store, sources.places, index.identity), store),
         *(EarlierSenseTasks(sense, store) for sense in _senses(settings, manifest, encoder, store, runner, pages)),
         *(EarlierSenseTasks(sense, store) for sense in keepers),
         *(EarlierSenseTasks(sense, store) for sense in plugins),

@@ -10,13 +10,14 @@ from wearbuddy.store.keyframe_rows import NewRow
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rewriting import Reindexed
 from wearbuddy.store.sensed import Reached, Undescribed
+from wearbuddy.store.stay_rows import NewStay
 from wearbuddy.store.thing_rows import Whereabouts
 from wearbuddy.store.watch_rows import NewAlert
 from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
 
 # What a task gives the store.
-Row: TypeAlias = NewNote | NewRow | Reached | Merge | NewAlert | Whereabouts | Grown | Undescribed
+Row: TypeAlias = NewNote | NewRow | NewStay | Reached | Merge | NewAlert | Whereabouts | Grown | Undescribed
 Product: TypeAlias = Sequence[Row | Reindexed]
 
 _Target = TypeVar("_Target", bound=Hashable)

@@ -104,12 +104,14 @@ class Gathered:
             if not query.thing.name:
                 return sources.retriever.by_time(query.timing, span, now, base)
             is_unbounded = not (query.timing.bounded or query.timing.order)
+            says_where_or_when = query.place or query.timing.bounded or query.timing.order == "first"
             leaning = Leaning(
                 base,
                 sources.corrections.doubted(query),
                 to_the_present=not query.past_only,
                 starts_from_base=query.is_of_its_base and is_unbounded,
                 in_its_place=partial(sources.places.only_in, self.named_place) if self.named_place else None,
+                hereabouts=() if says_where_or_when else sources.places.times_at(base or now),
             )
             # A thing is where it was last seen.
             order = query.timing.order or ("last" if query.where else None)

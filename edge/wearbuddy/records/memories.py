@@ -101,11 +101,14 @@ class Recorded(Record):
     end: float
 
 
-class NamedPlace(Record):
-    """A place to which the wearer's `note` gave a name, with a frame of that time if one is kept."""
+class KnownPlace(Record):
+    """A place that the wearer stayed in or named. `wall` is when they were last there, and `shot` shows it."""
 
-    name: str
-    note: int
+    name: str = Field(description="the one that the wearer gave it, if any")
+    note: int | None = Field(description="the note that gave the name")
+    room: str = Field(description='such as "in the kitchen", if that is clear')
+    landmarks: tuple[str, ...] = Field(description="the fixtures that were most often in view")
+    visits: int
     wall: float
     shot: Shot | None
 

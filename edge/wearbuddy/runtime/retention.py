@@ -11,7 +11,7 @@ from wearbuddy.store.store import Store
 
 _TOPIC = "retention"
 _LONGEST_ABSENCE = 366 * DAY_SECONDS
-_OUTLASTING_FRAMES = ("notes", "exchanges", "alerts", "whereabouts", "handled")
+_OUTLASTING_FRAMES = ("notes", "exchanges", "alerts", "whereabouts", "stays", "handled")
 
 
 class Retention:

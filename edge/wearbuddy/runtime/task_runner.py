@@ -15,6 +15,7 @@ from wearbuddy.store.keyframe_rows import NewBoxes, NewTokens
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rewriting import Reindexed
 from wearbuddy.store.sensed import Reached, Undescribed
+from wearbuddy.store.stay_rows import NewStay
 from wearbuddy.store.store import Store
 from wearbuddy.store.thing_rows import Whereabouts
 from wearbuddy.store.watch_rows import NewAlert
@@ -100,6 +101,8 @@ class TaskRunner:
                 store.undescribed.remove(item)
             case NewAlert():
                 self._alerting.raise_alert(item)
+            case NewStay():
+                store.stays.add(item)
             case Whereabouts():
                 store.whereabouts.add(item)
             case Merge():

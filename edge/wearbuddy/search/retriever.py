@@ -18,6 +18,7 @@ from wearbuddy.search.sighting import (
     Visit,
     between,
     distinct,
+    is_during,
     near,
     visits_of,
 )
@@ -35,6 +36,7 @@ _SAME_VISIT_SECONDS = 5.0
 _BASE_BONUS = 1.15
 _KEYFRAME_BONUS = 0.3  # of the threshold for "seen": it is sharp, and has probably been boxed and read already
 _DOUBTED = 0.7
+_ELSEWHERE = 0.75  # of its score is left to a sighting in another place than the one that is meant
 _RANKED_ANEW = 64
 _STAYING = 0.35  # of the threshold for "seen", for each e-fold of the time spent in a scene
 _WITNESSES = 8  # keyframes whose kept boxes have a say in whether a thing was seen
@@ -59,6 +61,7 @@ class Leaning(NamedTuple):
     to_the_present: bool = False
     starts_from_base: bool = False  # it asks about the very thing that the base showed
     in_its_place: Callable[[Sequence[FrameRef]], Sequence[FrameRef]] | None = None  # keeps those of a named place
+    hereabouts: Sequence[Span] = ()  # the times spent in the place that is probably meant
 
 
 _NO_LEANING = Leaning()
@@ -90,6 +93,8 @@ class Retriever:
             found = [each for each in found if each.frame in there]
         if not found:
             return []
+        if leaning.hereabouts:
+            found = _favouring(found, leaning.hereabouts)
         top_score = found[0].score
         found = self._favouring_stays(found, now)
         if leaning.base and order != "last":
@@ -264,6 +269,15 @@ def _weighted(
         return replace(sighting, score=sighting.score * weight) if is_near else sighting
 
     return sorted(map(weighed, found), key=lambda each: -each.score)
+
+
+def _favouring(found: Sequence[Sighting], times: Sequence[Span]) -> list[Sighting]:
+    """Ranks the sightings anew. Every kitchen has a sponge, so one at another time must be far clearer to lead."""
+    weighed = (
+        each if is_during(each.frame, times) else replace(each, score=min(each.score, _ELSEWHERE * each.score))
+        for each in found
+    )
+    return sorted(weighed, key=lambda each: -each.score)
 
 
 def _at_the_end(found: Sequence[Sighting], order: Order) -> list[Sighting]:

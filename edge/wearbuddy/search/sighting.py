@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from wearbuddy.records.answers import Evidence, Tier
 from wearbuddy.records.requests import Order
 from wearbuddy.store.frames import FrameRef
-from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.spans import Span, StreamSpan
 from wearbuddy_models.arrays import Floats
 from wearbuddy_models.prompt import WHOLE, Box, Picture
 
@@ -64,6 +64,10 @@ def crop_around(box: Box, least_side: float = _CROP) -> Box:
 
 def near(first: FrameRef, second: FrameRef, seconds: float = APART_SECONDS) -> bool:
     return abs(first.wall - second.wall) <= seconds
+
+
+def is_during(frame: FrameRef, spans: Iterable[Span]) -> bool:
+    return any(start <= frame.wall <= end for start, end in map(Span.widened, spans))
 
 
 def distinct(found: Iterable[Sighting], limit: int, seconds: float = APART_SECONDS) -> list[Sighting]:

@@ -101,6 +101,12 @@ def export_whereabouts(tables: Tables) -> Iterator[Member]:
     yield _lines("whereabouts.jsonl", (each.model_dump() for each in tables.whereabouts.all()))
 
 
+def export_stays(tables: Tables) -> Iterator[Member]:
+    stays = tables.stays.all()
+    facts = ({"place": each.place, "room": each.room, "landmarks": each.landmarks} for each in stays)
+    yield _lines("stays.jsonl", (stay.span._asdict() | own for stay, own in zip(stays, facts, strict=True)))
+
+
 def export_handled(tables: Tables) -> Iterator[Member]:
     """Only a memory from an earlier release has any."""
     rows = tables.database.rows("SELECT thing, frame, box FROM handled ORDER BY id")

@@ -35,6 +35,7 @@ _OWN_SPANS = """
     SELECT 'notes', id, recording, start_t, end_t FROM notes
     UNION SELECT 'alerts', id, recording, t, t FROM alerts
     UNION SELECT 'whereabouts', id, recording, t, t FROM whereabouts
+    UNION SELECT 'stays', id, recording, start_t, end_t FROM stays
     UNION SELECT 'handled', id, recording, t, t FROM handled
     UNION SELECT 'exchanges', id, recording, t, t FROM exchanges
     UNION SELECT 'exchanges', exchanges.id, json_extract(value, '$.frame') >> 32,

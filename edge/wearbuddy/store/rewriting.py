@@ -12,6 +12,7 @@ from typing import NamedTuple
 from wearbuddy.errors import StoreError
 from wearbuddy.store.frames import recording_of
 from wearbuddy.store.segment_files import Segment, Slot
+from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.tables import Tables
 from wearbuddy_models.arrays import Array
 
@@ -90,4 +91,6 @@ def reindex(tables: Tables, made: Reindexed, interrupted: threading.Event) -> No
         like = old._replace(views=views, dimensions=dimensions, encoder=made.encoder)
         frames = ((slot, tables.segments.jpeg(slot.id), made.vectors[slot.id]) for slot in slots)
         if new := write_anew(tables, like, frames, interrupted):
+            # Their looks were the old encoder's. A crash here costs only surveying them once more.
+            tables.stays.remove_within(StreamSpan(new.recording, slots[0].t, slots[-1].t))
             swap(tables, old, new)

@@ -96,6 +96,7 @@ RULES = {
     "alerts": Rule(by_provenance("alerts"), exporting.export_alerts, _SMALL),
     "watches": Rule(by_provenance("watches"), exporting.export_watches, _SMALL),
     "whereabouts": Rule(by_provenance("whereabouts"), exporting.export_whereabouts, _SMALL),
+    "stays": Rule(by_provenance("stays"), exporting.export_stays, _SMALL),
     "handled": Rule(by_provenance("handled"), exporting.export_handled, _SMALL),
     "bank_clips": Rule(forget_clips, exporting.export_bank, NoStep("only the wearer removes a lesson")),
     "bank_entries": _part_of("bank_clips"),

@@ -18,6 +18,7 @@ from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.recordings import Imports, Recordings
 from wearbuddy.store.segments import Segments
 from wearbuddy.store.sensed import Sensed, UndescribedRows
+from wearbuddy.store.stay_rows import StayRows
 from wearbuddy.store.thing_rows import WhereaboutsRows
 from wearbuddy.store.watch_rows import AlertRows, WatchRows
 from wearbuddy_models.prompt import Picture
@@ -44,6 +45,7 @@ class Tables:
         self.bank = BankRows(self.database, self.provenance)
         self.watches = WatchRows(self.database, self.provenance)
         self.alerts = AlertRows(self.database, self.provenance)
+        self.stays = StayRows(self.database, self.provenance)
         self.whereabouts = WhereaboutsRows(self.database, self.provenance)
 
     def close(self) -> None:

@@ -49,6 +49,7 @@ MODULES = EVERY_FRAME | {
     # Idle time
     "summary": "The language model captions keyframes, and sums up each half minute, hour and day.",
     "reading": "Cuts out and puts in order the lines of writing in a frame.",
+    "places": "Cuts a stay from the stream, joins it to a known place, and describes it.",
     "finding": "Keeps the detector's boxes for a keyframe.",
     "keeping tokens": "Keeps the vision tower's tokens for a keyframe.",
     "usual words": "Prepares the vectors of words that many questions need.",

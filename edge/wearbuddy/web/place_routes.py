@@ -1,15 +1,21 @@
-"""Routes that list the places that the wearer has named, and where the taught things were left."""
+"""Routes that list the places that the wearer has been in, and where the taught things were left."""
+
+from collections import defaultdict
+from collections.abc import Sequence
 
 from fastapi import APIRouter
 
-from wearbuddy.records.memories import LeftThing, NamedPlace, Shot
-from wearbuddy.search.places import place_named
+from wearbuddy.records.memories import KnownPlace, LeftThing, Note, Shot
+from wearbuddy.search.places import place_named, was_made_in
+from wearbuddy.search.stays import PASSING_SECONDS, description_of, visits_among
 from wearbuddy.search.timeline import shot_at
 from wearbuddy.store.spans import Span
+from wearbuddy.store.stay_rows import Stay
 from wearbuddy.store.tables import Tables
 from wearbuddy.store.thing_rows import Whereabouts
 
 _NEAR_SECONDS = 20.0  # ageing may have thinned out the frame of the moment itself
+_UNNAMED = 12
 
 
 def place_routes(store: Tables) -> APIRouter:
@@ -24,14 +30,31 @@ def place_routes(store: Tables) -> APIRouter:
         facts = seen.model_dump(include={"subject", "place", "held", "put_down"})
         return LeftThing(**facts, wall=seen.until_wall, shot=shot, box=box)
 
+    def known(stays: Sequence[Stay], note: Note | None = None) -> KnownPlace:
+        visits = visits_among(stays)
+        named = [note.wall] if note else []
+        return KnownPlace(
+            name=place_named(note.text) if note else "",
+            note=note.id if note else None,
+            **description_of(stays)._asdict(),
+            visits=max(len(visits), 1),
+            wall=max([*named, *(visit.end for visit in visits)]),
+            shot=shot_near(named[0] if named else sum(stays[-1].walls) / 2),
+        )
+
     @router.get("/places")
-    def places() -> list[NamedPlace]:
-        """Each name once, by the newest note that gives it."""
+    def places() -> list[KnownPlace]:
+        """Each name once, by the newest note that gives it. Then the other places in which most time was spent."""
+        by_place = defaultdict(list)
+        for stay in store.stays.all():
+            by_place[stay.place].append(stay)
         notes = {name.lower(): note for note in store.notes.within(Span(), "told") if (name := place_named(note.text))}
-        return [
-            NamedPlace(name=place_named(note.text), note=note.id, wall=note.wall, shot=shot_near(note.wall))
-            for note in notes.values()
-        ]
+        named = {
+            note: next((own for own in by_place.values() if was_made_in(note, own)), []) for note in notes.values()
+        }
+        others = [own for own in by_place.values() if own not in named.values() and _seconds(own) > PASSING_SECONDS]
+        longest = sorted(others, key=_seconds, reverse=True)[:_UNNAMED]
+        return [*(known(own, note) for note, own in named.items()), *map(known, longest)]
 
     @router.get("/whereabouts")
     def whereabouts() -> list[LeftThing]:
@@ -40,3 +63,7 @@ def place_routes(store: Tables) -> APIRouter:
         return sorted(map(left, last.values()), key=lambda thing: -thing.wall)
 
     return router
+
+
+def _seconds(stays: Sequence[Stay]) -> float:
+    return sum(stay.seconds for stay in stays)

@@ -50,6 +50,9 @@ def qa(
         Path | None, typer.Option(metavar="FILE", help="Unrelated footage to play before the recall questions.")
     ] = None,
     delay: Annotated[str, typer.Option(metavar="TIME", help="How much of the filler to play.")] = "1:00",
+    together: Annotated[
+        bool, typer.Option("--together", help="Ask of each video with all the others in the memory before it.")
+    ] = False,
     judge: _Judge = None,
     judge_model: _JudgeModel = None,
     results: _Results = None,
@@ -68,7 +71,7 @@ def qa(
 
     settings = flags.for_evaluation(without=without or None, dossier=dossier)
     cases = read_cases(file, videos)
-    trial = Trial(baseline, feedback, filler, parse_time(delay), check_dossiers)
+    trial = Trial(baseline, feedback, filler, parse_time(delay), check_dossiers, together)
     records = run_videos(settings, cases, trial, Judging(judge, judge_model), Results(results))
     for record in records:
         line = (

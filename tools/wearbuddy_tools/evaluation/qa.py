@@ -13,12 +13,14 @@ from typing import Any, Literal, NamedTuple
 
 from wearbuddy.answering.pipeline import Reasoner
 from wearbuddy.language.sentence import Sentence
-from wearbuddy.records.answers import Feedback
+from wearbuddy.records.answers import Answer, Feedback
 from wearbuddy.runtime.local_runtime import LocalRuntime
 from wearbuddy.runtime.player import Player
 from wearbuddy.settings import Settings
 from wearbuddy.sources.frame import Frame
 from wearbuddy.sources.recording import Recording, open_recording, require_within
+from wearbuddy.store.frames import recording_of
+from wearbuddy.store.spans import Span
 from wearbuddy.understanding.parser import Parser
 from wearbuddy_models.prompt import LanguageModel
 from wearbuddy_models.served.server import OpenAiServer
@@ -37,13 +39,17 @@ _SETS = ("without", "host_withheld")  # whose order differs from run to run
 
 @dataclass(frozen=True)
 class Trial:
-    """With a `filler`, recall and absent questions wait until `delay` seconds of it have followed the video."""
+    """With a `filler`, recall and absent questions wait until `delay` seconds of it have followed the video.
+
+    `together`, each video's questions are asked of a memory that holds all the other videos too.
+    """
 
     baseline: Literal["current", "spread"] | None = None
     feedback: Literal["none", "verdict", "answer"] = "none"
     filler: Path | None = None
     delay: float = 0.0
     checks_dossiers: bool = False
+    together: bool = False
 
 
 class Judging(NamedTuple):
@@ -95,6 +101,9 @@ def run_videos(
             server = OpenAiServer(judging.url, model=judging.model, key=os.environ.get("WEARBUDDY_JUDGE_KEY"))
             judge = stack.enter_context(closing(server))
             log.info("The judge is %s.", judge.model)
+        if trial.together:
+            run = partial(_run_together, settings, cases, trial, judge)
+            return kept.get((conditions, cases, trial, judging), run)
         for number, clip in enumerate(clips, 1):
             log.info("Video %d of %d: %s", number, len(clips), clip.name)
             places = [place for place, case in enumerate(cases) if case.video == clip]
@@ -108,6 +117,36 @@ def run_video(
     settings: Settings, cases: Sequence[Case], trial: Trial, judge: LanguageModel | None
 ) -> list[dict[str, Any]]:
     """One record for each case, in their order. They are all about the same video."""
+    with closing(LocalRuntime(settings)) as runtime:
+        return _ask_along(runtime, cases, trial, judge)
+
+
+def _run_together(
+    settings: Settings, cases: Sequence[Case], trial: Trial, judge: LanguageModel | None
+) -> list[dict[str, Any]]:
+    """All the videos are watched. Then each in turn is forgotten, and played again with its questions.
+
+    A thing that is absent from one video may be in another, so those questions are left out.
+    """
+    records = []
+    with closing(LocalRuntime(settings)) as runtime:
+        watched = {}
+        for clip in dict.fromkeys(case.video for case in cases):
+            log.info("Watching %s", clip.name)
+            Player(runtime).watch(open_recording(clip))
+            now = runtime.recorder.view().frame
+            watched[clip] = Span(now.wall - now.t, now.wall)
+        for clip, span in watched.items():
+            runtime.store.forget(span)
+            runtime.components.reset()
+            own = [case for case in cases if case.video == clip and case.label.category != "absent"]
+            records += _ask_along(runtime, own, trial, judge) if own else []
+    return records
+
+
+def _ask_along(
+    runtime: LocalRuntime, cases: Sequence[Case], trial: Trial, judge: LanguageModel | None
+) -> list[dict[str, Any]]:
     recording = open_recording(cases[0].video)
     questions = [case.question for case in cases]
     end = max(question.at for question in questions)
@@ -120,7 +159,7 @@ def run_video(
         for turn, (_, place) in enumerate(waiting):
             questions[place] = questions[place].model_copy(update={"at": end - (len(waiting) - turn) / 1000})
     records: dict[int, dict[str, Any]] = {}
-    with closing(LocalRuntime(settings)) as runtime, progress_bar(recording.path.name, end) as progress:
+    with progress_bar(recording.path.name, end) as progress:
         if trial.baseline:
             runtime.components.reasoner = Baseline(runtime, whole_past=trial.baseline == "spread")
         compiling = None
@@ -128,7 +167,7 @@ def run_video(
             compiling = runtime.components.reasoner = Compiling(runtime.components.reasoner)
         for place, answer in Player(runtime, progress=progress).play(recording, questions, end):
             case = cases[place]
-            marks = score(case, answer, judge)
+            marks = score(case, _placed_in(runtime.recorder.recording, answer), judge)
             if trial.feedback != "none" and marks.right is not None:
                 correction = case.label.answers[0] if trial.feedback == "answer" and case.label.answers else None
                 runtime.feedback(answer.id, Feedback(right=marks.right, answer=correction))
@@ -136,6 +175,15 @@ def run_video(
             if compiling and case.label.evidence:
                 records[place]["evidence_in_dossier"] = case.label.has_evidence_among(compiling.times[answer.id])
     return [records[place] for place in range(len(cases))]
+
+
+def _placed_in(recording: int | None, answer: Answer) -> Answer:
+    """Evidence from another video is at no time of this one."""
+    evidence = [
+        each if recording_of(each.frame) in (recording, 0) else each.model_copy(update={"t": -1.0})
+        for each in answer.evidence
+    ]
+    return answer.model_copy(update={"evidence": evidence})
 
 
 def _labels(case: Case, marks: Score) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from wearbuddy.store.keyframe_rows import NewRow
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.sensed import Reached
 from wearbuddy.store.spans import StreamSpan
+from wearbuddy.store.stay_rows import NewStay
 from wearbuddy_models.cancellation import Cancellation
 
 
@@ -23,7 +24,7 @@ class Sense(Protocol):
     def due(self, recording: int, until_t: float) -> Iterator[StreamSpan]:
         """The parts of a recording that it has yet to work on, oldest first. No frame before `until_t` is to come."""
 
-    def notice(self, span: StreamSpan, cancel: Cancellation) -> Sequence[NewNote | NewRow | Reached]:
+    def notice(self, span: StreamSpan, cancel: Cancellation) -> Sequence[NewNote | NewRow | NewStay | Reached]:
         """The notes or rows for one such part, and how far it has come if they do not show that.
 
         Long work raises `Unfinished` after each step.

@@ -9,7 +9,7 @@ from importlib.resources import files
 from wearbuddy.secrecy import is_private
 from wearbuddy.store.word_index import add_functions
 
-FORMAT = 8
+FORMAT = 9
 
 
 def format_of(connection: sqlite3.Connection) -> int:

@@ -214,9 +214,12 @@ interface LeftThing {
   box: Box | null;
 }
 
-interface NamedPlace {
+interface KnownPlace {
   name: string;
-  note: number;
+  note: number | null;
+  room: string;
+  landmarks: string[];
+  visits: number;
   wall: number;
   shot: Shot | null;
 }
