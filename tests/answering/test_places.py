@@ -2,10 +2,11 @@
 
 import pytest
 
-from support.world import COLOURS, ColourDetector, view
+from support.world import COLOURS, ColourDetector, opinion, pictures_of, view
 from wearbuddy.perception import perceiver
 from wearbuddy.records.requests import Parse
 from wearbuddy.search.places import place_named
+from wearbuddy.search.resting import landmarks_for
 from wearbuddy.understanding.understand import request_from
 
 SMALL = (0.4375, 0.4375, 0.625, 0.625)
@@ -110,3 +111,18 @@ def test_a_question_about_a_thing_that_is_not_in_view_is_not_answered_from_it(wo
 )
 def test_the_clock_does_not_say_what_time_it_looks_like(said, kind):
     assert request_from(Parse("clock", said, said), 0.0).kind == kind
+
+
+@pytest.mark.parametrize(("room", "has_one"), [("in the bathroom", True), ("in the kitchen", False), ("", False)])
+def test_a_toilet_is_a_landmark_only_in_a_bathroom(room, has_one):
+    assert ("toilet" in landmarks_for(room), "sink" in landmarks_for(room)) == (has_one, True)
+
+
+@pytest.mark.parametrize("question", ["Is the stove on?", "Did I leave the stove on?", "Is the stove switched off?"])
+@pytest.mark.parametrize(("after", "times"), [(10, range(23, 26)), (0, [25])])
+def test_a_capable_model_judges_a_state_by_the_last_view_and_not_the_clearest(world, question, after, times):
+    world = world({'"answer"': opinion("No.", "P1")}, form="prompted", effort="quick")
+    world.see("stove", 3).see("wall", 20).see("stove", 3, (0.3, 0.3, 0.62, 0.62)).see("door", after)
+    world.ask(question)
+    largest = pictures_of(world.model.prompts[0])[0]
+    assert world.runtime.store.frames.get(largest.frame).t in times

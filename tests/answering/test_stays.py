@@ -3,8 +3,8 @@
 import pytest
 
 from support.world import COLOURS, view
-from wearbuddy.search.stays import description_of, visits_among
 from wearbuddy.store.spans import Span
+from wearbuddy.store.stay_rows import description_of, visits_among
 
 
 def with_mug(ground, size):

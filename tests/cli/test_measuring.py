@@ -23,7 +23,14 @@ def test_the_benchmarks_report_ratios(cli, tiny_bundle, tmp_path):
     results = {each["name"]: each for each in records(cli("bench", *suites, *flags, "--bundle", tiny_bundle.folder))}
     assert all(each["ratio"] == pytest.approx(each["peer"] / each["ours"], rel=0.01) for each in results.values())
     assert (results["first_token_present"]["questions"], results["dbscan"]["same_noise"]) == (1, True)
-    assert {"first_token_recall_with_words", "whole_answer_recall", "first_token_note", "still", "busy"} <= set(results)
+    assert {
+        "first_token_where",
+        "first_token_recall_with_words",
+        "whole_answer_recall",
+        "first_token_note",
+        "still",
+        "busy",
+    } <= set(results)
     assert not any(results["kills"]["faults"].values())
 
 
@@ -32,7 +39,7 @@ def test_the_timetable_fills_every_group_and_never_asks_for_a_memory_before_its_
     questions = [Question(question=text, at=at) for text, at in (recall | {"What is this?": 5}).items()]
     played = [slots for _, slots in plays({"clip": questions}, {"clip": 60}, 7, Parser())]
     assert Counter(slot.group for slots in played for slot in slots) == dict.fromkeys(GROUPS, 7)
-    assert all(slot.at >= recall[slot.question] for slots in played for slot in slots if slot.group.kind == "recall")
+    assert all(slot.at >= recall[slot.question] for slots in played for slot in slots if slot.group.kind != "present")
     assert all(len({slot.question for slot in slots}) == len(slots) for slots in played)
     assert min(later.at - slot.at for slots in played for slot, later in pairwise(slots)) > 9.99
 

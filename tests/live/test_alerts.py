@@ -148,5 +148,14 @@ def test_an_agent_that_is_allowed_sets_watches_with_no_service_running(cli):
         assert [each["say"] for each in (await client.call_tool("watches", {})).structured_content["result"]] == [
             "stretch"
         ]
+        reply = await client.call_tool("change_watch", {"watch": 2, "action": "move", "time": "in 3 hours"})
+        assert "stretch" in reply.content[0].text
+        (moved,) = (await client.call_tool("watches", {})).structured_content["result"]
+        assert moved["due"] == pytest.approx(time.time() + 3 * 3600, abs=120)
+        refused = await client.call_tool("change_watch", {"watch": 2, "action": "move", "time": "whenever"})
+        assert (refused.is_error, "not a time to come" in refused.content[0].text) == (True, True)
+        assert (await client.call_tool("change_watch", {"watch": 2, "action": "done"})).content[
+            0
+        ].text == "It has ended."
 
     with_an_agent(session, "--allow-changes")

@@ -3,12 +3,14 @@
 import io
 import zipfile
 
+import numpy as np
 import pytest
 
 from support.live import all_bytes
 from support.world import footage, view
 from wearbuddy.store.frames import frame_id
 from wearbuddy.store.keyframe_rows import NewBoxes, NewTokens
+from wearbuddy.store.meanings import NewMeaning
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rules import RULES
 from wearbuddy.store.sensed import Reached
@@ -36,6 +38,7 @@ def full(world):
         Whereabouts(subject="door", frame=frame.id, t=frame.t, until_t=frame.t, wall=0, box=WHOLE, place="by the okapi")
     )
     store.stays.add(NewStay(StreamSpan(1, 0, 30), None, "in the okapi house", ("door",), "encoder", None))
+    store.meanings.add(NewMeaning(store.notes.private()[0].id, "encoder", np.ones(4)))
     held = {"thing": 1, "recording": 1, "t": frame.t, "frame": frame.id, "box": "[0, 0, 1, 1]", "encoder": "encoder"}
     store.provenance.add("handled", store.database.insert("handled", **held, vector=b"vector"), [frame.moment])
     world.runtime.begin_import("walk.mp4", "digest", 1, None)

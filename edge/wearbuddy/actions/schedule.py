@@ -20,6 +20,10 @@ _FURTHEST_SECONDS = 36525 * DAY_SECONDS
 _EXAMPLES = 'Write "in 10 minutes", "8 pm", "tomorrow at 9" or 2030-05-02 14:00.'
 
 
+class NoTimeToCome(InputError):
+    """The words name no time that is still to come."""
+
+
 def future_of(time: str | float, now: float, purpose: str = "") -> Future:
     """A time that was typed: words, an ISO date and time, or Unix seconds."""
     if not isinstance(time, str):
@@ -32,7 +36,7 @@ def future_of(time: str | float, now: float, purpose: str = "") -> Future:
         return future_of(moment.replace(tzinfo=moment.tzinfo or local(now).tzinfo).timestamp(), now)
     future = read_future(time, now, purpose)
     if future is None:
-        raise InputError(f"{time!r} is not a time to come. {_EXAMPLES}")
+        raise NoTimeToCome(f"{time!r} is not a time to come. {_EXAMPLES}")
     return future
 
 

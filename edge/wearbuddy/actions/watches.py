@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wearbuddy.actions.schedule import changed, times_named
+from wearbuddy.actions.schedule import NoTimeToCome, changed, times_named
 from wearbuddy.changes import AddWatch, SetWatches
 from wearbuddy.clock import local
 from wearbuddy.drafts import Draft, unanswered
@@ -127,7 +127,7 @@ class WatchActions:
             try:
                 new = changed(watch, change, now, has_just_rung=has_just_rung) if change else None
             except InputError as error:
-                is_the_time = order.verb == "move" and "not a time" in str(error)
+                is_the_time = order.verb == "move" and isinstance(error, NoTimeToCome)
                 return self._about(
                     meant, "I have changed nothing. " + ("That time has passed." if is_the_time else str(error))
                 )

@@ -86,7 +86,8 @@ def assemble(
     index = manifest.index
     singular("keys")  # loads its library now, and not during the first question
     parser = parser_for(manifest, encoder.embed_words)
-    told = ToldNotes(store, encoder.embed_sentence if knows_meanings(manifest) else None)
+    embed = encoder.embed_sentence if knows_meanings(manifest) else None
+    told = ToldNotes(store, embed, manifest.sentence.identity if manifest.sentence else "")
     tiers = parts.tiers(settings, index, rings, store)
     finder = finder_for(settings, manifest, encoder, tiers, store)
     if settings.find and settings.finding_model and not finder:
@@ -152,7 +153,7 @@ def assemble(
         SenseTasks(Surveyor(store, sources.places, index.identity)),
         ThingTracker(lookout, PlaceFinder(runner, sources.places, sources.resting), growing),
         roll_ups,
-        NoteEmbedder(told),
+        NoteEmbedder(told, store),
         *([KeyframeReader(skills, store, settings.llama.cache_bytes)] if reads_keyframes else []),
         *(SenseTasks(sense) for sense in keepers),
         *(SenseTasks(sense) for sense in plugins),

@@ -23,10 +23,10 @@ def from_its_resting_place(evidence: Gathered, caller: Caller) -> Draft | None:
     if not found:
         return None
     with sources.timer.span("retrieval"):
-        resting = sources.resting.of(query.thing.name, found[0])
-        if not resting.surface:
-            return None
         place = sources.places.of(found[0].frame)
+        resting = sources.resting.of(query.thing.name, found[0], place.room)
+    if not resting.surface:
+        return None
     where = ", ".join(filter(None, (resting.surface, resting.neighbour, place.said)))
     is_in_view = found[0].frame == context.now and not context.stale
     draft = Draft(

@@ -193,7 +193,7 @@ def _with_surroundings(draft: Draft, evidence: Gathered, caller: Caller) -> Draf
     sighting = draft.sightings[0]
     name = evidence.query.thing.name
     place = evidence.sources.places.of(sighting.frame)
-    neighbour = evidence.sources.resting.of(name, sighting).neighbour
+    neighbour = evidence.sources.resting.of(name, sighting, place.room).neighbour
     for part in with_surroundings(f"{name} {caller.utterance.reply}", neighbour, place.said):
         caller.utterance.add(f" {part}")
     return resting_on(draft, [place], evidence)

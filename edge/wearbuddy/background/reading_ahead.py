@@ -88,26 +88,23 @@ class NoteEmbedder:
     module = "notes"
     in_order = False
 
-    def __init__(self, told: ToldNotes) -> None:
+    def __init__(self, told: ToldNotes, store: Tables) -> None:
         self._told = told
-        self._done = False
+        self._store = store
 
-    def due(self, progress: Progress) -> Iterator[None]:
-        """Once after each start or erasure. A later note costs the next question a few milliseconds."""
-        if progress.now and not self._done:
-            yield None
+    def due(self, progress: Progress) -> Iterator[tuple[int, ...]]:
+        if unread := self._told.unread():
+            yield tuple(unread[:_AT_A_TIME])
 
-    def do(self, target: None, cancel: Cancellation) -> Product:
-        unread = self._told.unread()
-        for text in unread[:_AT_A_TIME]:
+    def do(self, target: tuple[int, ...], cancel: Cancellation) -> Product:
+        meanings = []
+        for note in self._store.notes.with_ids(target):
             cancel.check()
-            self._told.meaning_of(text)
-        self._done = len(unread) <= _AT_A_TIME
-        return []
+            meanings.append(self._told.meaning_of(note))
+        return meanings
 
     def reset(self) -> None:
         self._told.reset()
-        self._done = False
 
 
 class WordLearner:

@@ -7,6 +7,7 @@ from wearbuddy.records.subjects import Merge
 from wearbuddy.store.bank_rows import Grown
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.keyframe_rows import NewRow
+from wearbuddy.store.meanings import NewMeaning
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rewriting import Reindexed
 from wearbuddy.store.sensed import Reached, Undescribed
@@ -17,7 +18,9 @@ from wearbuddy.telemetry.timing import Timer
 from wearbuddy_models.cancellation import Cancellation
 
 # What a task gives the store.
-Row: TypeAlias = NewNote | NewRow | NewStay | Reached | Merge | NewAlert | Whereabouts | Grown | Undescribed
+Row: TypeAlias = (
+    NewNote | NewRow | NewStay | NewMeaning | Reached | Merge | NewAlert | Whereabouts | Grown | Undescribed
+)
 Product: TypeAlias = Sequence[Row | Reindexed]
 
 _Target = TypeVar("_Target", bound=Hashable)
@@ -31,7 +34,7 @@ class IdleTask(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """How far the stream has come. By default there is no stream, so only the bank has work."""
+    """How far the stream has come. By default there is no stream, so only the bank and the notes have work."""
 
     now: FrameRef | None = None
     recording: int | None = None  # the one that is open

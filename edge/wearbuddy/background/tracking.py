@@ -62,10 +62,10 @@ class PlaceFinder:
             self.runner.run(AnswerJob(brief=AnswerPrompt(question, (picture,), subject=noun)), caller)
             surfaces = re.findall(_A_PLACE, "".join(to_wearer([caller.utterance.reply], _MOST_WORDS, question)))
             parts += [surface[0].lower() + surface[1:] for surface in surfaces[:1]]
-        neighbour = (
-            "" if is_held else self.resting.of(noun, Sighting(frame, "active", box=box, is_boxed=True)).neighbour
-        )
-        return " ".join([*parts, *with_surroundings(" ".join(parts), neighbour, self.places.kind_of([frame]))])
+        room = self.places.kind_of([frame])
+        boxed = Sighting(frame, "active", box=box, is_boxed=True)
+        neighbour = "" if is_held else self.resting.of(noun, boxed, room).neighbour
+        return " ".join([*parts, *with_surroundings(" ".join(parts), neighbour, room)])
 
 
 @dataclass(frozen=True)

@@ -104,17 +104,18 @@ class Gathered:
             if not query.thing.name:
                 return sources.retriever.by_time(query.timing, span, now, base)
             is_unbounded = not (query.timing.bounded or query.timing.order)
+            is_of_its_state = query.kind == "state"
             says_where_or_when = query.place or query.timing.bounded or query.timing.order == "first"
             leaning = Leaning(
                 base,
                 sources.corrections.doubted(query),
-                to_the_present=not query.past_only,
+                to_the_present=not query.past_only or (is_of_its_state and is_unbounded),
                 starts_from_base=query.is_of_its_base and is_unbounded,
                 in_its_place=partial(sources.places.only_in, self.named_place) if self.named_place else None,
                 hereabouts=() if says_where_or_when else sources.places.times_at(base or now),
             )
-            # A thing is where it was last seen.
-            order = query.timing.order or ("last" if query.where else None)
+            # A thing is where, and as, it was last seen.
+            order = query.timing.order or ("last" if query.where or is_of_its_state else None)
             return sources.retriever.by_thing(query.thing, order, span, now, leaning)
 
     @cached_property

@@ -17,6 +17,7 @@ from wearbuddy.records.requests import Order
 from wearbuddy.search.wording import THE_SAME, notes_with
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.history import Exchange
+from wearbuddy.store.meanings import NewMeaning
 from wearbuddy.store.spans import Span
 from wearbuddy.store.tables import Tables
 from wearbuddy.store.trail import BEST_FEW
@@ -70,11 +71,12 @@ class Match(NamedTuple):
 
 
 class ToldNotes:
-    """`embed` is the sentence encoder's. Without it, a note is found only by its words."""
+    """`embed` is the sentence encoder's, and `encoder` its identity. Without it, a note is found only by its words."""
 
-    def __init__(self, store: Tables, embed: Callable[[str], Floats] | None) -> None:
+    def __init__(self, store: Tables, embed: Callable[[str], Floats] | None, encoder: str) -> None:
         self._store = store
         self._embed = embed
+        self._encoder = encoder
         self._meanings: dict[str, Floats] = {}
 
     def reset(self) -> None:
@@ -92,15 +94,16 @@ class ToldNotes:
         note = note_behind(last, self._store, plainly=plainly)
         return None if note and note.private and context.audience == "agent" else note
 
-    def unread(self) -> list[str]:
-        """The notes whose meanings are still to be worked out."""
-        return [note.text for note in self.all() if note.text not in self._meanings] if self._embed else []
+    def unread(self) -> list[int]:
+        """The notes whose meanings are still to be stored."""
+        return self._store.meanings.lacking(self._encoder) if self._embed else []
 
-    def meaning_of(self, note: str) -> Floats:
+    def meaning_of(self, note: Note) -> NewMeaning:
         assert self._embed is not None
-        if note not in self._meanings:
-            self._meanings[note] = self._embed(note)
-        return self._meanings[note]
+        if note.text not in self._meanings:
+            stored = self._store.meanings.of(note.id, self._encoder)
+            self._meanings[note.text] = self._embed(note.text) if stored is None else stored
+        return NewMeaning(note.id, self._encoder, self._meanings[note.text])
 
     def best_for(self, request: str, span: Span = Span(), *, where: bool = False) -> Match | None:  # noqa: B008
         """If it asks `where`, a note that gives a place counts for more."""
@@ -156,7 +159,7 @@ class ToldNotes:
         if self._embed is None:
             likeness = shared
         else:
-            meanings = np.array([self.meaning_of(note.text) for note in notes])
+            meanings = np.array([self.meaning_of(note).vector for note in notes])
             likeness = meanings @ self._embed(text) + _FOR_SHARED_WORDS * shared
         return list(map(Match, notes, likeness.tolist(), (shared == 1).tolist()))
 

@@ -363,7 +363,7 @@ class Runtime(BankKeeper):
         return Span(span.start, min(span.end, self.recorder.latest()))
 
     def _study(self) -> None:
-        if self.store.bank.waiting():
+        if self.store.bank.waiting() or self.store.meanings.lacking():
             self._turns.settle(partial(self._tasks.step, Progress()))
 
     def _progress(self) -> Progress:

@@ -12,6 +12,7 @@ from wearbuddy.runtime.components import Components
 from wearbuddy.runtime.event_log import Problems
 from wearbuddy.store.bank_rows import Grown
 from wearbuddy.store.keyframe_rows import NewBoxes, NewTokens
+from wearbuddy.store.meanings import NewMeaning
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.rewriting import Reindexed
 from wearbuddy.store.sensed import Reached, Undescribed
@@ -101,6 +102,8 @@ class TaskRunner:
                 store.undescribed.remove(item)
             case NewAlert():
                 self._alerting.raise_alert(item)
+            case NewMeaning():
+                store.meanings.add(item)
             case NewStay():
                 store.stays.add(item)
             case Whereabouts():

@@ -15,13 +15,12 @@ import numpy as np
 from wearbuddy.language.words import FUNCTION_WORDS, ROOMS, expand, mentions, singular
 from wearbuddy.perception.perception import Encoder
 from wearbuddy.records.memories import Note
-from wearbuddy.search.resting import LANDMARKS
+from wearbuddy.search.resting import landmarks_for
 from wearbuddy.search.sighting import SAME_SCENE, is_during
-from wearbuddy.search.stays import Stays, description_of, visits_among
 from wearbuddy.sequences import spread
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span, StreamSpan
-from wearbuddy.store.stay_rows import Stay
+from wearbuddy.store.stay_rows import PASSING_SECONDS, Stay, description_of, visits_among
 from wearbuddy.store.tables import Tables
 from wearbuddy_models.arrays import Floats, unit
 
@@ -35,8 +34,11 @@ _NAMING = (
 )
 _SCENE_SECONDS = 20.0  # each way from a frame
 _SCENE_SAMPLE = 12
+_CARRIES_ON_SECONDS = 240.0  # more than the survey lags behind
 # In multiples of a cluster's radius.
-_A_RETURN = 1.5  # between the likest frames of two scenes
+ELSEWHERE = 2.5  # between the looks of two stretches, of which one follows the other
+_BACK_THERE = 0.4  # between those of two visits. Two kitchens can be 0.5 apart, and a wrong name is worse than none.
+_THE_SCENE_AGAIN = 1.5  # between the likest frames of two scenes
 _PERHAPS_THERE = 2.6  # for one frame, of a place that the question names
 
 # What the encoder is asked, and how the wearer is told.
@@ -94,9 +96,10 @@ _LANDMARK_SHARE = 0.08  # of a stay's frames
 
 
 class Place(NamedTuple):
-    """Such as "in the office", or "". `note` is the one that named it, if any did."""
+    """Such as "in the office", or "". `note` is the one that named it, if any did. `room` is its kind."""
 
     said: str
+    room: str = ""
     note: Note | None = None
 
 
@@ -129,26 +132,56 @@ class Places:
         self._store = store
         self._encoder = encoder
         self._phrases: dict[str, Floats] = {}
-        self.stays = Stays(store, tiers.index)
 
     def of(self, frame: FrameRef) -> Place:
-        stay = self._store.stays.at(frame.moment)
-        stays = self._store.stays.of_place(stay.place) if stay else []
+        stays = self._store.stays.at_the_place_of(frame.moment)
         scene = self._scene_at(frame)
         namings = self._namings()[::-1]
         distances = {note: min(self._distances(scene, note), default=1.0) for note in namings}
         likest = min(distances, key=distances.__getitem__, default=None)
-        is_alike = likest and distances[likest] <= _A_RETURN * self._tiers.index.calibration.eps
+        is_alike = likest and distances[likest] <= _THE_SCENE_AGAIN * self._tiers.index.calibration.eps
+        room = description_of(stays).room or self.kind_of(scene)
         if note := likest if is_alike else next((each for each in namings if was_made_in(each, stays)), None):
-            return Place(f"in {place_named(note.text)}", note)
-        return Place(description_of(stays).room or self.kind_of(scene))
+            return Place(f"in {place_named(note.text)}", room, note)
+        return Place(room, room)
 
     def times_at(self, frame: FrameRef) -> list[Span]:
         """Every visit to the place of a frame, and the minutes around it, which may not have been surveyed yet."""
+        store = self._store
+        stays = store.stays.at_the_place_of(frame.moment)
+        if not stays:
+            lately = store.frames.within(Span(frame.wall - PASSING_SECONDS, frame.wall), recording=frame.recording)
+            place = self.known_place(frame, self.look_of(lately))
+            stays = store.stays.of_place(place) if place else []
         reach = self._tiers.settings.ring_seconds
-        began = frame.wall - frame.t
-        around = Span(max(began, frame.wall - reach), frame.wall + reach)
-        return [*visits_among(self.stays.at_the_place_of(frame)), around]
+        return [*visits_among(stays), Span(frame.wall - min(frame.t, reach), frame.wall + reach)]
+
+    def look_of(self, frames: Sequence[FrameRef]) -> Floats | None:
+        """The mean of their whole vectors, if they have any.
+
+        One frame says little of its place, since a sink is more like another sink than like the stove beside it.
+        """
+        wholes = [views[0] for views in self.views_of(frames).values()]
+        return unit(np.mean(wholes, axis=0)) if wholes else None
+
+    def known_place(self, first: FrameRef, look: Floats | None) -> int | None:
+        """Where a stretch with that `first` frame was: still in the last place, or back in an earlier one."""
+        known = self._store.stays.looks(self._tiers.index.identity)
+        if look is None or not known:
+            return None
+        apart = self.apart(np.array([each.vector for each in known]), look)
+        just_before = {
+            each.span.end_t: at
+            for at, each in enumerate(known)
+            if each.span.recording == first.recording and 0 < first.t - each.span.end_t <= _CARRIES_ON_SECONDS
+        }
+        if just_before and apart[last := just_before[max(just_before)]] <= ELSEWHERE:
+            return known[last].place
+        return known[int(apart.argmin())].place if apart.min() <= _BACK_THERE else None
+
+    def apart(self, looks: Floats, look: Floats) -> Floats:
+        """In multiples of a cluster's radius."""
+        return np.asarray((1 - unit(looks) @ unit(look)) / self._tiers.index.calibration.eps, np.float32)
 
     def naming(self, name: str) -> Note | None:
         """The newest note that gives a place this name."""
@@ -158,8 +191,7 @@ class Places:
     def only_in(self, named_by: Note, frames: Sequence[FrameRef]) -> list[FrameRef]:
         """Those of the frames that are of a named place, or look like the moment in which it was named."""
         most = _PERHAPS_THERE * self._tiers.index.calibration.eps
-        stay = self._store.stays.at(StreamSpan(named_by.recording, named_by.t, named_by.t))
-        visits = visits_among(self._store.stays.of_place(stay.place)) if stay else []
+        visits = visits_among(self._store.stays.at_the_place_of(StreamSpan(named_by.recording, named_by.t, named_by.t)))
         distances = zip(frames, self._distances(frames, named_by), strict=True)
         return [frame for frame, apart in distances if apart <= most or is_during(frame, visits)]
 
@@ -171,17 +203,19 @@ class Places:
         """Such as "washing up", or ""."""
         return self._best(_ACTIVITIES, _AN_ACTIVITY, frames)
 
-    def landmarks_in(self, frames: Sequence[FrameRef]) -> tuple[str, ...]:
+    def landmarks_in(self, frames: Sequence[FrameRef], room: str) -> tuple[str, ...]:
         """The fixtures that were often in view, the most often first. A frame counts only for its plainest."""
-        fixtures = np.array(list(map(self._phrase, LANDMARKS))) / self._tiers.index.calibration.seen
-        matches = [(views @ fixtures.T).max(axis=0) for views in self._views(frames)]
-        counts = Counter(LANDMARKS[each.argmax()] for each in matches if each.max() >= _A_LANDMARK)
+        names = landmarks_for(room)
+        fixtures = np.array(list(map(self._phrase, names))) / self._tiers.index.calibration.seen
+        matches = [(views @ fixtures.T).max(axis=0) for views in self.views_of(frames).values()]
+        counts = Counter(names[each.argmax()] for each in matches if each.max() >= _A_LANDMARK)
         return tuple(name for name, count in counts.most_common() if count >= max(2, _LANDMARK_SHARE * len(matches)))
 
-    def _views(self, frames: Sequence[FrameRef]) -> list[Floats]:
+    def views_of(self, frames: Sequence[FrameRef]) -> dict[FrameRef, Floats]:
         """For each frame that has this encoder's vectors: that of the whole, and then those of its regions."""
-        indexed = self._store.segments.vectors_of([frame.id for frame in frames]).values()
-        return [unit(each.vectors) for each in indexed if each.encoder == self._tiers.index.identity]
+        indexed = self._store.segments.vectors_of([frame.id for frame in frames])
+        own = {frame: each.vectors for frame, each in indexed.items() if each.encoder == self._tiers.index.identity}
+        return {frame: unit(own[frame.id]) for frame in frames if frame.id in own}
 
     def _phrase(self, phrase: str) -> Floats:
         if phrase not in self._phrases:
@@ -190,7 +224,7 @@ class Places:
 
     def _best(self, names: dict[str, str], least: float, frames: Sequence[FrameRef]) -> str:
         """It names nothing unless one of the list matches, and leads the rest."""
-        wholes = [views[0] for views in self._views(frames)]
+        wholes = [views[0] for views in self.views_of(frames).values()]
         if not wholes:
             return ""
         view = np.mean(wholes, axis=0) / self._tiers.index.calibration.seen

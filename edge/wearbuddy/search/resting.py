@@ -38,6 +38,8 @@ LANDMARKS = (
     "plant", "sink", "tap", "stove", "oven", "fridge", "microwave", "kettle", "toaster", "coffee maker",
     "washing machine", "toilet",
 )  # fmt: skip
+# The encoder takes any white basin for a toilet, and any heap of cloth for a bed.
+_ONLY_IN = {"toilet": "in the bathroom", "bed": "in the bedroom"}
 
 # In multiples of the threshold for "seen".
 _A_SURFACE = 0.45
@@ -45,6 +47,11 @@ _A_LANDMARK = 1.0
 _PART_OF_THE_THING = 0.2  # a region that matches it so much less than the best one has 1/e of the say
 _BESIDE = 0.1  # of the frame, between two boxes
 _OVERLAPS = 0.5  # of the larger box: the two are one thing under two names
+
+
+def landmarks_for(room: str) -> list[str]:
+    """Those that may be named in such a room, or in one whose kind is unclear."""
+    return [each for each in LANDMARKS if _ONLY_IN.get(each, room) == room]
 
 
 class Resting(NamedTuple):
@@ -64,8 +71,8 @@ class RestingPlaces:
         self._finder = finder
         self._phrases: dict[str, Floats] = {}
 
-    def of(self, name: str, sighting: Sighting) -> Resting:
-        """From the regions of the frame that show the thing."""
+    def of(self, name: str, sighting: Sighting, room: str) -> Resting:
+        """From the regions of the frame that show the thing. `room` is such as "in the kitchen", or ""."""
         indexed = self._store.segments.vectors_of([sighting.frame.id]).get(sighting.frame.id)
         if indexed is None or indexed.encoder != self._index.identity:
             return Resting()
@@ -76,7 +83,7 @@ class RestingPlaces:
         surfaces = {said: self._match(phrase, around) for phrase, said in SURFACES.items() if not _names(said, name)}
         (surface, best), (_, runner_up), *_ = sorted(surfaces.items(), key=lambda each: -each[1])
         surface = surface if best >= _A_SURFACE else ""
-        landmarks = [each for each in LANDMARKS if not _names(each, f"{name} {surface}")]
+        landmarks = [each for each in landmarks_for(room) if not _names(each, f"{name} {surface}")]
         in_view = [each for each in landmarks if self._match(each, views) >= _A_LANDMARK]
         near = [each for each in in_view if self._match(each, around) >= _A_LANDMARK]
         closest = max(near, key=lambda each: self._match(each, around), default=None)

@@ -86,6 +86,7 @@ _BOOKKEEPING = Rule(_NOTHING_SEEN, _NOTHING_SEEN, _NOTHING_SEEN)
 # Forgetting goes through them in this order, so a table comes before those that its rows refer to.
 RULES = {
     "notes": Rule(forget_notes, exporting.export_notes, _SMALL),
+    "meanings": _part_of("notes"),
     "exchanges": Rule(by_provenance("exchanges"), exporting.export_history, _SMALL),
     "exchange_subjects": _part_of("exchanges"),
     "explanations": Rule(

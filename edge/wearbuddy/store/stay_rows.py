@@ -1,6 +1,8 @@
 """The stays: stretches of the stream that were spent in one place, each with that place's room and landmarks."""
 
 import json
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,9 @@ from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.spans import Span, StreamSpan
 from wearbuddy_models.arrays import Floats
 
+PASSING_SECONDS = 20.0  # a place in which less was spent was only passed through
+
+_LANDMARKS = 3
 _HALF = np.dtype("<f2")
 _LOOKS_OF_A_PLACE = 16  # the newest, since rooms change and every return is compared with all that are kept
 _SELECT = """SELECT place, recording, start_t, end_t, started, room, landmarks
@@ -48,6 +53,35 @@ class Look(NamedTuple):
     vector: Floats
 
 
+class Description(NamedTuple):
+    """What most of a place's stays agree on."""
+
+    room: str
+    landmarks: tuple[str, ...]
+
+
+def description_of(stays: Sequence[Stay]) -> Description:
+    rooms: Counter[str] = Counter()
+    landmarks: Counter[str] = Counter()
+    for stay in stays:
+        seconds = round(stay.seconds)
+        rooms.update({stay.room: seconds} if stay.room else {})
+        landmarks.update(dict.fromkeys(stay.landmarks, seconds))
+    room = max(rooms, key=rooms.__getitem__, default="")
+    return Description(room, tuple(name for name, _ in landmarks.most_common(_LANDMARKS)))
+
+
+def visits_among(stays: Sequence[Stay]) -> list[Span]:
+    """The wall times of one place's stays, oldest first, with those that carry each other on made one."""
+    visits: list[Span] = []
+    for stay in stays:
+        if visits and stay.walls.start - visits[-1].end <= PASSING_SECONDS:
+            visits[-1] = Span(visits[-1].start, stay.walls.end)
+        else:
+            visits.append(stay.walls)
+    return visits
+
+
 class StayRows:
     def __init__(self, database: Database, provenance: Provenance) -> None:
         self._database = database
@@ -80,6 +114,11 @@ class StayRows:
     def of_place(self, place: int) -> list[Stay]:
         """Oldest first."""
         return self._stays("WHERE place = ? ORDER BY started + start_t", place)
+
+    def at_the_place_of(self, moment: StreamSpan) -> list[Stay]:
+        """Oldest first. There are none if that moment has not been surveyed."""
+        stay = self.at(moment)
+        return self.of_place(stay.place) if stay else []
 
     def at(self, moment: StreamSpan) -> Stay | None:
         last = self._stays("WHERE recording = ? AND start_t <= ? ORDER BY start_t DESC LIMIT 1", *moment[:2])

@@ -13,6 +13,7 @@ from wearbuddy.store.explanations import Explanations
 from wearbuddy.store.frames import Frames
 from wearbuddy.store.history import History
 from wearbuddy.store.keyframe_rows import BoxRows, TokenRows
+from wearbuddy.store.meanings import Meanings
 from wearbuddy.store.notes import Notes
 from wearbuddy.store.provenance import Provenance
 from wearbuddy.store.recordings import Imports, Recordings
@@ -36,6 +37,7 @@ class Tables:
         self.segments = Segments(self.database, durable=durable)
         self.imports = Imports(self.database, self.segments)
         self.notes = Notes(self.database, self.provenance)
+        self.meanings = Meanings(self.database)
         self.sensed = Sensed(self.database, self.frames)
         self.undescribed = UndescribedRows(self.database, self.frames)
         self.boxes = BoxRows(self.database)

@@ -246,9 +246,9 @@ class Understander:
         return route(text, known) or Route(None, [])
 
 
-def request_from(parse: Parse, now: float, then: float | None = None, taught: tuple[str, ...] = ()) -> Request:
+def request_from(parse: Parse, now: float) -> Request:
     """Any request but the bank's tasks, as it is understood with no reminder set."""
-    return _by_rule(parse, now, lambda _: False) or _by_its_kind(parse, now, then, taught)
+    return _by_rule(parse, now, lambda _: False) or _by_its_kind(parse, now)
 
 
 def _by_rule(parse: Parse, now: float, has_reminders: Callable[[Order], bool]) -> Command | None:

@@ -7,10 +7,9 @@ from fastapi import APIRouter
 
 from wearbuddy.records.memories import KnownPlace, LeftThing, Note, Shot
 from wearbuddy.search.places import place_named, was_made_in
-from wearbuddy.search.stays import PASSING_SECONDS, description_of, visits_among
 from wearbuddy.search.timeline import shot_at
 from wearbuddy.store.spans import Span
-from wearbuddy.store.stay_rows import Stay
+from wearbuddy.store.stay_rows import PASSING_SECONDS, Stay, description_of, visits_among
 from wearbuddy.store.tables import Tables
 from wearbuddy.store.thing_rows import Whereabouts
 

@@ -19,7 +19,7 @@ Ahead = Literal["", "notice", "words"]
 class Group(NamedTuple):
     """With "notice" the service is told that a question is coming. With "words" it also gets all but its last word."""
 
-    kind: Literal["recall", "present"]
+    kind: Literal["recall", "where", "present"]  # a question of where a thing is counts as recall too
     ahead: Ahead = ""
 
 
@@ -27,6 +27,7 @@ class Group(NamedTuple):
 GROUPS = (
     Group("present"),
     Group("recall"),
+    Group("where"),
     Group("present", "notice"),
     Group("recall", "words"),
     Group("present", "words"),
@@ -43,7 +44,7 @@ def plays(
     clips: Mapping[Path, Sequence[Question]], seconds: Mapping[Path, float], each: int, parser: Parser
 ) -> Iterator[tuple[Path, list[Slot]]]:
     """Plays the clips in turn until every group that they have questions for has `each` of them."""
-    kinds = {one.question: _kind_of(one.question, parser) for questions in clips.values() for one in questions}
+    kinds = {one.question: _kinds_of(one.question, parser) for questions in clips.values() for one in questions}
     filled = Counter[Group]()
     asked = Counter[tuple[Group, str]]()
     for round_ in count():
@@ -75,21 +76,23 @@ def _fitting(
     at: float,
     groups: Sequence[Group],
     questions: Sequence[Question],
-    kinds: Mapping[str, str],
+    kinds: Mapping[str, set[str]],
     asked: Counter[tuple[Group, str]],
 ) -> Iterator[Slot]:
     """For each group, the least asked question that is nearest in time. Recall is never asked before its time."""
     for group in groups:
-        own = [each for each in questions if kinds[each.question] == group.kind]
+        own = [each for each in questions if group.kind in kinds[each.question]]
         due = [each for each in own if group.kind == "present" or each.at <= at]
         if due:
             chosen = min(due, key=lambda each: (asked[group, each.question], abs(each.at - at)))
             yield Slot(at, chosen.question, group)
 
 
-def _kind_of(question: str, parser: Parser) -> str:
+def _kinds_of(question: str, parser: Parser) -> set[str]:
     """One about the view that points back may turn out to be of either kind, so it is of neither."""
     parse = parser.parse(question)
     if parse.kind == "look" and not may_follow(parse):
-        return "present"
-    return "recall" if parse.kind == "recall" else ""
+        return {"present"}
+    if parse.kind != "recall":
+        return set()
+    return {"recall", "where"} if parse.wants == "place" and parse.thing else {"recall"}

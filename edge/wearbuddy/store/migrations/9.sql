@@ -19,3 +19,10 @@ CREATE INDEX stays_with_looks ON stays (encoder) WHERE look IS NOT NULL;
 CREATE TRIGGER stays_provenance AFTER DELETE ON stays BEGIN
     DELETE FROM provenance WHERE owner = 'stays' AND row = old.id;
 END;
+
+-- The sentence encoder's vector for each note that was told, in float32, so that no start works them all out again.
+CREATE TABLE meanings (
+    id INTEGER PRIMARY KEY REFERENCES notes ON DELETE CASCADE,
+    encoder TEXT NOT NULL,
+    vector BLOB NOT NULL
+);
