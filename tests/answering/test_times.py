@@ -6,6 +6,7 @@ from datetime import datetime
 import pytest
 
 from wearbuddy.language.phrasing import say_ago, say_from
+from wearbuddy.search import tiers
 from wearbuddy.store.spans import Span
 
 OPEN = {("open or closed", "Open"): -0.2, ("closed or open", "Open"): -0.4}
@@ -111,3 +112,21 @@ def test_an_account_leaves_out_what_a_caption_invented(world):
     account = world.see("door", 120, step=5).ask("summarize my day").answer
     assert re.match(r"From \d\d:\d\d you saw a mug\. I went by", account)
     assert not any("cat" in note.text for note in world.runtime.store.notes.summaries(Span(), "window"))
+
+
+@pytest.mark.parametrize("order", ["first", "last"])
+def test_one_end_of_a_long_memory_is_found_without_reading_all_of_it(world, monkeypatch, order):
+    world = world(begin=False)
+    world.runtime.recorder.begin("test", datetime(2030, 5, 2, 9).timestamp())
+    for size in (0.93, *[1] * 6, 0.93):  # the ends are not among the clearest
+        world.see("mug", 10, (0, 0, size, size)).see("wall", 60, step=6)
+    question = f"When did I {order} see the mug?"
+    expected = world.ask(question).evidence[0].t
+    assert expected == (0 if order == "first" else 499)
+
+    read = []
+    scored = tiers.Tiers._scored
+    monkeypatch.setattr(tiers, "_TRACED_AT_A_TIME", 12)
+    monkeypatch.setattr(tiers.Tiers, "_scored", lambda *call: read.append(len(call[1])) or scored(*call))
+    assert world.ask(question).evidence[0].t == expected
+    assert sum(read[1:]) <= 36, read  # after the sample of usual scores

@@ -20,7 +20,7 @@ from wearbuddy.live import access
 from wearbuddy.store.notes import NewNote
 from wearbuddy.store.spans import StreamSpan
 from wearbuddy.store.store import Store
-from wearbuddy.web.server import MAX_CONNECTIONS
+from wearbuddy.web.server import MAX_CONNECTIONS, _listen
 
 
 def connection(service):
@@ -146,3 +146,10 @@ def test_a_temporary_memory_is_under_the_home_and_does_not_outlast_the_next_star
     if ending == signal.SIGKILL:
         Store(home).close()
     assert b"JFIF" not in all_bytes(home)
+
+
+def test_a_reply_is_not_held_back_until_its_headers_are_acknowledged():
+    with _listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

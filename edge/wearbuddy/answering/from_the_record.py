@@ -33,7 +33,9 @@ def from_visits(evidence: Gathered, caller: Caller) -> Draft:
         drew_on |= sources.store.bank.drew_on([subject])
     else:
         with sources.timer.span("retrieval"):
-            visits = _undoubted(evidence, sources.retriever.visits(query.thing, span, now))
+            needs_one = query.kind in ("when", "state") and not sources.corrections.doubted(query)
+            only_the = ("last" if query.kind == "state" else query.timing.order) if needs_one else None
+            visits = _undoubted(evidence, sources.retriever.visits(query.thing, span, now, only_the))
         if visits and evidence.must_confirm:
             clearest = sources.retriever.by_thing(query.thing, None, span, now)
             if not (clearest and evidence.verify(query.thing, clearest).confirmed):

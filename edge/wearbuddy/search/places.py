@@ -16,7 +16,7 @@ from wearbuddy.language.words import FUNCTION_WORDS, ROOMS, expand, mentions, si
 from wearbuddy.perception.perception import Encoder
 from wearbuddy.records.memories import Note
 from wearbuddy.search.resting import landmarks_for
-from wearbuddy.search.sighting import SAME_SCENE, is_during
+from wearbuddy.search.sighting import SAME_SCENE, are_during
 from wearbuddy.sequences import spread
 from wearbuddy.store.frames import FrameRef
 from wearbuddy.store.spans import Span, StreamSpan
@@ -192,8 +192,8 @@ class Places:
         """Those of the frames that are of a named place, or look like the moment in which it was named."""
         most = _PERHAPS_THERE * self._tiers.index.calibration.eps
         visits = visits_among(self._store.stays.at_the_place_of(StreamSpan(named_by.recording, named_by.t, named_by.t)))
-        distances = zip(frames, self._distances(frames, named_by), strict=True)
-        return [frame for frame, apart in distances if apart <= most or is_during(frame, visits)]
+        judged = zip(frames, self._distances(frames, named_by), are_during(frames, visits), strict=True)
+        return [frame for frame, apart, is_there in judged if is_there or apart <= most]
 
     def kind_of(self, frames: Sequence[FrameRef]) -> str:
         """Such as "in the kitchen", or ""."""

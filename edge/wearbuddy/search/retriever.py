@@ -16,9 +16,9 @@ from wearbuddy.search.sighting import (
     Thing,
     Timing,
     Visit,
+    are_during,
     between,
     distinct,
-    is_during,
     near,
     visits_of,
 )
@@ -130,7 +130,7 @@ class Retriever:
         start = max(span.start, part.first.frame.wall - _ENDS_WITHIN_SECONDS)
         end = min(span.end, part.last.frame.wall + _ENDS_WITHIN_SECONDS)
         probe = self._encoder.probe(thing.setting or thing.name)
-        in_view = self._tiers.trace(probe, now, Span(start, end), _IN_VIEW)
+        in_view = self._tiers.trace(self._tiers.scan(probe, now, Span(start, end)), probe, now, _IN_VIEW)
         known = {each.frame: each for each in (*in_view, *part.sightings)}
         return next(
             visit for visit in visits_of(known.values(), self._tiers.frame_after) if part.best in visit.sightings
@@ -175,14 +175,21 @@ class Retriever:
         frame = self._tiers.nearest(target, span, now)
         return [self._tiers.whole(frame, now)] if frame else []
 
-    def visits(self, thing: Thing, span: Span, now: FrameRef) -> list[Visit]:
-        """Every occasion on which a thing was in view, oldest first. Whether it was seen at all is not checked."""
+    def visits(self, thing: Thing, span: Span, now: FrameRef, only_the: Order | None = None) -> list[Visit]:
+        """Every occasion on which a thing was in view, oldest first. Whether it was seen at all is not checked.
+
+        If `only_the` first or last is wanted, others may be missing, and so may that one's far end.
+        """
         probe = self._encoder.probe(thing.setting)
-        found = self._tiers.trace(probe, now, span, _STILL_IN_VIEW)
-        if not found:
-            return []
+        hits = self._tiers.scan(probe, now, span)
         # Much of a room matches anything that is in it. A visit stands out from that level, or else from nothing.
-        usual = min(max(self._tiers.usual_score(probe, now, span), 0.0), self._tiers.index.calibration.seen)
+        usual = min(max(self._tiers.usual_score(hits, probe, now), 0.0), self._tiers.index.calibration.seen)
+        if only_the:
+            found = self._tiers.trace_from(only_the, hits, probe, now, lambda best: usual + _A_VISIT * (best - usual))
+        else:
+            found = self._tiers.trace(hits, probe, now, _STILL_IN_VIEW)
+        if not any(each.score >= 0 for each in found):
+            return []
         lead = max(each.score for each in found) - usual
         in_view = [each for each in found if each.score >= usual + _STILL_IN_VIEW * lead]
         visits = visits_of(in_view, self._tiers.frame_after)
@@ -274,8 +281,8 @@ def _weighted(
 def _favouring(found: Sequence[Sighting], times: Sequence[Span]) -> list[Sighting]:
     """Ranks the sightings anew. Every kitchen has a sponge, so one at another time must be far clearer to lead."""
     weighed = (
-        each if is_during(each.frame, times) else replace(each, score=min(each.score, _ELSEWHERE * each.score))
-        for each in found
+        each if is_there else replace(each, score=min(each.score, _ELSEWHERE * each.score))
+        for each, is_there in zip(found, are_during([each.frame for each in found], times), strict=True)
     )
     return sorted(weighed, key=lambda each: -each.score)
 

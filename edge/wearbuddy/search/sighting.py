@@ -1,9 +1,11 @@
 """What a search looks for, the frames that it finds, and their grouping into visits: the occasions of being in view."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from wearbuddy.records.answers import Evidence, Tier
 from wearbuddy.records.requests import Order
@@ -66,8 +68,9 @@ def near(first: FrameRef, second: FrameRef, seconds: float = APART_SECONDS) -> b
     return abs(first.wall - second.wall) <= seconds
 
 
-def is_during(frame: FrameRef, spans: Iterable[Span]) -> bool:
-    return any(start <= frame.wall <= end for start, end in map(Span.widened, spans))
+def are_during(frames: Sequence[FrameRef], spans: Sequence[Span]) -> list[bool]:
+    starts, ends = np.reshape([span.widened() for span in spans], (-1, 2)).T
+    return [bool(((starts <= frame.wall) & (frame.wall <= ends)).any()) for frame in frames]
 
 
 def distinct(found: Iterable[Sighting], limit: int, seconds: float = APART_SECONDS) -> list[Sighting]:

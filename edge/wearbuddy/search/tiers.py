@@ -1,13 +1,14 @@
 """Search across active, semi-active and low-active memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
 
 from wearbuddy.perception.rings import Rings
 from wearbuddy.records.answers import Tier
+from wearbuddy.records.requests import Order
 from wearbuddy.search.sighting import SAME_SCENE, Probe, Sighting
 from wearbuddy.sequences import spread
 from wearbuddy.settings import Settings
@@ -78,12 +79,15 @@ class Tiers:
         found = self._sightings(candidates, probe, now)
         return sorted(found, key=lambda sighting: (-sighting.score, -sighting.frame.wall))
 
-    def trace(self, probe: Probe, now: FrameRef, span: Span, share: float) -> list[Sighting]:
-        """All frames in `span` that score at least a `share` of what the best does.
+    def scan(self, probe: Probe, now: FrameRef, span: Span) -> Array:
+        """The hits of `Segments.scan`: each whole frame's score, oldest first."""
+        return self._store.segments.scan(probe, self.allowed(span, now))
+
+    def trace(self, hits: Array, probe: Probe, now: FrameRef, share: float) -> list[Sighting]:
+        """All the frames of a scan that score at least a `share` of what the best does.
 
         Their regions are read in the order of the whole frames' scores, until a batch adds nothing.
         """
-        hits = self._store.segments.scan(probe, self.allowed(span, now))
         ranked = hits[np.argsort(-hits["score"])][:_MOST_TRACED]
         found: list[Sighting] = []
         least = 0.0
@@ -95,9 +99,22 @@ class Tiers:
             found += batch
         return [each for each in found if each.score >= least]
 
-    def usual_score(self, probe: Probe, now: FrameRef, span: Span) -> float:
-        """The lower quartile of the scores in `span`, from a sample of its frames."""
-        hits = self._store.segments.scan(probe, self.allowed(span, now))
+    def trace_from(
+        self, end: Order, hits: Array, probe: Probe, now: FrameRef, bar: Callable[[float], float]
+    ) -> list[Sighting]:
+        """The best frames of a scan, and the likely ones from one `end` until one reaches the `bar` for the best."""
+        ranked = np.argsort(-hits["score"])[:_MOST_TRACED]
+        found = self._scored(hits[ranked[:_TRACED_AT_A_TIME]], probe, now)
+        in_turn = np.sort(ranked[_TRACED_AT_A_TIME:])[:: -1 if end == "last" else 1]
+        for start in range(0, len(in_turn), _TRACED_AT_A_TIME):
+            batch = self._scored(hits[in_turn[start : start + _TRACED_AT_A_TIME]], probe, now)
+            found += batch
+            if batch and max(each.score for each in batch) >= bar(max(each.score for each in found)):
+                break
+        return found
+
+    def usual_score(self, hits: Array, probe: Probe, now: FrameRef) -> float:
+        """The lower quartile of a scan's scores, from a sample of its frames."""
         sample = self._scored(hits[:: 1 + len(hits) // _SAMPLED], probe, now)
         return float(np.quantile([each.score for each in sample] or [0.0], 0.25))
 
@@ -222,7 +239,7 @@ class Tiers:
 
     def _of_one_encoder(self, frames: Sequence[_Indexed], query: Floats, now: FrameRef) -> list[Sighting]:
         """The whole knows the scene and the best region knows small things, so each counts for half."""
-        scores = np.array([similarities(indexed.vectors, query) for _, indexed in frames])
+        scores = similarities(np.array([indexed.vectors for _, indexed in frames]), query)
         count = scores.shape[1]
         views = self._views if count == len(self._views) else np.array([WHOLE] * count)
         regions = slice(min(1, count - 1), None)

@@ -49,11 +49,16 @@ def place_routes(store: Tables) -> APIRouter:
             by_place[stay.place].append(stay)
         notes = {name.lower(): note for note in store.notes.within(Span(), "told") if (name := place_named(note.text))}
         named = {
-            note: next((own for own in by_place.values() if was_made_in(note, own)), []) for note in notes.values()
+            note: next((place for place, stays in by_place.items() if was_made_in(note, stays)), None)
+            for note in notes.values()
         }
-        others = [own for own in by_place.values() if own not in named.values() and _seconds(own) > PASSING_SECONDS]
-        longest = sorted(others, key=_seconds, reverse=True)[:_UNNAMED]
-        return [*(known(own, note) for note, own in named.items()), *map(known, longest)]
+        seconds = {place: sum(stay.seconds for stay in stays) for place, stays in by_place.items()}
+        others = [place for place in by_place if place not in named.values() and seconds[place] > PASSING_SECONDS]
+        longest = sorted(others, key=seconds.__getitem__, reverse=True)[:_UNNAMED]
+        return [
+            *(known(by_place[place] if place else [], note) for note, place in named.items()),
+            *(known(by_place[place]) for place in longest),
+        ]
 
     @router.get("/whereabouts")
     def whereabouts() -> list[LeftThing]:
@@ -62,7 +67,3 @@ def place_routes(store: Tables) -> APIRouter:
         return sorted(map(left, last.values()), key=lambda thing: -thing.wall)
 
     return router
-
-
-def _seconds(stays: Sequence[Stay]) -> float:
-    return sum(stay.seconds for stay in stays)

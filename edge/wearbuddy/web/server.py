@@ -52,7 +52,6 @@ def serve(settings: Settings, source: Source, gaze: GazeTrack | None, on_ready: 
     with ExitStack() as stack:
         service = stack.enter_context(closing(Service(settings, source, gaze)))
         listener = stack.enter_context(_listen(settings.listen, settings.port))
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_MS)  # its connections inherit it
         token = access.token(settings.home)
         secure = _wants_https(settings)
         certificate, key = certificate_files(settings) if secure else (None, None)
@@ -105,12 +104,16 @@ def _own_addresses(family: int) -> list[str]:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(
             f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --listen."
         ) from error
+    # Its connections inherit both. Without the second, a body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_MS)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 class ImpatientProtocol(H11Protocol):
