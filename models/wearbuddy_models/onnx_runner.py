@@ -1,6 +1,7 @@
 """One ONNX graph, with one input and one output, in ONNX Runtime."""
 
 import ctypes
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -41,6 +42,10 @@ class OnnxRunner:
         options.log_severity_level = 4
         # Threads that spin while they wait would take the cores from llama.cpp, and use up our share of busy ones.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if provider == "cpu":
+            _make_shared_arena()
+            options.add_session_config_entry("session.use_env_allocators", "1")
+            options.enable_mem_pattern = False  # its one block would come on top of those of the first run
         try:
             self._session = onnxruntime.InferenceSession(
                 path, options, providers=[_PROVIDERS[provider]], enable_fallback=0
@@ -73,6 +78,16 @@ class OnnxRunner:
             cancel.check()
             raise ModelError(f"ONNX Runtime failed on {self.backend}: {error}") from error
         return output
+
+
+@cache
+def _make_shared_arena() -> None:
+    """A process's graphs mostly run in turn, so they share their working memory. It grows only by what is asked for."""
+    onnxruntime = import_onnx_runtime()
+    memory = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1}))
 
 
 def _release_freed_memory() -> None:

@@ -326,7 +326,8 @@ def test_every_module_in_the_source_is_explained():
     parts = set()
     for path in (ROOT / "edge").rglob("*.py"):
         text = path.read_text()
-        patterns = (*spans, r'^ +name = "([^"]+)"') if path.parent.name == "senses" else spans
+        has_a_sense = path.parent.name == "senses" or "    can_wait = " in text
+        patterns = (*spans, r'^ +name = "([^"]+)"') if has_a_sense else spans
         found |= {name for pattern in patterns for name in re.findall(pattern, text, re.MULTILINE)}
         parts |= set(re.findall(r'\.footprint\("([^"]+)"', text))
     assert found == set(MODULES)
