@@ -93,7 +93,7 @@ def test_a_name_holds_for_all_of_a_stay(world):
 def two_mugs(world):
     """One is by the stove. A plainer one is by the door. Both were seen long ago."""
     world = world()
-    for ground, size in (("stove", 28), ("door", 30)):
+    for ground, size in (("stove", 29), ("door", 30)):
         world.see(ground, 15)
         for _ in range(3):
             world.show(with_mug(ground, size))
@@ -105,3 +105,8 @@ def two_mugs(world):
 def test_a_thing_is_looked_for_first_in_the_place_that_you_are_back_in(two_mugs, here, times):
     two_mugs.see(here, 25).runtime.settle()
     assert two_mugs.ask("What colour was the mug?").evidence[0].t in times
+
+
+def test_a_later_sighting_elsewhere_says_where_a_thing_is_now(two_mugs):
+    two_mugs.see("stove", 25).runtime.settle()
+    assert two_mugs.ask("Where is my mug?").evidence[0].t in range(48, 51)

@@ -1,5 +1,6 @@
 """Chooses the frames in which to look for an answer."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -94,7 +95,7 @@ class Retriever:
         if not found:
             return []
         if leaning.hereabouts:
-            found = _favouring(found, leaning.hereabouts)
+            found = _favouring(found, leaning.hereabouts, may_have_moved=order == "last")
         top_score = found[0].score
         found = self._favouring_stays(found, now)
         if leaning.base and order != "last":
@@ -278,11 +279,17 @@ def _weighted(
     return sorted(map(weighed, found), key=lambda each: -each.score)
 
 
-def _favouring(found: Sequence[Sighting], times: Sequence[Span]) -> list[Sighting]:
-    """Ranks the sightings anew. Every kitchen has a sponge, so one at another time must be far clearer to lead."""
+def _favouring(found: Sequence[Sighting], times: Sequence[Span], *, may_have_moved: bool) -> list[Sighting]:
+    """Ranks the sightings anew. Every kitchen has a sponge, so one at another time must be far clearer to lead.
+
+    A thing that `may_have_moved` counts in full wherever it was seen after its best sighting at those `times`.
+    """
+    frames = [each.frame for each in found]
+    there = are_during(frames, times)
+    since = frames[there.index(True)].wall if may_have_moved and any(there) else math.inf
     weighed = (
-        each if is_there else replace(each, score=min(each.score, _ELSEWHERE * each.score))
-        for each, is_there in zip(found, are_during([each.frame for each in found], times), strict=True)
+        each if is_there or each.frame.wall > since else replace(each, score=min(each.score, _ELSEWHERE * each.score))
+        for each, is_there in zip(found, there, strict=True)
     )
     return sorted(weighed, key=lambda each: -each.score)
 
