@@ -89,11 +89,9 @@ def test_a_name_holds_for_all_of_a_stay(world):
     assert places.of(world.runtime.store.frames.within(Span(*stay.walls))[-1]).said == "in the office"
 
 
-@pytest.fixture
-def two_mugs(world):
-    """One is by the stove. A plainer one is by the door. Both were seen long ago."""
-    world = world()
-    for ground, size in (("stove", 29), ("door", 30)):
+def after_two_mugs(world, by_the_stove, by_the_door):
+    """A mug of each size was seen long ago, first by the stove and then by the door."""
+    for ground, size in (("stove", by_the_stove), ("door", by_the_door)):
         world.see(ground, 15)
         for _ in range(3):
             world.show(with_mug(ground, size))
@@ -102,11 +100,13 @@ def two_mugs(world):
 
 
 @pytest.mark.parametrize(("here", "times"), [("stove", range(15, 18)), ("door", range(48, 51)), ("cat", range(48, 51))])
-def test_a_thing_is_looked_for_first_in_the_place_that_you_are_back_in(two_mugs, here, times):
-    two_mugs.see(here, 25).runtime.settle()
-    assert two_mugs.ask("What colour was the mug?").evidence[0].t in times
+def test_a_thing_is_looked_for_first_in_the_place_that_you_are_back_in(world, here, times):
+    world = after_two_mugs(world(), 28, 30).see(here, 25)
+    world.runtime.settle()
+    assert world.ask("What colour was the mug?").evidence[0].t in times
 
 
-def test_a_later_sighting_elsewhere_says_where_a_thing_is_now(two_mugs):
-    two_mugs.see("stove", 25).runtime.settle()
-    assert two_mugs.ask("Where is my mug?").evidence[0].t in range(48, 51)
+def test_a_later_sighting_elsewhere_says_where_a_thing_is_now(world):
+    world = after_two_mugs(world(), 30, 30).see("stove", 25)
+    world.runtime.settle()
+    assert world.ask("Where is my mug?").evidence[0].t in range(48, 51)

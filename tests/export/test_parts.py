@@ -176,6 +176,12 @@ def test_beside_a_gpu_a_tower_without_an_engine_runs_in_libmtmd_and_not_on_the_c
     assert "The tower encoder runs on libmtmd" in caplog.text
 
 
+def test_the_tower_uses_a_gpu_that_only_llama_cpp_can_reach(tiny_bundle, monkeypatch):
+    monkeypatch.setattr(llama_cpp, "llama_supports_gpu_offload", lambda: True)
+    with closing(RunnerChoice("auto", 1).load(tiny_bundle, "tower")) as runner:
+        assert runner.backend == "libmtmd GPU"
+
+
 @pytest.mark.parametrize("mixed", [False, True])
 def test_halving_a_graph_holds_a_few_tensors_at_a_time(tmp_path, mixed):
     random = np.random.default_rng(0)
