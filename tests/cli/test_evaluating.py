@@ -3,7 +3,7 @@ import json
 import pytest
 
 from support.chat_server import chat_server, stream
-from support.media import scene
+from support.media import scene, write_scenes
 from support.output import records
 from support.world import opinion
 from wearbuddy import WearbuddyError
@@ -167,3 +167,24 @@ def test_a_run_can_count_the_dossiers_that_hold_their_evidence(evaluate):
     *answers, summary = records(evaluate(rows, "--check-dossiers"))
     assert [answer["evidence_in_dossier"] for answer in answers] == [True, False]
     assert summary["summary"]["recall_evidence_in_dossier"]["count"] == 1
+
+
+def test_together_each_video_is_asked_of_a_memory_that_holds_the_others(cli, tiny_bundle, tmp_path):
+    # Three seconds in, ten seconds ago was the other video. Its frames are at no time of this one.
+    past = {"id": "past", "at": 3, "question": "What was I doing 10 seconds ago?", "category": "recall"}
+    rows = [
+        past | {"accept": ["x"], "evidence": [[0, 99]]},
+        {"id": "never", "at": 12, "question": "Where is my tuba?", "category": "absent"},
+        {"id": "now", "at": 14, "question": "What is this?", "category": "recognition", "accept": ["x"]}
+        | {"evidence": [[14, 14]]},
+    ]
+    folder = tmp_path / "days"
+    folder.mkdir()
+    for name in "ab":
+        write_scenes(folder / f"{name}.mp4", 15)
+        (folder / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    *answers, _ = records(cli("eval", "qa", folder, "--together", "--bundle", tiny_bundle.folder, "--json"))
+    assert [(each["video"], each["id"], each["evidence_found"]) for each in answers] == [
+        (name, id_, id_ == "now") for name in "ab" for id_ in ("past", "now")
+    ]
+    assert all(each["evidence"] for each in answers)
