@@ -141,9 +141,8 @@ class Places:
         likest = min(distances, key=distances.__getitem__, default=None)
         is_alike = likest and distances[likest] <= _THE_SCENE_AGAIN * self._tiers.index.calibration.eps
         room = description_of(stays).room or self.kind_of(scene)
-        if note := likest if is_alike else next((each for each in namings if was_made_in(each, stays)), None):
-            return Place(f"in {place_named(note.text)}", room, note)
-        return Place(room, room)
+        note = likest if is_alike else next((each for each in namings if was_made_in(each, stays)), None)
+        return Place(f"in {place_named(note.text)}" if note else room, room, note)
 
     def times_at(self, frame: FrameRef) -> list[Span]:
         """Every visit to the place of a frame, and the minutes around it, which may not have been surveyed yet."""

@@ -50,7 +50,7 @@ _OVERLAPS = 0.5  # of the larger box: the two are one thing under two names
 
 
 def landmarks_for(room: str) -> list[str]:
-    """Those that may be named in such a room, or in one whose kind is unclear."""
+    """Those that may be named in a room of that kind. One whose kind is unclear has no toilet and no bed."""
     return [each for each in LANDMARKS if _ONLY_IN.get(each, room) == room]
 
 

@@ -102,9 +102,11 @@ def export_whereabouts(tables: Tables) -> Iterator[Member]:
 
 
 def export_stays(tables: Tables) -> Iterator[Member]:
-    stays = tables.stays.all()
-    facts = ({"place": each.place, "room": each.room, "landmarks": each.landmarks} for each in stays)
-    yield _lines("stays.jsonl", (stay.span._asdict() | own for stay, own in zip(stays, facts, strict=True)))
+    stays = (
+        {**each.span._asdict(), "place": each.place, "room": each.room, "landmarks": each.landmarks}
+        for each in tables.stays.all()
+    )
+    yield _lines("stays.jsonl", stays)
 
 
 def export_handled(tables: Tables) -> Iterator[Member]:
