@@ -18,11 +18,21 @@ _PRONOUNS = frozenset("it its they them their he she him her his".split())
 _POINTS_BACK = (
     r"\b(in|on|from|over|under) there\b|\b(did|do|before|after) (that|these|this)\b|\bafterwards\b|\bthen \W$"
 )
-_EMPTY_IT = (
-    r"\bit ((was|is) )?(\w+ing|dark|light|sunny|hot|cold|busy|me|that|i|look)\b(?! (in|on|next|under|by|behind)\b)"
-    r"|\btime (is|was) it\b|\bit (take|cost)s? to \w+ \w"
-    # "Is it safe to freeze bananas?", but not "is it safe to put in the oven?"
-    r"|\bit (ok|okay|safe|legal|normal|possible|wise|too \w+) to (?!the|my)\w+ (?!(in|on|at|for|with|by|now|yet)\b)\w"
+_WHOLE_INFINITIVE = r"to (?!the|my)\w+ (?!(in|on|at|for|with|by|now|yet)\b|(out|up|off) \W*$)\w"
+_NO_LATER_PRONOUN = rf"(?!.*\b({'|'.join(sorted(_PRONOUNS))}|there)\b)"
+# An "it" that stands for nothing.
+_EMPTY_IT = "|".join(
+    (
+        # The weather, and clefts: "was it raining?", "where was it that I sat?"
+        r"\bit ((was|is) )?(\w+ing|dark|light|sunny|hot|cold|busy|me|that|i|look)\b(?! (in|on|next|under|by|behind)\b)",
+        # The time and the way: "what day is it?", "how far is it to the station?"
+        r"\btime (is|was) it\b|\b(day|date|month|year) is it\b(?! (due|for|from|on|set)\b)",
+        rf"\b(it time (to|for)|(far|long) (is|was) it (to|until|till|since|before)|it been since) {_NO_LATER_PRONOUN}",
+        # It holds the place of a clause: "is it safe to freeze bananas?", but not "is it safe to put in the oven?"
+        rf"\bit (be )?(ok|okay|safe|legal|normal|possible|wise|too \w+) {_WHOLE_INFINITIVE}",
+        rf"\bit (take|took|cost)s? (me |us )?{_NO_LATER_PRONOUN}{_WHOLE_INFINITIVE}",
+        rf"\b(it (take|took)s? for (\w+ ){{1,3}}to|it (true that|matter \w+)|(make|made) it to) {_NO_LATER_PRONOUN}",
+    )
 )
 
 
