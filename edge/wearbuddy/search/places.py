@@ -8,6 +8,7 @@ moment that looks like the one in which the note was made.
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -130,8 +131,7 @@ class Places:
     def __init__(self, tiers: "Tiers", store: Tables, encoder: Encoder) -> None:
         self._tiers = tiers
         self._store = store
-        self._encoder = encoder
-        self._phrases: dict[str, Floats] = {}
+        self._phrase = cache(encoder.embed_phrase)
 
     def of(self, frame: FrameRef) -> Place:
         stays = self._store.stays.at_the_place_of(frame.moment)
@@ -215,11 +215,6 @@ class Places:
         indexed = self._store.segments.vectors_of([frame.id for frame in frames])
         own = {frame: each.vectors for frame, each in indexed.items() if each.encoder == self._tiers.index.identity}
         return {frame: unit(own[frame.id]) for frame in frames if frame.id in own}
-
-    def _phrase(self, phrase: str) -> Floats:
-        if phrase not in self._phrases:
-            self._phrases[phrase] = self._encoder.embed_phrase(phrase)
-        return self._phrases[phrase]
 
     def _best(self, names: dict[str, str], least: float, frames: Sequence[FrameRef]) -> str:
         """It names nothing unless one of the list matches, and leads the rest."""

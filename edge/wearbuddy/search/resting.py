@@ -1,5 +1,6 @@
 """Where a thing lies in a frame: on what, and beside what. It goes by what is stored, so no model sees the picture."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +70,7 @@ class RestingPlaces:
         self._index = index
         self._store = store
         self._finder = finder
-        self._phrases: dict[str, Floats] = {}
+        self._fixed_phrase = cache(encoder.embed_phrase)  # none of the wearer's words, so nothing to forget
 
     def of(self, name: str, sighting: Sighting, room: str) -> Resting:
         """From the regions of the frame that show the thing. `room` is such as "in the kitchen", or ""."""
@@ -102,9 +103,7 @@ class RestingPlaces:
         return ""
 
     def _match(self, phrase: str, vectors: Floats) -> float:
-        if phrase not in self._phrases:
-            self._phrases[phrase] = self._encoder.embed_phrase(phrase)
-        return float(np.max(vectors @ self._phrases[phrase]))
+        return float(np.max(vectors @ self._fixed_phrase(phrase)))
 
 
 def _names(phrase: str, text: str) -> bool:
