@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 
 from support.world import opinion, pictures_of, text_of
@@ -100,7 +102,8 @@ def test_hours_roll_up_and_an_account_of_them_has_a_bounded_prompt(world):
         '"actions"': {"actions": ["You held a mug"], "objects": [], "place": ""},
         "short sentences": "You had a long drink.",
     }
-    world = world(replies, form="prompted", dossier_tokens=2000)
+    world = world(replies, begin=False, form="prompted", dossier_tokens=2000)
+    world.runtime.recorder.begin("test", started=datetime(2030, 5, 1, 9).timestamp())  # past midnight, dates take room
     world.see("mug", 9000, step=15)
     assert len(world.runtime.store.notes.summaries(Span(), "hour")) == 2
     assert world.ask("What did I do in the last three hours?").seen
