@@ -130,3 +130,20 @@ def test_one_end_of_a_long_memory_is_found_without_reading_all_of_it(world, monk
     monkeypatch.setattr(tiers.Tiers, "_scored", lambda *call: read.append(len(call[1])) or scored(*call))
     assert world.ask(question).evidence[0].t == expected
     assert sum(read[1:]) <= 36, read  # after the sample of usual scores
+
+
+def test_earlier_days_take_nothing_from_a_count(world, monkeypatch):
+    world = world(begin=False)
+    for day, size in ((1, 1), (2, 0.93)):  # the first day has the clearer views
+        world.runtime.recorder.begin("test", datetime(2030, 5, day, 9).timestamp())
+        world.t = -1
+        for _ in range(4):
+            world.see("mug", 10, (0, 0, size, size)).see("wall", 60, step=6)
+    monkeypatch.setattr(tiers, "_MOST_TRACED", 50)
+    assert re.match("I saw the mug (4|four) times today", world.ask("How many times did I see the mug?").answer)
+
+
+def test_a_thing_that_was_never_seen_is_not_traced(morning, monkeypatch):
+    world = morning()
+    monkeypatch.delattr(tiers.Tiers, "trace")
+    assert not world.ask("How many times did I see the cat?").seen

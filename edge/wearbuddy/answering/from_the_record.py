@@ -5,6 +5,7 @@ No model words them. The frames show that a thing was in view, not what was done
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from wearbuddy.answering.phrase import named, not_seen
 from wearbuddy.drafts import Draft, unanswered
@@ -13,6 +14,9 @@ from wearbuddy.evidence.notes import evidence_of, passage_of, read_out
 from wearbuddy.host.runner import Caller
 from wearbuddy.language.phrasing import quote, say_ago, say_day, say_length, say_moment, say_times, say_when
 from wearbuddy.search.sighting import Sighting, Visit
+from wearbuddy.store.spans import Span
+from wearbuddy.understanding.periods import midnight
+from wearbuddy.understanding.requests import Query
 
 _EVIDENCE = 3
 _MIN_MATCH_FOR_PERHAPS = 0.6  # of the encoder's threshold for "seen"
@@ -32,14 +36,12 @@ def from_visits(evidence: Gathered, caller: Caller) -> Draft:
         visits = [sources.retriever.visit_like(sighting, now)] if sighting else []
         drew_on |= sources.store.bank.drew_on([subject])
     else:
-        with sources.timer.span("retrieval"):
-            needs_one = query.kind in ("when", "state") and not sources.corrections.doubted(query)
-            only_the = ("last" if query.kind == "state" else query.timing.order) if needs_one else None
-            visits = _undoubted(evidence, sources.retriever.visits(query.thing, span, now, only_the))
-        if visits and evidence.must_confirm:
+        if evidence.must_confirm:  # first, since tracing a thing that was never there reads the most frames
             clearest = sources.retriever.by_thing(query.thing, None, span, now)
             if not (clearest and evidence.verify(query.thing, clearest).confirmed):
                 return (_from_its_sign(evidence) or _unconfirmed(evidence, clearest)).drawing_on(drew_on)
+        with sources.timer.span("retrieval"):
+            visits = _visits_needed(evidence, span)
     if not visits:
         return not_seen(evidence).drawing_on(drew_on)
     answer = {"when": _when, "duration": _how_long, "count": _how_often, "state": _last_view}[query.kind]
@@ -87,8 +89,7 @@ def _when(evidence: Gathered, visits: list[Visit]) -> Draft:
 
 def _how_long(evidence: Gathered, visits: list[Visit]) -> Draft:
     query = evidence.query
-    is_about_one = query.timing.order or (query.base and not query.timing.bounded)
-    counted = [_meant(evidence, visits)] if is_about_one else _of_one_day(evidence, visits)
+    counted = _of_one_day(evidence, visits) if _adds_up(query) else [_meant(evidence, visits)]
     length = say_length(sum(visit.seconds for visit in counted))
     if len(counted) == 1:
         when = f"from {say_moment(counted[0].first.frame.wall, evidence.context.wall).removeprefix('at ')}"
@@ -126,10 +127,26 @@ def _meant(evidence: Gathered, visits: list[Visit]) -> Visit:
     return (told_of or [visit for visit in visits if visit.best.score >= best - _AS_CLEAR * abs(best)])[-1]
 
 
-def _undoubted(evidence: Gathered, visits: list[Visit]) -> list[Visit]:
+def _visits_needed(evidence: Gathered, span: Span) -> list[Visit]:
     """The visits to answer from. Any that gave a wrong answer is left out, as long as another is left."""
-    doubted = evidence.sources.corrections.doubted(evidence.query)
-    return [visit for visit in visits if not any(visit.covers(frame.wall) for frame in doubted)] or visits
+    query, sources, now = evidence.query, evidence.sources, evidence.context.now
+    visits_in = partial(sources.retriever.visits, query.thing, now=now)
+    if doubted := sources.corrections.doubted(query):
+        visits = visits_in(span)
+        return [visit for visit in visits if not any(visit.covers(frame.wall) for frame in doubted)] or visits
+    if query.kind in ("when", "state"):
+        return visits_in(span, only_the="last" if query.kind == "state" else query.timing.order)
+    earlier_days = Span(span.start, midnight(now.wall).timestamp())
+    if _adds_up(query) and not query.timing.bounded and sources.store.frames.nearest(span.start, earlier_days):
+        # Only one day is counted, and the others would use up the frames that one search may trace.
+        last = visits_in(span, only_the="last")
+        return last and visits_in(Span(max(span.start, midnight(last[-1].last.frame.wall).timestamp()), span.end))
+    return visits_in(span)
+
+
+def _adds_up(query: Query) -> bool:
+    """Whether a count or a length is of several visits."""
+    return query.kind == "count" or not (query.timing.order or (query.base and not query.timing.bounded))
 
 
 def _from_its_sign(evidence: Gathered) -> Draft | None:
