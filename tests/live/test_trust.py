@@ -98,7 +98,8 @@ def test_import_and_backup_work_beside_the_service(serve, cli, video, tmp_path):
     status_when(service, lambda status: status["recording"])
 
 
-def test_the_timeline_pages(serve, tmp_path):
+def test_the_timeline_pages(serve, tmp_path, monkeypatch):
+    monkeypatch.setattr("wearbuddy.api.client._STRETCHES_AT_ONCE", 500)
     with closing(Store(tmp_path / "home", durable=False)) as store:
         recording = store.recordings.begin("camera", 1e9, "encoder")
         for t in range(1200):

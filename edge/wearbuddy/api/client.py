@@ -37,6 +37,7 @@ log = logging.getLogger(__name__)
 _STUDY_SECONDS = 300  # that `teach` waits for the service
 _POLL_SECONDS = 0.3
 
+_STRETCHES_AT_ONCE = 10_000  # the service sorts all of a period for each page
 _DIGESTS_AT_ONCE = 500  # which fit in a request's body
 
 
@@ -130,7 +131,7 @@ class Client:
 
     def timeline(self, start: Moment, end: Moment) -> list[Stretch]:
         stretches: list[Stretch] = []
-        query: dict[str, Any] = {"from": start, "to": end}
+        query: dict[str, Any] = {"from": start, "to": end, "limit": _STRETCHES_AT_ONCE}
         while True:
             with self.http.open("GET", "/timeline", query) as response:
                 stretches[:0] = map(Stretch.model_validate, json.loads(response.read()))
