@@ -69,6 +69,10 @@ def test_a_state_at_a_moment_is_looked_for_then_and_not_at_the_last_sighting(ope
         ("Where is this mug made?", "phrase"),
         ("What did I take a photo of?", "phrase"),
         ("Why is it smoking?", "explanation"),
+        ("What's the purpose of the object in my left hand?", "use"),
+        ("What is the thing I'm holding in my left hand made of?", "phrase"),
+        ("Is the thing that I am holding in my right hand sharp?", "verdict"),
+        ("What is the thing in my hand?", "held"),
     ],
 )
 def test_what_a_question_wants(parser, question, want):

@@ -17,6 +17,10 @@ _THE_HELD_THING = (
     r"(?i)\b(?:the|this|that|these) (?:thing|object|item)s? (?:that )?"
     r"(?:(?:I am |I'm )?(?:holding|held|carrying)(?: (?:in|with) my (?:\w+ )?hands?)?|in my (?:\w+ )?hands?)\b"
 )
+_OF_NAMING = frozenset(
+    "what is are was were the name of called can could do you tell me know identify right now currently please".split()
+)
+_ITS_USE = r"(?i)^what (is|are) the (\w+ )?(use|purpose|function)s? of\b"
 
 _MOST = 5
 _NO_ALTERNATIVE = r"\bor (not\b|(no|so|what|something|whatever|somewhere|two|more|less) ([,.?!]|like))"
@@ -45,11 +49,24 @@ _NEARER_TO_ANOTHER = rf"({_NEARER}|{_FARTHER}) ((away )?(to|from) (?!me\b|us\b)|
 
 
 def wanted_by(question: Parse) -> Want:
-    """The parser's sort, unless an "or" settles it: "red or blue?" offers a choice, and "any nuts or milk?" none."""
-    if alternatives_in(question.timeless):
+    """The parser's sort, unless grammar settles it: "red or blue?" offers a choice, and "any nuts or milk?" none."""
+    asked = question.timeless
+    if alternatives_in(asked):
         return "choice"
-    without_or, count = re.subn(r"\bor\b", "and", question.timeless)
-    return "verdict" if count and is_yes_or_no(without_or) else question.wants
+    without_or, count = re.subn(r"\bor\b", "and", asked)
+    if count and is_yes_or_no(without_or):
+        return "verdict"
+    if re.search(_ITS_USE, words.expand(asked)):
+        return "use"
+    if question.wants == "held" and _asks_more_than_its_name(asked):
+        return "verdict" if is_yes_or_no(asked) else "phrase"
+    return question.wants
+
+
+def _asks_more_than_its_name(question: str) -> bool:
+    """ "What is the thing in my hand made of?" does, and "what is the thing in my hand called?" does not."""
+    rest = words.sounds_of(words.expand(re.sub(_THE_HELD_THING, "", question)))
+    return speaks_of_the_held_thing(question) and not _OF_NAMING.issuperset(rest)
 
 
 def speaks_of_the_held_thing(question: str) -> bool:
