@@ -44,6 +44,13 @@ def test_the_best_picture_is_large_and_at_most_three_others_are_small(day):
     assert (answer.answer.startswith("On the desk. That was"), answer.sure) == (True, True)
 
 
+@pytest.mark.parametrize("question", ["What did I weigh?", "What did I eat?"])
+def test_a_question_that_names_only_a_deed_is_shown_the_past(day, question):
+    day = day(quick_reply("An onion.", "P1"))
+    day.ask(question)
+    assert sum(t < day.t - 4 for t, _ in shown(day, day.model.prompts[0])) >= 2
+
+
 def test_every_prompt_starts_the_same_and_ends_with_the_clock_and_the_question(day):
     day = day(quick_reply("A", "P1"))
     openings = set()

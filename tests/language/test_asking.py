@@ -117,6 +117,22 @@ def test_only_the_present_view_has_the_wearers_hands_and_sides(question, thing, 
 
 
 @pytest.mark.parametrize(
+    ("question", "deed"),
+    [
+        ("What did I weigh?", "weigh"),
+        ("What did I eat?", "eat"),
+        ("What did I drain?", "drain"),
+        ("What was I slicing?", "slicing"),
+        ("What did I throw away?", "throw away"),
+    ],
+)
+def test_a_question_that_names_only_a_deed_is_searched_for_by_it_and_never_denied(question, deed):
+    query = request_from(Parse("recall", question, question, confidence=0.5), 1e9)
+    assert (query.kind, query.thing.name, query.thing.is_an_action) == ("recall", deed, True)
+    assert (query.checkable, query.presupposed) == (False, False)
+
+
+@pytest.mark.parametrize(
     ("question", "leans"),
     [
         ("Which shelf was it on?", True),

@@ -171,4 +171,4 @@ def _worth_a_search(query: Query) -> Thing | None:
     if content_words(name) and not is_vague(name):
         return replace(query.thing, name=name)
     question = query.timeless or query.rephrased
-    return Thing(question) if Sentence(question).things or query.handled else None
+    return Thing(question) if Sentence(question).things or query.handled or query.thing.is_an_action else None

@@ -151,6 +151,8 @@ def query_from(parse: Parse, timing: Timing, taught: tuple[str, ...]) -> Query:
         kind = "locate"
     if kind in ("look", "read"):
         timing = Timing()
+    if kind == "recall" and not (thing.name or points or parse.follows or timing.bounded):
+        thing = _deed_in(parse)  # no claim is checked against it, since the encoders know verbs poorly
     timeless = as_written(parse.timeless if timing.bounded or not parse.event else parse.request)
     return Query(
         kind,
@@ -279,6 +281,14 @@ def _taking_in(parse: Parse) -> str:
     """What a frame that answers "what did I take out of the fridge?" would show. Empty for other questions."""
     match = re.search(_WHAT_WAS_TAKEN, words.expand(parse.timeless)) if parse.kind in ("recall", "fact") else None
     return f"a hand holding something{match[1] or ''}" if match else ""
+
+
+def _deed_in(parse: Parse) -> Thing:
+    """The "weigh" of "what did I weigh?", which is all there is to search by."""
+    action = _action_in(parse.timeless) if parse.wants in ("phrase", "held") else ""
+    if not action or action.lower() in words.AUXILIARIES:
+        return Thing()
+    return Thing(action, action, tuple(words.content_words(action)), is_an_action=True)
 
 
 def _unmarked_thing(parse: Parse) -> str:

@@ -294,7 +294,8 @@ def _by_its_kind(parse: Parse, now: float, then: float | None = None, taught: tu
         parse = replace(parse, kind="look")
     if parse.is_question:
         query = query_from(parse, timing, taught)
-        is_led_to_a_picture = query.pointing or parse.follows or query.where or query.owned or query.handled
+        is_of_the_wearer = query.owned or query.handled or query.thing.is_an_action
+        is_led_to_a_picture = query.pointing or parse.follows or query.where or is_of_the_wearer
         may_be_of_the_world = query.kind in ("look", "recall") and not is_led_to_a_picture
         return Query("unclear", parse.request) if may_be_of_the_world and parse.confidence < _OF_A_PICTURE else query
     if parse.kind in _MAY_BE_ANSWERED:
